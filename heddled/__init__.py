@@ -1,0 +1,1 @@
+"""Heddled: a self-hosted console for AI assistants that can be trusted with real work."""

@@ -1,0 +1,1 @@
+"""Files to frozen values. Nothing in this room executes what it reads."""

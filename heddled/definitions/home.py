@@ -1,0 +1,49 @@
+"""The folder that holds everything of one Heddled."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from heddled.record.errors import Unavailable
+
+FOLDERS = ("agents", "tools", "work", "jarvis", "var", "data")
+
+
+@dataclass(frozen=True)
+class Home:
+    root: Path
+
+    @classmethod
+    def find(cls, environ: Mapping[str, str], start: Path) -> "Home":
+        """`HEDDLED_ROOT`, else the nearest folder upward that holds `agents/`, else `start`."""
+        if named := environ.get("HEDDLED_ROOT"):
+            return cls((start / Path(named).expanduser()).resolve())
+        start = start.resolve()
+        return cls(next((f for f in (start, *start.parents) if (f / "agents").is_dir()), start))
+
+    def make_folders(self) -> None:
+        for name in FOLDERS:
+            folder = self.root / name
+            try:
+                folder.mkdir(mode=0o700 if name == "data" else 0o777, parents=True, exist_ok=True)
+            except OSError as error:
+                raise Unavailable(
+                    f"The folder {folder} cannot be made: {error.strerror}. "
+                    "Set HEDDLED_ROOT to a folder that this user may write to."
+                ) from error
+
+    @property
+    def agents(self) -> Path:
+        return self.root / "agents"
+
+    @property
+    def tools(self) -> Path:
+        return self.root / "tools"
+
+    @property
+    def database(self) -> Path:
+        return self.root / "data" / "heddled.db"
+
+    @property
+    def key_file(self) -> Path:
+        return self.root / "data" / "heddled.key"

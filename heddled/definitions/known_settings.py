@@ -1,0 +1,147 @@
+"""Every setting there is, with what it means and what it may hold."""
+
+import difflib
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from decimal import Decimal, InvalidOperation
+from urllib.parse import urlsplit
+from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
+
+from heddled.record.errors import BadInput
+
+PRICE_PARTS = ("input", "output", "cache_read", "cache_write")
+
+
+def _line(value: str) -> str:
+    if not value.isprintable():
+        raise BadInput("It must be one line of text.")
+    return value
+
+
+def _url(value: str) -> str:
+    try:
+        parts = urlsplit(_line(value))
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        usable = False
+    if not usable:
+        raise BadInput("It must be a web address that starts with http:// or https://.")
+    return value
+
+
+def _count(value: str) -> str:
+    if not re.fullmatch(r"[1-9][0-9]{0,8}", value):
+        raise BadInput(f"It must be a whole number above 0, not '{value}'.")
+    return value
+
+
+def _port(value: str) -> str:
+    if not re.fullmatch(r"[0-9]{1,5}", value) or int(value) > 65535:
+        raise BadInput(f"It must be a port number up to 65535, not '{value}'.")
+    return value
+
+
+def _amount(value: str) -> Decimal:
+    try:
+        number = Decimal(value)
+    except InvalidOperation:
+        number = Decimal("NaN")
+    if not number.is_finite() or number < 0:
+        raise BadInput(f"'{value}' is not a number such as 0.92. Use a point for decimals.")
+    return number
+
+
+def _above_zero(value: str) -> str:
+    if _amount(value) == 0:
+        raise BadInput("It must be above 0.")
+    return value
+
+
+def _zone(value: str) -> str:
+    try:
+        ZoneInfo(value)
+    except (ZoneInfoNotFoundError, ValueError, OSError):
+        raise BadInput(f"'{value}' is not a time zone. Use one like Europe/Amsterdam.") from None
+    return value
+
+
+def _one_of(*choices: str) -> Callable[[str], str]:
+    def clean(value: str) -> str:
+        if value.lower() not in choices:
+            raise BadInput(f"It must be one of {', '.join(choices)}, not '{value}'.")
+        return value.lower()
+
+    return clean
+
+
+def parse_price(value: str) -> dict[str, Decimal]:
+    """`input=2 output=8 cache_read=0.2` as euros per million tokens."""
+    pairs = [part.partition("=") for part in value.replace(", ", " ").split()]
+    price = {name: _amount(amount) for name, _, amount in pairs if name in PRICE_PARTS}
+    if len(price) != len(pairs) or not {"input", "output"} <= price.keys():
+        raise BadInput(
+            "Write a price in euros per million tokens, like 'input=2 output=8'. "
+            "cache_read and cache_write are optional."
+        )
+    return price
+
+
+def _price(value: str) -> str:
+    parse_price(value)
+    return value
+
+
+@dataclass(frozen=True)
+class Setting:
+    name: str  # may hold <service> and <model>
+    meaning: str
+    clean: Callable[[str], str] = _line
+    default: str | None = None
+    sealed: bool = False
+
+
+SETTINGS = (
+    Setting("heddled_host", "The address to listen on.", default="127.0.0.1"),
+    Setting("heddled_port", "The port to listen on.", _port, "5005"),
+    Setting("public_url", "The address at which people reach Heddled.", _url),
+    Setting("timezone", "The time zone of 'today'.", _zone),
+    Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),
+    Setting("model_timeout_s", "How long a model may stay silent.", _above_zero, "120"),
+    Setting("smtp_host", "The server that sends mail."),
+    Setting("smtp_port", "Its port.", _port, "587"),
+    Setting("smtp_security", "How it is encrypted.", _one_of("starttls", "tls", "none")),
+    Setting("smtp_user", "The name to sign in to it with."),
+    Setting("smtp_password", "The password to sign in to it with.", sealed=True),
+    Setting("smtp_from", "The sender of Heddled's mail."),
+    Setting("<service>_api_key", "A model service's key.", sealed=True),
+    Setting("<service>_base_url", "Where a model service answers.", _url),
+    Setting("<service>_context_tokens", "How much its models can read at once.", _count),
+    Setting("<service>_max_output_tokens", "The longest answer to ask it for.", _count),
+    Setting("price.<service>/<model>", "A model's price.", _price),
+)
+
+_BY_NAME = {setting.name: setting for setting in SETTINGS if "<" not in setting.name}
+_BY_PATTERN = tuple(
+    (
+        re.compile(
+            re.escape(s.name).replace("<service>", "[a-z0-9_-]+").replace("<model>", r"\S+")
+        ),
+        s,
+    )
+    for s in SETTINGS
+    if "<" in s.name
+)
+
+
+def find_setting(name: str) -> Setting:
+    if name in _BY_NAME:
+        return _BY_NAME[name]
+    for pattern, setting in _BY_PATTERN:
+        if pattern.fullmatch(name):
+            return setting
+    service = name.partition("_")[0]
+    names = [setting.name.replace("<service>", service) for setting in SETTINGS]
+    close = difflib.get_close_matches(name, names, n=1)
+    hint = f"Did you mean '{close[0]}'?" if close else "See them all with: heddled setting list"
+    raise BadInput(f"There is no setting called '{name}'. {hint}")

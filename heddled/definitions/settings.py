@@ -1,0 +1,62 @@
+"""Settings and secrets as they stood at one moment."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from datetime import tzinfo
+from zoneinfo import ZoneInfo
+
+from heddled.definitions.known_settings import find_setting
+from heddled.record.errors import BadInput, HeddledError
+
+
+class MissingSecret(HeddledError):
+    """A secret was asked for that is not set, or that can no longer be unsealed."""
+
+
+@dataclass(frozen=True)
+class Settings:
+    stored: Mapping[str, str] = field(default_factory=dict, repr=False)
+    secrets: Mapping[str, str] = field(default_factory=dict, repr=False)
+    environ: Mapping[str, str] = field(default_factory=dict, repr=False)
+    # Secrets that were sealed under a key that this home no longer has.
+    unreadable: frozenset[str] = frozenset()
+
+    def get(self, name: str) -> str | None:
+        """The stored setting, else the environment variable in capitals, else the default."""
+        if value := self.stored.get(name):
+            return value
+        known = find_setting(name)
+        if value := self.environ.get(name.upper(), "").strip():
+            try:
+                return known.clean(value)
+            except BadInput as error:
+                raise BadInput(f"The environment variable {name.upper()}: {error}") from error
+        return known.default
+
+    def secret(self, name: str) -> str:
+        """Never read from the environment, or any action could ask for a model's key."""
+        if name in self.secrets:
+            return self.secrets[name]
+        if name in self.unreadable:
+            raise MissingSecret(
+                f"The secret '{name}' was saved under a key that is no longer here. "
+                f"Enter it again: heddled secret set {name}"
+            )
+        raise MissingSecret(f"The secret '{name}' is not set. Add it: heddled secret set {name}")
+
+    def sensitive_values(self) -> dict[str, str]:
+        """Every secret, key and password by name: what is scrubbed from whatever comes back."""
+        from_environ = {
+            name: value
+            for name, value in self.environ.items()
+            if name.endswith(("_API_KEY", "SMTP_PASSWORD", "HEDDLED_KEY")) and value
+        }
+        stored = {name: v for name, v in self.stored.items() if find_setting(name).sealed}
+        return {**from_environ, **stored, **self.secrets}
+
+    def timezone(self) -> tzinfo:
+        if name := self.get("timezone"):
+            return ZoneInfo(name)
+        from tzlocal import get_localzone
+
+        return get_localzone()

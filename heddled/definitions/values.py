@@ -1,0 +1,128 @@
+"""Agents, tools and versions as frozen values: what the rest of Heddled knows of the files."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+from msgspec import Struct
+
+from heddled.definitions.rules import Policy
+from heddled.record.calls import Json
+from heddled.record.money import Micros
+
+
+class PinnedFile(Struct, frozen=True):
+    """A file's bytes as they were when the definition was read."""
+
+    path: str  # relative to the home, with forward slashes
+    content: bytes
+    digest: str  # SHA-256 of the content, in hex
+
+
+class Lookup(Struct, frozen=True):
+    key: str  # the input whose value is looked up
+    table: Mapping[str, Json] | None = None
+    file: PinnedFile | None = None
+    column: str | None = None  # the file's column to search; the value found is the whole row
+    default: Json = None
+
+
+class Http(Struct, frozen=True):
+    url: str
+    method: str = "GET"
+    headers: Mapping[str, str] = {}
+    query: Mapping[str, str] = {}
+    body: Json = None
+    result_path: str | None = None
+
+
+class Fixed(Struct, frozen=True):
+    value: Json
+
+
+class Text(Struct, frozen=True):
+    text: str
+
+
+class Webhook(Struct, frozen=True):
+    url: str
+    payload: Json = None
+    headers: Mapping[str, str] = {}
+
+
+class Email(Struct, frozen=True):
+    to: str  # one address, or several with commas between
+    subject: str
+    body: str
+
+
+class Python(Struct, frozen=True):
+    handler: PinnedFile
+    modules: tuple[PinnedFile, ...] = ()  # the other `.py` files beside it, which it may import
+
+
+ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python
+
+
+class Tool(Struct, frozen=True):
+    name: str
+    description: str
+    config: ToolConfig
+    input_schema: Mapping[str, Json]  # always a JSON Schema of an object
+    output_schema: Mapping[str, Json] | None = None
+    cost: Micros = 0
+    timeout_s: float = 30
+    untrusted: bool = False
+    read_only: bool = False
+
+
+class Schedule(Struct, frozen=True):
+    cron: str
+    message: str
+    timezone: str | None = None
+    deliver_to: Json = None
+
+
+class Watcher(Struct, frozen=True):
+    source: Literal["folder", "mailbox"]
+    every_s: int
+    on_new: str
+    config: Mapping[str, str] = {}
+
+
+class McpServer(Struct, frozen=True):
+    name: str
+    url: str | None = None
+    command: tuple[str, ...] = ()
+    token: str | None = None
+    only: tuple[str, ...] | None = None
+    read_only: tuple[str, ...] = ()
+
+
+class Agent(Struct, frozen=True):
+    name: str
+    model: str
+    description: str = ""
+    instructions: str = ""  # the text itself, wherever the file keeps it
+    fallback_models: tuple[str, ...] = ()
+    max_steps: int = 12
+    workspace: str | None = None
+    channels: tuple[str, ...] = ()
+    tools: tuple[str, ...] = ()
+    agents: tuple[str, ...] = ()
+    mcp_servers: tuple[McpServer, ...] = ()
+    built_ins: tuple[str, ...] = ()
+    triggers: tuple[Schedule | Watcher, ...] = ()
+    policies: tuple[Policy, ...] = ()
+    summarise: bool = True  # memory.session
+    notes: bool = False
+    expose_mcp: bool = False
+
+
+class Version(Struct, frozen=True):
+    """An agent with everything that it mounts, named by a hash of those files."""
+
+    id: str
+    agent: Agent
+    tools: Mapping[str, Tool]
+    # Enough to make this value again with no disk: mounted agents' files are here too.
+    files: tuple[PinnedFile, ...]

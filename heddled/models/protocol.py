@@ -1,0 +1,73 @@
+"""What the turn loop knows of a model. Each adapter converts this to its service's messages."""
+
+from collections.abc import Mapping
+from typing import Literal, Protocol
+
+from msgspec import Struct
+
+from heddled.record.calls import Call, Json, Native, Reply
+from heddled.record.errors import HeddledError
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    schema: Mapping[str, Json]
+
+
+class UserMessage(Struct, frozen=True, tag="user", tag_field="role"):
+    text: str
+    # Written by Heddled or an operator (a summary, a note), not by the person who is asking.
+    aside: bool = False
+
+
+class AssistantMessage(Struct, frozen=True, tag="assistant", tag_field="role"):
+    text: str
+    calls: tuple[Call, ...] = ()
+    native: Native | None = None
+
+
+class ToolMessage(Struct, frozen=True, tag="tool", tag_field="role"):
+    call_id: str
+    tool: str
+    text: str  # the result as JSON (a string result as it stands), or why there is none
+    is_error: bool = False
+
+
+Message = UserMessage | AssistantMessage | ToolMessage
+
+
+class Prompt(Struct, frozen=True):
+    """Messages begin with a user's and never end with an assistant's.
+
+    Each call is followed by its result, in the calls' order, before anything else.
+    User messages may follow one another, and may follow results.
+    """
+
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    # A summary's prompt is one user message: the summary so far, then the transcript to add.
+    purpose: Literal["reply", "summary"] = "reply"
+
+
+class Words(Protocol):
+    """Where an answer goes while it is being written."""
+
+    def add(self, text: str) -> None: ...
+
+    def restart(self) -> None:
+        """What was added so far is void: the answer is being asked for again."""
+
+
+class ModelError(HeddledError):
+    """A model gave no usable answer, retries included."""
+
+    def __init__(self, message: str, *, too_long: bool = False, maybe_billed: bool = False) -> None:
+        super().__init__(message)
+        self.too_long = too_long  # the prompt does not fit the model's window
+        self.maybe_billed = maybe_billed  # some attempt had begun to answer
+
+
+class Model(Protocol):
+    async def answer(self, prompt: Prompt, words: Words) -> Reply: ...

@@ -1,0 +1,1 @@
+"""The ways out to other machines, and the guard on them."""

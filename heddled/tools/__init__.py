@@ -1,0 +1,1 @@
+"""Running actions: one file per kind."""

@@ -1,0 +1,17 @@
+"""What an action is told about the call it is running."""
+
+from dataclasses import dataclass
+
+from heddled.definitions.settings import Settings
+
+
+@dataclass(frozen=True)
+class CallContext:
+    settings: Settings
+    # The same for every attempt at one call, and for no other.
+    idempotency_key: str
+    # A test of the action alone has no conversation and no agent.
+    session_id: str | None = None
+    agent: str | None = None
+    channel: str | None = None
+    caller: str | None = None
