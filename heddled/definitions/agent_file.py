@@ -1,0 +1,127 @@
+"""agents/NAME.yaml as an `Agent`."""
+
+import posixpath
+import re
+
+from heddled.definitions.documents import NOT_TEXT, Document, text_of
+from heddled.definitions.fields import Field, Section
+from heddled.definitions.home import FOLDERS
+from heddled.definitions.mounts import Mounts
+from heddled.definitions.nodes import Scalar
+from heddled.definitions.policy_entries import KEYS as POLICY_KEYS
+from heddled.definitions.policy_entries import OPEN_CHANNELS, read_policy
+from heddled.definitions.problems import quoted
+from heddled.definitions.trigger_entries import read_trigger
+from heddled.definitions.unbuilt import note_use
+from heddled.definitions.values import Agent
+
+DEFAULT_MAX_STEPS = 12
+MAX_STEPS = 1000
+DEFAULT_CHANNELS = ("webchat",)
+KEYS = (
+    *("name", "description", "model", "instructions", "fallback_models", "max_steps"),
+    *("workspace", "adapters", "triggers", "policies", "memory", "expose"),
+)
+_POINTERS = {
+    **dict.fromkeys(POLICY_KEYS, "It belongs in a rule: indent it under 'policies:'."),
+    **dict.fromkeys(("tools", "tool", "actions"), "List actions under 'adapters:', in 'tools:'."),
+    "channels": "Indent it under 'adapters:'.",
+    "rules": "Did you mean 'policies'?",
+    "schedule": "It belongs in a trigger: indent it under 'triggers:'.",
+    **dict.fromkeys(("prompt", "system", "system_prompt"), "Did you mean 'instructions'?"),
+    "steps": "This version cannot run workflows. Remove it; 'max_steps' limits a turn.",
+}
+_MODEL = re.compile(r"[a-z0-9][a-z0-9_-]*/\S+")
+# Instructions that name a file: one line that starts like a path, or one word that ends like one.
+_PATH = re.compile(r"\.\.?[/\\].*|(~?/|[A-Za-z]:\\)\S*|\S+\.(md|markdown|txt|docx?)", re.IGNORECASE)
+
+
+def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
+    section = root.section(KEYS, _POINTERS)
+    document.check_name(section["name"], "file")
+    adapters = section["adapters"].section(
+        ("channels", "tools"), dict.fromkeys(KEYS, "Move it to the start of its line.")
+    )
+    mounts.complete = adapters.sound and (section.sound or adapters["tools"].given)
+    for item in adapters["tools"].items():
+        mounts.add(item)
+    workspace = _workspace(section["workspace"], document.name)
+    if workspace:
+        mounts.add_workspace(section["workspace"])
+    memory = section["memory"].section(("session", "notes"))
+    return Agent(
+        name=document.name,
+        model=_model(section.required("model", "mock/echo")),
+        description=(section["description"].text() or "").strip(),
+        instructions=_instructions(section["instructions"], document),
+        fallback_models=tuple(_model(item) for item in section["fallback_models"].items()),
+        max_steps=section["max_steps"].whole(1, MAX_STEPS) or DEFAULT_MAX_STEPS,
+        workspace=workspace,
+        channels=_channels(adapters),
+        tools=tuple(mounts.tools),
+        agents=tuple(mounts.agents),
+        mcp_servers=tuple(mounts.servers),
+        built_ins=tuple(mounts.built_ins),
+        triggers=tuple(t for item in section["triggers"].items() if (t := read_trigger(item))),
+        policies=tuple(read_policy(item, mounts) for item in section["policies"].items()),
+        summarise=memory["session"].choice(("auto", "none"), "a kind of memory") != "none",
+        notes=_switch(memory["notes"], "memory.notes"),
+        expose_mcp=_switch(section["expose"].section(("mcp",))["mcp"], "expose.mcp"),
+    )
+
+
+def _model(field: Field) -> str:
+    model = field.word()
+    if model and not (_MODEL.fullmatch(model) and model.isprintable()):
+        field.must_be(
+            "a service and a model with '/' between",
+            "Write it like anthropic/claude-sonnet-4-6, or mock/echo for the stand-in.",
+        )
+    return model or ""
+
+
+def _instructions(field: Field, document: Document) -> str:
+    text = (field.text() or "").strip()
+    if not _PATH.fullmatch(text):
+        return text
+    file = document.attach(field)
+    if file is None:
+        return ""
+    content = text_of(file)
+    if content is None:
+        field.error(f"The file {quoted(file.path)} is not text.", NOT_TEXT)
+    return (content or "").strip()
+
+
+def _workspace(field: Field, agent: str) -> str | None:
+    switch = field.node.flag() if isinstance(field.node, Scalar) else None
+    if not field.given or switch is False:
+        return None
+    note_use("workspace", field)
+    path = f"work/{agent}" if switch else field.word()
+    top = posixpath.normpath((path or "work").replace("\\", "/")).partition("/")[0]
+    if top == "." or (top in FOLDERS and top != "work"):
+        field.error(
+            "A workspace cannot be one of Heddled's own folders.",
+            "Write 'workspace: true', or name a folder under work/.",
+        )
+    return path
+
+
+def _channels(adapters: Section) -> tuple[str, ...]:
+    if not adapters["channels"].given:
+        return DEFAULT_CHANNELS
+    channels = []
+    for item in adapters["channels"].items():
+        if isinstance(item.node, Scalar) and item.node.text == "mcp":
+            item.error("MCP is not opened here.", "Remove it, and add 'expose: {mcp: true}'.")
+        elif channel := item.choice(OPEN_CHANNELS, "a channel that can be opened"):
+            note_use(f"channel.{channel}", item)
+            channels.append(channel)
+    return tuple(dict.fromkeys(channels))
+
+
+def _switch(field: Field, feature: str) -> bool:
+    if on := field.flag():
+        note_use(feature, field)
+    return on

@@ -1,0 +1,60 @@
+"""The files of a new agent or tool, which work as they stand."""
+
+from heddled.definitions.names import check_name, check_tool_name
+
+__all__ = ["blank_agent", "blank_tool", "check_name"]
+
+_AGENT = """\
+name: {name}
+description: Say in one line what this assistant is for.
+model: mock/echo  # the stand-in; a real one looks like anthropic/claude-sonnet-4-6
+instructions: ./{name}.md
+
+adapters:
+  channels: [webchat, webhook]
+  tools: []  # names of folders in tools/
+
+# policies:
+#   - tool: "*"
+#     requires_approval: true
+"""
+
+_INSTRUCTIONS = """\
+You help colleagues with their questions.
+
+Use your actions to find things out, and say so when you do not know. Keep answers short.
+"""
+
+_TOOL = """\
+name: {name}
+# An assistant chooses an action by its description: say which question this one answers.
+description: Counts the words in a text.
+input:
+  text: string
+read_only: false  # true if it changes nothing, so that it is safe to run twice
+handler: ./handler.py
+"""
+
+_HANDLER = """\
+def handle(args, ctx):
+    # The assistant reads what you return, or the message of any exception that you raise.
+    ctx.log("counting words")
+    return {"words": len(args["text"].split())}
+"""
+
+
+def blank_agent(name: str) -> dict[str, bytes]:
+    """Content by path in the home. Raises `BadInput` for a name that cannot be used."""
+    check_name(name)
+    return {
+        f"agents/{name}.md": _INSTRUCTIONS.encode(),
+        f"agents/{name}.yaml": _AGENT.format(name=name).encode(),
+    }
+
+
+def blank_tool(name: str) -> dict[str, bytes]:
+    check_tool_name(name)
+    return {
+        f"tools/{name}/handler.py": _HANDLER.encode(),
+        f"tools/{name}/tool.yaml": _TOOL.format(name=name).encode(),
+    }

@@ -1,0 +1,167 @@
+"""An agent's `adapters.tools`: what it mounts, and under which names the model sees it."""
+
+import re
+import shlex
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol
+
+from heddled.definitions import layout
+from heddled.definitions.documents import Loaded
+from heddled.definitions.fields import Field
+from heddled.definitions.names import BUILT_INS, WORKSPACE_TOOLS, name_fault
+from heddled.definitions.nodes import Entries, Items
+from heddled.definitions.placeholders import PLACEHOLDER
+from heddled.definitions.problems import quoted, suggest
+from heddled.definitions.schemas import input_types
+from heddled.definitions.sources import Source
+from heddled.definitions.tool_kinds import check_url
+from heddled.definitions.unbuilt import note_use
+from heddled.definitions.values import McpServer, Tool
+
+AGENT_PREFIX = re.compile(r"agent: *")
+
+
+class FindTool(Protocol):
+    def __call__(self, name: str) -> Loaded[Tool] | None: ...
+
+
+@dataclass(frozen=True)
+class Offer:
+    """What a rule needs to know of something that the model can call."""
+
+    inputs: Mapping[str, str | None] | None = None  # with their types; None when not known
+    changes_things: bool = False
+    has_cost: bool = False
+
+
+@dataclass
+class Mounts:
+    source: Source
+    find_tool: FindTool
+    tools: dict[str, Loaded[Tool]] = field(default_factory=dict)
+    agents: list[str] = field(default_factory=list)
+    servers: list[McpServer] = field(default_factory=list)
+    built_ins: list[str] = field(default_factory=list)
+    offers: dict[str, Offer] = field(default_factory=dict)
+    # False when the list could not be read in full, so a rule may name what was meant to be in it.
+    complete: bool = True
+
+    def add(self, item: Field) -> None:
+        if isinstance(item.node, Entries):
+            section = item.section(("agent", "mcp"), _pointers(item)).refuse_blanks()
+            self.complete &= section.sound
+            if name := section["agent"].word():
+                self._add_agent(name, item)
+            if section["mcp"].given:
+                self._add_server(section["mcp"])
+        elif name := item.word():
+            self._add_named(name, item)
+
+    def add_workspace(self, item: Field) -> None:
+        for name, inputs in WORKSPACE_TOOLS.items():
+            self._offer(name, Offer(dict.fromkeys(inputs), name == "write_file"), item)
+
+    def offer(self, name: str) -> Offer | None:
+        for server in self.servers:
+            tool = name.removeprefix(f"{server.name}__")
+            if tool and tool != name and (server.only is None or tool in server.only):
+                return Offer(changes_things=tool not in server.read_only)
+        return self.offers.get(name)
+
+    def _add_named(self, name: str, item: Field) -> None:
+        if prefix := AGENT_PREFIX.match(name):
+            self._add_agent(name[prefix.end() :], item)
+        elif name in BUILT_INS:
+            note_use(f"built_in.{name}", item)
+            self.built_ins.append(name)
+            self._offer(name, Offer(), item)
+        elif name in WORKSPACE_TOOLS:
+            item.error(f"'{name}' comes with a workspace.", "Remove it, and add 'workspace: true'.")
+        else:
+            self._add_tool(name, item)
+
+    def _add_tool(self, name: str, item: Field) -> None:
+        loaded = self.find_tool(name)
+        if loaded is None:
+            item.error(f"There is no action called {quoted(name)}.", self._fix_for_missing(name))
+            self.complete = False
+            return
+        self.tools[name] = loaded
+        tool = loaded.value
+        offer = (
+            Offer(input_types(tool.input_schema), not tool.read_only, tool.cost > 0)
+            if tool
+            else Offer()
+        )
+        self._offer(name, offer, item)
+
+    def _fix_for_missing(self, name: str) -> str:
+        if name in layout.agent_files(self.source):
+            return f"To ask that assistant, write agent:{name}"
+        known = {*layout.tool_folders(self.source), *BUILT_INS} - {name}
+        return suggest(name, known, "Remove it, or make it with: heddled new tool NAME")
+
+    def _add_agent(self, name: str, item: Field) -> None:
+        known = layout.agent_files(self.source)
+        if name in known:
+            note_use("mount.agent", item)
+            self.agents.append(name)
+        else:
+            item.error(
+                f"There is no assistant called {quoted(name)}.",
+                suggest(name, known, "Remove it, or make it with: heddled new agent NAME"),
+            )
+        self._offer(f"ask_{name}", Offer({"message": "string"}), item)
+
+    def _add_server(self, item: Field) -> None:
+        note_use("mount.mcp", item)
+        server = _read_server(item)
+        if server.name and any(other.name == server.name for other in self.servers):
+            item.error(f"Two MCP servers are called {quoted(server.name)}.", "Rename one.")
+        self.servers.append(server)
+
+    def _offer(self, name: str, offer: Offer, item: Field) -> None:
+        if name in self.offers:
+            item.error(f"The assistant already has an action called {quoted(name)}.", "Remove one.")
+        self.offers[name] = offer
+
+
+def _pointers(item: Field) -> dict[str, str]:
+    fix = "List an action by its name alone. Its rules go under 'policies:'."
+    return {key: fix for key in item.entries() if not key.startswith(("ag", "mc"))}
+
+
+def _read_server(item: Field) -> McpServer:
+    section = item.section(("name", "url", "command", "token", "only", "read_only"))
+    name = section.required("name", "crm").word() or ""
+    if name and (fault := name_fault(name)):
+        section["name"].error(*fault)
+    if section["url"].given == section["command"].given and section.sound:
+        item.error(
+            "An MCP server needs either a 'url' or a 'command'.", "Give exactly one of them."
+        )
+    url = section["url"].word()
+    if url and not PLACEHOLDER.match(url):
+        check_url(PLACEHOLDER.sub("1", url), section["url"])
+    return McpServer(
+        name=name,
+        url=url,
+        command=_read_command(section["command"]),
+        token=section["token"].word(),
+        only=section["only"].words() if "only" in section else None,
+        read_only=section["read_only"].words(),
+    )
+
+
+def _read_command(command: Field) -> tuple[str, ...]:
+    try:
+        if isinstance(command.node, Items):
+            words = tuple(item.text() or "" for item in command.items())
+        else:
+            words = tuple(shlex.split(command.word() or ""))
+    except ValueError:
+        words = ()
+    if command.given and not words:
+        command.must_be("a program with its arguments", "Write it like [python, server.py]")
+    return words

@@ -1,0 +1,22 @@
+"""What a file may ask for that the engine does not act on. Building one deletes its row."""
+
+from heddled.definitions.fields import Field
+
+NO_EFFECT = {
+    "triggers": "A trigger",
+    "workspace": "A workspace",
+    "mount.agent": "Another assistant as an action",
+    "mount.mcp": "An MCP server",
+    "built_in.ask_user": "The built-in action 'ask_user'",
+    "memory.notes": "Keeping notes",
+    "expose.mcp": "Serving over MCP",
+    "channel.chat": "The channel 'chat'",
+    "channel.telegram": "The channel 'telegram'",
+    "channel.slack": "The channel 'slack'",
+    "channel.teams": "The channel 'teams'",
+}
+
+
+def note_use(feature: str, field: Field) -> None:
+    if what := NO_EFFECT.get(feature):
+        field.warn(f"{what} has no effect in this version.", "The assistant runs without it.")
