@@ -1,0 +1,65 @@
+"""Markdown from a model or a person, as HTML that can neither run nor load anything."""
+
+from collections.abc import Sequence
+
+import nh3
+from markdown_it import MarkdownIt
+from markdown_it.common.utils import escapeHtml
+from markdown_it.renderer import RendererHTML
+from markdown_it.token import Token
+from markdown_it.utils import EnvType, OptionsDict
+from markupsafe import Markup
+
+# Parsing runs on the event loop. Past this many characters, text is shown as it was typed.
+LONGEST = 50_000
+
+
+class _Renderer(RendererHTML):
+    def image(self, tokens: Sequence[Token], idx: int, options: OptionsDict, env: EnvType) -> str:
+        """A link instead: loading a picture would send its address, and all that a model hid in
+        that address, to a stranger without anyone having clicked."""
+        label = escapeHtml(f"Image: {tokens[idx].content}" if tokens[idx].content else "Image")
+        return f'<a href="{escapeHtml(str(tokens[idx].attrs["src"]))}">{label}</a>'
+
+    def heading_open(self, *_: object) -> str:
+        """Whatever level the writer chose, it must not outrank the page's own headings."""
+        return '<p role="heading" aria-level="3">'
+
+    def heading_close(self, *_: object) -> str:
+        return "</p>\n"
+
+    def td_open(self, tokens: Sequence[Token], idx: int, *_: object) -> str:
+        """Alignment as an attribute, since the content security policy forbids inline styles."""
+        side = str(tokens[idx].attrs.get("style", "")).removeprefix("text-align:")
+        return f'<{tokens[idx].tag} align="{side}">' if side else f"<{tokens[idx].tag}>"
+
+    th_open = td_open
+
+
+_PARSERS = {
+    breaks: MarkdownIt("js-default", {"html": False, "breaks": breaks}, renderer_cls=_Renderer)
+    for breaks in (True, False)
+}
+
+_CLEANER = nh3.Cleaner(
+    tags={"p", "br", "hr", "a", "em", "strong", "s", "code", "pre", "blockquote", "ul", "ol", "li"}
+    | {"table", "thead", "tbody", "tr", "th", "td"},
+    attributes={
+        "a": {"href"},
+        "ol": {"start"},
+        "p": {"role", "aria-level"},
+        "td": {"align"},
+        "th": {"align"},
+    },
+    # A wide table scrolls, and the keyboard must be able to reach it.
+    set_tag_attribute_values={"a": {"target": "_blank"}, "table": {"tabindex": "0"}},
+    url_schemes={"http", "https", "mailto"},
+    link_rel="noopener noreferrer nofollow",
+)
+
+
+def markdown(text: str, breaks: bool = True) -> Markup:
+    """`breaks` keeps single line breaks, as a message means them and a wrapped file does not."""
+    if len(text) > LONGEST:
+        return Markup('<p class="as-typed">{}</p>').format(text)
+    return Markup(_CLEANER.clean(_PARSERS[breaks].render(text)))

@@ -1,0 +1,62 @@
+// Keeps a page up to date from a stream of HTML fragments that the server has drawn.
+//
+// A fragment replaces the element with its id, or else joins the one that its `data-into` names.
+// Applying one twice changes nothing, which is why a reconnection can never double anything.
+
+const NEAR_THE_END_PX = 48;
+const REOPEN_MS = 3000;
+
+/** Runs `change`, keeping each `[data-follows]` pane at its end unless the reader has left it. */
+export function keepingPlace(change) {
+  const atEnd = [...document.querySelectorAll("[data-follows]")].filter(
+    (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_THE_END_PX,
+  );
+  change();
+  atEnd.forEach(toEnd);
+}
+
+export function toEnd(pane) {
+  pane.scrollTop = pane.scrollHeight;
+}
+
+function apply(html) {
+  const parsed = Object.assign(document.createElement("template"), { innerHTML: html });
+  for (const fragment of [...parsed.content.children]) {
+    const present = document.getElementById(fragment.id);
+    if (!present) document.getElementById(fragment.dataset.into)?.append(fragment);
+    else if (!("final" in fragment.dataset)) present.replaceWith(fragment);
+  }
+}
+
+/** Follows the stream at `address` from the event after `after`, for as long as the page is seen. */
+export function follow(address, after, { onChange, onConnection }) {
+  let source;
+  let reopening;
+
+  function close() {
+    clearTimeout(reopening);
+    source?.close();
+  }
+
+  function open() {
+    close();
+    source = new EventSource(`${address}?after=${after}`);
+    source.onopen = () => onConnection(true);
+    source.onmessage = ({ data, lastEventId }) => {
+      after = lastEventId || after;
+      keepingPlace(() => {
+        apply(data);
+        onChange();
+      });
+    };
+    source.onerror = () => {
+      onConnection(false);
+      // The browser retries a lost connection itself, but gives up on a proxy's error page.
+      if (source.readyState === EventSource.CLOSED) reopening = setTimeout(open, REOPEN_MS);
+    };
+  }
+
+  // A browser allows six connections to a host; tabs in the background must not hold them all.
+  document.addEventListener("visibilitychange", () => (document.hidden ? close() : open()));
+  if (!document.hidden) open();
+}

@@ -1,0 +1,21 @@
+// Sends a form without leaving the page.
+
+const PATIENCE_MS = 20_000;
+
+/** Resolves to the server's answer, or throws an error whose message can be shown as it is. */
+export async function post(address, fields) {
+  let response;
+  try {
+    response = await fetch(address, {
+      method: "POST",
+      headers: { Accept: "application/json" },
+      body: new URLSearchParams(fields),
+      signal: AbortSignal.timeout(PATIENCE_MS),
+    });
+  } catch {
+    throw new Error("Heddled could not be reached. Check your connection, then try again.");
+  }
+  const answer = await response.json().catch(() => null);
+  if (response.ok && answer) return answer;
+  throw new Error(answer?.error ?? `Heddled did not answer properly (status ${response.status}).`);
+}

@@ -1,0 +1,105 @@
+// Try it, live. Without this script the same forms work, one page load at a time.
+
+import { announce } from "./announce.js";
+import { follow, keepingPlace, toEnd } from "./live.js";
+import { post } from "./post.js";
+
+const byId = (id) => document.getElementById(id);
+const composer = byId("composer");
+const { text, key } = composer.elements;
+const stopper = byId("stopper");
+const panes = document.querySelectorAll("[data-follows]");
+
+let sending = false;
+let answered = finishedAnswers().length;
+
+function finishedAnswers() {
+  return document.querySelectorAll(".exchange[data-state=done] .answer__body");
+}
+
+function showProblem(message) {
+  keepingPlace(() => {
+    byId("problem").hidden = !message;
+    byId("problem-words").textContent = message;
+  });
+}
+
+function reflectConversation() {
+  const started = byId("chat").childElementCount > 0;
+  for (const element of document.querySelectorAll("[data-until-started]")) element.hidden = started;
+  byId("stop").hidden = !document.querySelector(".exchange[data-state=working]");
+
+  const answers = finishedAnswers();
+  if (answers.length > answered) announce(answers[answers.length - 1].innerText);
+  answered = answers.length;
+}
+
+function listen() {
+  const { stream, after } = byId("chat").dataset;
+  follow(stream, after, {
+    onChange: reflectConversation,
+    onConnection: (connected) => keepingPlace(() => (byId("offline").hidden = connected)),
+  });
+}
+
+/** The first message makes the conversation. From then on the address bar names it. */
+function enter({ page, stream, stop }) {
+  history.replaceState(null, "", page);
+  composer.action = page;
+  stopper.action = stop;
+  byId("chat").dataset.stream = stream;
+  listen();
+}
+
+async function send(words = text.value) {
+  if (sending || !words.trim()) return;
+  sending = true;
+  try {
+    const fields = new FormData(composer);
+    fields.set("text", words);
+    const answer = await post(composer.action, fields);
+    key.value = answer.key;
+    // Whatever was typed while this was on its way belongs to the next message.
+    if (text.value.startsWith(words)) text.value = text.value.slice(words.length);
+    if (!byId("chat").dataset.stream) enter(answer);
+    showProblem("");
+    panes.forEach(toEnd);
+  } catch (error) {
+    showProblem(text.value ? `${error.message} Your message is still in the box.` : error.message);
+  } finally {
+    sending = false;
+  }
+}
+
+composer.addEventListener("submit", (event) => {
+  event.preventDefault();
+  text.focus();
+  send();
+});
+
+byId("opener")?.addEventListener("submit", (event) => {
+  event.preventDefault();
+  text.focus();
+  send(event.submitter.value);
+});
+
+text.addEventListener("keydown", (event) => {
+  // While an input method is composing, Enter picks a word. Safari says so only by the key code.
+  const composing = event.isComposing || event.keyCode === 229;
+  if (event.key !== "Enter" || event.shiftKey || composing) return;
+  event.preventDefault();
+  send();
+});
+
+stopper.addEventListener("submit", (event) => {
+  event.preventDefault();
+  text.focus();
+  post(stopper.action, new FormData(stopper)).catch((error) => showProblem(error.message));
+});
+
+byId("panel").addEventListener("toggle", () => toEnd(byId("panel").querySelector("[data-follows]")));
+
+if (byId("chat").dataset.stream) {
+  panes.forEach(toEnd);
+  listen();
+}
