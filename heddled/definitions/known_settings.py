@@ -121,7 +121,7 @@ SETTINGS = (
     Setting("price.<service>/<model>", "A model's price.", _price),
 )
 
-_BY_NAME = {setting.name: setting for setting in SETTINGS if "<" not in setting.name}
+_BY_NAME = {setting.name: setting for setting in SETTINGS}
 _BY_PATTERN = tuple(
     (
         re.compile(

@@ -18,14 +18,14 @@ class _Payload(Struct, frozen=True, omit_defaults=True):
     type: ClassVar[str]
 
 
-class MessageReceived(_Payload):
+class MessageReceived(_Payload, frozen=True):
     """Written when a message is accepted, which may be long before its turn starts."""
 
     type = "message.received"
     text: str
 
 
-class TurnStarted(_Payload):
+class TurnStarted(_Payload, frozen=True):
     """Holds what the turn takes from outside the log, so that the log alone explains it."""
 
     type = "turn.started"
@@ -34,7 +34,7 @@ class TurnStarted(_Payload):
     window: int  # how many tokens the model can read
 
 
-class ContextBuilt(_Payload):
+class ContextBuilt(_Payload, frozen=True):
     """What the model is about to be sent, as references from which it can be made again."""
 
     type = "context.built"
@@ -42,15 +42,16 @@ class ContextBuilt(_Payload):
     last: int
     digest: str
     summary: int | None = None  # the seq of the summary that stands for what came before `first`
+    summarise_before: int | None = None  # set when the model is asked for a new summary
 
 
-class ModelInvoked(_Payload):
+class ModelInvoked(_Payload, frozen=True):
     type = "model.invoked"
     model: str
     purpose: Purpose = "reply"
 
 
-class ModelResponded(_Payload):
+class ModelResponded(_Payload, frozen=True):
     type = "model.responded"
     model: str
     reply: Reply
@@ -58,14 +59,14 @@ class ModelResponded(_Payload):
     purpose: Purpose = "reply"
 
 
-class ModelFailed(_Payload):
+class ModelFailed(_Payload, frozen=True):
     type = "model.failed"
     model: str
     error: str
     too_long: bool = False
 
 
-class HistorySummarised(_Payload):
+class HistorySummarised(_Payload, frozen=True):
     """From here on, `text` stands for every message before the event `before`."""
 
     type = "history.summarised"
@@ -73,7 +74,7 @@ class HistorySummarised(_Payload):
     before: int
 
 
-class ToolCalled(_Payload):
+class ToolCalled(_Payload, frozen=True):
     """The intent: it is on disk before the action starts."""
 
     type = "tool.called"
@@ -83,7 +84,7 @@ class ToolCalled(_Payload):
     read_only: bool = False
 
 
-class ToolResult(_Payload):
+class ToolResult(_Payload, frozen=True):
     type = "tool.result"
     call_id: str
     tool: str
@@ -91,18 +92,18 @@ class ToolResult(_Payload):
     cost: Micros = 0
 
 
-class OperatorInjected(_Payload):
+class OperatorInjected(_Payload, frozen=True):
     type = "operator.injected"
     text: str
     by: str
 
 
-class CancelRequested(_Payload):
+class CancelRequested(_Payload, frozen=True):
     type = "cancel.requested"
     by: str
 
 
-class MessageSent(_Payload):
+class MessageSent(_Payload, frozen=True):
     type = "message.sent"
     text: str
 
@@ -110,13 +111,13 @@ class MessageSent(_Payload):
 ErrorKind = Literal["definition", "model", "step_limit", "repeating", "cancelled", "internal"]
 
 
-class ErrorRaised(_Payload):
+class ErrorRaised(_Payload, frozen=True):
     type = "error.raised"
     kind: ErrorKind
     message: str
 
 
-class TurnCompleted(_Payload):
+class TurnCompleted(_Payload, frozen=True):
     """The last event of every turn, however it went."""
 
     type = "turn.completed"

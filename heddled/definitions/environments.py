@@ -1,0 +1,11 @@
+"""The environments in which a conversation can run."""
+
+from heddled.record.errors import BadInput
+
+ENVIRONMENTS = ("dev", "staging", "prod")
+
+
+def check_environment(env: str) -> str:
+    if env not in ENVIRONMENTS:
+        raise BadInput(f"There is no environment '{env[:40]}'. Use dev, staging or prod.")
+    return env

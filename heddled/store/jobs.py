@@ -1,0 +1,125 @@
+"""Jobs, and the leases that give each to one worker at a time.
+
+A job is leased for as long as its worker keeps saying that it is alive. Taking a job raises its
+generation, so a worker that stalled and lost the job finds out at its next commit.
+"""
+
+from collections.abc import Collection
+
+from msgspec import Struct
+from sqlalchemy import Connection, Select, bindparam, delete, insert, or_, select, update
+
+from heddled.record.clock import Millis
+from heddled.record.ids import new_id
+from heddled.store.tables import jobs, workers
+from heddled.store.writer import news
+
+# Short enough that a killed process's turns resume within 5 s.
+LEASE_MS = 4000
+
+
+class Job(Struct, frozen=True):
+    id: str
+    kind: str
+    ref: str  # the id of what is to be worked on; a job carries nothing else
+    generation: int
+
+
+class Wanted(Struct, frozen=True):
+    """Which jobs a worker takes."""
+
+    worker: str
+    kinds: Collection[str]
+    ref: str | None = None
+
+
+class LeaseLost(Exception):
+    """Another worker has the job now."""
+
+
+_NOW = bindparam("now", type_=jobs.c.run_at.type)
+_ALIVE = select(workers.c.id).where(workers.c.alive_until > _NOW)
+_FREE = (
+    select(jobs.c.id)
+    .where(
+        jobs.c.run_at <= _NOW,
+        jobs.c.kind.in_(bindparam("kinds", expanding=True)),
+        or_(
+            jobs.c.worker.is_(None),
+            (jobs.c.worker != bindparam("me")) & jobs.c.worker.not_in(_ALIVE),
+        ),
+        or_(bindparam("only", type_=jobs.c.ref.type).is_(None), jobs.c.ref == bindparam("only")),
+    )
+    .order_by(jobs.c.run_at)
+    .limit(bindparam("room"))
+)
+_CLAIM = (
+    update(jobs)
+    .where(jobs.c.id.in_(_FREE.with_for_update(skip_locked=True)))
+    .values(worker=bindparam("me"), generation=jobs.c.generation + 1)
+    .returning(jobs.c.id, jobs.c.kind, jobs.c.ref, jobs.c.generation)
+)
+_MINE = (jobs.c.id == bindparam("job")) & (jobs.c.generation == bindparam("held"))
+_HOLD: Select[str] = select(jobs.c.id).where(_MINE).with_for_update()
+_FINISH = delete(jobs).where(_MINE)
+_POSTPONE = update(jobs).where(_MINE).values(worker=None, run_at=bindparam("until"))
+_INSERT = insert(jobs)
+_MOVE = (
+    update(jobs)
+    .where(jobs.c.kind == bindparam("of_kind"), jobs.c.ref == bindparam("of_ref"))
+    .values(run_at=bindparam("at"))
+)
+_BEAT = update(workers).where(workers.c.id == bindparam("me"))
+
+
+def add(conn: Connection, kind: str, ref: str, at: Millis) -> None:
+    """Makes sure that the one job for `ref` exists and is due at `at`."""
+    if not conn.execute(_MOVE, {"of_kind": kind, "of_ref": ref, "at": at}).rowcount:
+        row = {"id": new_id("j"), "kind": kind, "ref": ref, "run_at": at, "generation": 0}
+        conn.execute(_INSERT, row)
+    news(conn).jobs = True
+
+
+def any_free(conn: Connection, wanted: Wanted, now: Millis) -> bool:
+    return conn.execute(_FREE, _free(wanted, now, 1)).first() is not None
+
+
+def claim(conn: Connection, wanted: Wanted, now: Millis, room: int) -> list[Job]:
+    claimed = [Job(*row) for row in conn.execute(_CLAIM, _free(wanted, now, room))]
+    if claimed:
+        stay_alive(conn, wanted.worker, now)
+    return claimed
+
+
+def stay_alive(conn: Connection, worker: str, now: Millis) -> None:
+    if not conn.execute(_BEAT, {"me": worker, "alive_until": now + LEASE_MS}).rowcount:
+        conn.execute(delete(workers).where(workers.c.alive_until <= now))
+        conn.execute(insert(workers).values(id=worker, alive_until=now + LEASE_MS))
+
+
+def hold(conn: Connection, job: Job) -> None:
+    """Raises unless the job is still this worker's."""
+    if conn.execute(_HOLD, _mine(job)).first() is None:
+        raise LeaseLost(job.id)
+
+
+def finish(conn: Connection, job: Job) -> None:
+    conn.execute(_FINISH, _mine(job))
+
+
+def postpone(conn: Connection, job: Job, until: Millis) -> None:
+    conn.execute(_POSTPONE, {**_mine(job), "until": until})
+
+
+def leave(conn: Connection, worker: str) -> None:
+    """Frees the worker's jobs at once, so that nobody waits for its leases to run out."""
+    conn.execute(delete(workers).where(workers.c.id == worker))
+
+
+def _mine(job: Job) -> dict[str, object]:
+    return {"job": job.id, "held": job.generation}
+
+
+def _free(wanted: Wanted, now: Millis, room: int) -> dict[str, object]:
+    kinds = list(wanted.kinds)
+    return {"me": wanted.worker, "kinds": kinds, "only": wanted.ref, "now": now, "room": room}

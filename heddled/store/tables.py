@@ -1,0 +1,144 @@
+"""The schema. Invariants live in unique indexes; a test holds the migrations to this file."""
+
+from sqlalchemy import (
+    BigInteger,
+    Boolean,
+    Column,
+    Index,
+    Integer,
+    LargeBinary,
+    MetaData,
+    Table,
+    Text,
+    text,
+)
+
+metadata = MetaData()
+
+# Facts about this home that are set once, such as who claimed it.
+facts = Table(
+    "facts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("value", Text, nullable=False),
+)
+
+settings = Table(
+    "settings",
+    metadata,
+    Column("kind", Text, primary_key=True),  # setting or secret
+    Column("name", Text, primary_key=True),
+    Column("value", Text),
+    Column("sealed", LargeBinary),
+    Column("updated_at", BigInteger, nullable=False),
+)
+
+# People and integration keys share one set of names, because a rule names either as a caller.
+accounts = Table(
+    "accounts",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("role", Text, nullable=False),  # admin, member, viewer or key
+    Column("credential", Text, nullable=False),  # the hash of the password or of the key
+    Column("env", Text),
+    Column("suspended", Boolean, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Index("accounts_by_credential", "credential", unique=True),
+)
+
+sign_ins = Table(
+    "sign_ins",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    Column("account", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+
+versions = Table(
+    "versions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("agent", Text, nullable=False),
+    Column("files", Text, nullable=False),  # JSON: each path with the digest of its content
+    Column("created_at", BigInteger, nullable=False),
+)
+
+contents = Table(
+    "contents",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("key", Text, nullable=False),  # the fingerprint of the key that sealed it
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+sessions = Table(
+    "sessions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("agent", Text, nullable=False),
+    Column("channel", Text, nullable=False),
+    Column("caller", Text),
+    Column("env", Text, nullable=False),
+    Column("title", Text, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("last_seq", Integer, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+    Column("created_at", BigInteger, nullable=False),
+    Column("updated_at", BigInteger, nullable=False),
+    Index("sessions_by_agent", "agent", "id"),
+    Index("sessions_by_caller", "caller", "id"),
+)
+
+_HAS_KEY = text("idempotency_key IS NOT NULL")
+
+turns = Table(
+    "turns",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("session_id", Text, nullable=False),
+    Column("first_seq", Integer, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("version", Text),
+    Column("idempotency_key", Text),
+    Column("request_hash", Text),
+    Index("turns_in_order", "session_id", "first_seq"),
+    Index(
+        "one_turn_per_key",
+        "idempotency_key",
+        unique=True,
+        sqlite_where=_HAS_KEY,
+        postgresql_where=_HAS_KEY,
+    ),
+)
+
+events = Table(
+    "events",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("turn_id", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("ts", BigInteger, nullable=False),
+    Column("payload", Text, nullable=False),
+)
+
+jobs = Table(
+    "jobs",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("kind", Text, nullable=False),
+    Column("ref", Text, nullable=False),
+    Column("run_at", BigInteger, nullable=False),
+    Column("worker", Text),
+    Column("generation", Integer, nullable=False),
+    Index("one_job_per_thing", "kind", "ref", unique=True),
+    Index("jobs_by_time", "run_at"),
+)
+
+workers = Table(
+    "workers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("alive_until", BigInteger, nullable=False),
+)

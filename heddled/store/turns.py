@@ -1,0 +1,52 @@
+"""Turns: a row for each accepted message, with its status and the version that ran it."""
+
+from msgspec import Struct, structs
+from sqlalchemy import Connection, bindparam, insert, select, update
+
+from heddled.record.events import Status
+from heddled.store.tables import turns
+
+
+class Turn(Struct, frozen=True):
+    id: str
+    session_id: str
+    first_seq: int
+    status: Status = "queued"
+    version: str | None = None
+    idempotency_key: str | None = None
+    request_hash: str | None = None
+
+
+_INSERT = insert(turns)
+_UPDATE = update(turns).where(turns.c.id == bindparam("turn"))
+_BY_KEY = select(turns).where(turns.c.idempotency_key == bindparam("key"))
+_OF_SESSION = (
+    select(turns).where(turns.c.session_id == bindparam("session")).order_by(turns.c.first_seq)
+)
+
+
+def add(conn: Connection, turn: Turn) -> None:
+    conn.execute(_INSERT, structs.asdict(turn))
+
+
+def change(conn: Connection, turn_id: str, **values: str) -> None:
+    conn.execute(_UPDATE, {"turn": turn_id, **values})
+
+
+def with_key(conn: Connection, idempotency_key: str) -> Turn | None:
+    row = conn.execute(_BY_KEY, {"key": idempotency_key}).first()
+    return Turn(*row) if row else None
+
+
+def of_session(conn: Connection, session_id: str) -> list[Turn]:
+    return [Turn(*row) for row in conn.execute(_OF_SESSION, {"session": session_id})]
+
+
+def current(conn: Connection, session_id: str) -> Turn:
+    """The turn that is running or is next to run; when all have ended, the last."""
+    every = of_session(conn, session_id)
+    return next((turn for turn in every if turn.status not in ("completed", "error")), every[-1])
+
+
+def versions_of(conn: Connection, session_id: str) -> dict[str, str | None]:
+    return {turn.id: turn.version for turn in of_session(conn, session_id)}

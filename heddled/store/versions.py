@@ -1,0 +1,49 @@
+"""Versions at rest. Each file is kept once, sealed: a lookup table may be a list of IBANs."""
+
+import zlib
+
+import msgspec
+from sqlalchemy import Connection, delete, insert, select
+
+from heddled.definitions.values import PinnedFile, Version
+from heddled.definitions.versions import load_version
+from heddled.record.clock import Millis
+from heddled.record.errors import NotFound
+from heddled.record.sealing import Key
+from heddled.store.tables import contents, versions
+
+
+def save(conn: Connection, key: Key, version: Version, now: Millis) -> None:
+    for file in version.files:
+        _save_content(conn, key, file)
+    if conn.scalar(select(versions.c.id).where(versions.c.id == version.id)) is None:
+        files = msgspec.json.encode({file.path: file.digest for file in version.files}).decode()
+        row = {"id": version.id, "agent": version.agent.name, "files": files, "created_at": now}
+        conn.execute(insert(versions), row)
+
+
+def load(conn: Connection, key: Key, version_id: str) -> Version:
+    row = conn.execute(select(versions).where(versions.c.id == version_id)).first()
+    if row is None:
+        raise NotFound(f"There is no version {version_id}.")
+    digests = msgspec.json.decode(row.files, type=dict[str, str])
+    files = [PinnedFile(path, _content(conn, key, each), each) for path, each in digests.items()]
+    return load_version(row.agent, files)
+
+
+def _place(digest: str) -> str:
+    return f"stored file {digest[:12]}"
+
+
+def _save_content(conn: Connection, key: Key, file: PinnedFile) -> None:
+    this = contents.c.digest == file.digest
+    if conn.scalar(select(contents.c.key).where(this)) == key.fingerprint:
+        return
+    conn.execute(delete(contents).where(this))  # sealed under a key that has been lost
+    sealed = key.seal(zlib.compress(file.content, 1), _place(file.digest))
+    conn.execute(insert(contents).values(digest=file.digest, key=key.fingerprint, sealed=sealed))
+
+
+def _content(conn: Connection, key: Key, digest: str) -> bytes:
+    sealed = conn.execute(select(contents.c.sealed).where(contents.c.digest == digest)).scalar_one()
+    return zlib.decompress(key.unseal(sealed, _place(digest)))

@@ -1,0 +1,40 @@
+"""Sessions and events as other programs see them, through the API and `--json`."""
+
+from msgspec import Struct, structs
+
+from heddled.record.calls import Json
+from heddled.record.clock import as_iso
+from heddled.record.events import Event
+from heddled.record.money import to_euros
+from heddled.store.sessions import Session
+
+
+def session_view(session: Session) -> dict[str, Json]:
+    times = {"created_at": as_iso(session.created_at), "updated_at": as_iso(session.updated_at)}
+    return {**_plain(session), **times}
+
+
+def event_view(event: Event, agent: str, version: str | None) -> dict[str, Json]:
+    return {
+        "seq": event.seq,
+        "type": event.payload.type,
+        "session_id": event.session_id,
+        "turn_id": event.turn_id,
+        "agent": agent,
+        "agent_version": version,
+        "ts": as_iso(event.ts),
+        "payload": _plain(event.payload),
+    }
+
+
+def _plain(value: Json) -> Json:
+    """Every field is there, also those that storage leaves out, and money is in euros."""
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    if not isinstance(value, Struct):
+        return value
+    fields = {name: _plain(field) for name, field in structs.asdict(value).items()}
+    if "cost" in fields:
+        cost = fields.pop("cost")
+        fields["cost_eur"] = None if cost is None else to_euros(cost)
+    return fields
