@@ -1,0 +1,64 @@
+"""The prompt of a model call. It is made from the log and the version, and can be made again."""
+
+import hashlib
+from collections.abc import Mapping
+
+import msgspec
+from sqlalchemy import Connection
+
+from heddled.definitions.values import Tool, Version
+from heddled.models.protocol import Prompt, ToolSpec
+from heddled.record.errors import Conflict, NotFound
+from heddled.record.events import ContextBuilt
+from heddled.store import log
+from heddled.turns.fold import fold
+from heddled.turns.results import READ_RESULT
+from heddled.turns.state import State
+from heddled.turns.summary import summary_prompt
+from heddled.turns.versions import Versions
+
+
+def offered_tools(state: State, version: Version) -> Mapping[str, Tool]:
+    if state.long_results:
+        return {**version.tools, READ_RESULT.name: READ_RESULT}
+    return version.tools
+
+
+def build(state: State, version: Version, summarise_before: int | None) -> Prompt:
+    if summarise_before:
+        return summary_prompt(state, summarise_before)
+    # Nothing in `system` changes within a conversation: caches and signed reasoning depend on it.
+    system = f"{version.agent.instructions.strip()}\n\nThis conversation began on {state.began_on}."
+    tools = offered_tools(state, version).values()
+    return Prompt(
+        system=system.lstrip(),
+        messages=(*state.history.messages(), *state.notes),
+        tools=tuple(ToolSpec(tool.name, tool.description, tool.input_schema) for tool in tools),
+    )
+
+
+def describe(state: State, prompt: Prompt, summarise_before: int | None) -> ContextBuilt:
+    return ContextBuilt(
+        first=state.history.entries[0].seq,
+        last=state.seq,
+        digest=_digest(prompt),
+        summary=state.history.summary_seq,
+        summarise_before=summarise_before,
+    )
+
+
+def recall(conn: Connection, versions: Versions, session_id: str, seq: int) -> Prompt:
+    """The exact prompt that the `context.built` event at `seq` stands for."""
+    events = log.read(conn, session_id, 0, seq) if 0 < seq < 2**31 else []
+    built = events.pop().payload if events and len(events) == seq else None
+    if not isinstance(built, ContextBuilt):
+        raise NotFound(f"Step {seq} of this conversation is not a context.")
+    state = fold(events)
+    prompt = build(state, versions.load(conn, state.open_turn.version), built.summarise_before)
+    if _digest(prompt) != built.digest:
+        raise Conflict("This context can no longer be made again exactly as it was sent.")
+    return prompt
+
+
+def _digest(prompt: Prompt) -> str:
+    return hashlib.sha256(msgspec.json.encode(prompt)).hexdigest()[:16]

@@ -1,0 +1,143 @@
+"""A state to the next step. Pure: it reads no clock, no file and no database."""
+
+from dataclasses import dataclass
+
+from heddled.definitions.values import Agent
+from heddled.record.calls import Call, Outcome
+from heddled.record.events import ErrorKind
+from heddled.turns.state import OpenTurn, State, signature
+from heddled.turns.summary import where_to_cut
+
+# The same call may be answered this often in a turn. Asking once more ends the turn.
+MOST_REPEATS = 3
+_MOST_SHORTENINGS = 3
+
+
+@dataclass(frozen=True)
+class Begin:
+    turn_id: str
+
+
+@dataclass(frozen=True)
+class AskModel:
+    model: str
+    # Set when the question is for a summary of everything before this event.
+    summarise_before: int | None = None
+
+
+@dataclass(frozen=True)
+class Forget:
+    before: int
+
+
+@dataclass(frozen=True)
+class RunCalls:
+    calls: list[Call]
+
+
+@dataclass(frozen=True)
+class CloseCalls:
+    calls: list[Call]
+    outcome: Outcome
+
+
+@dataclass(frozen=True)
+class Finish:
+    text: str
+
+
+@dataclass(frozen=True)
+class Fail:
+    """Ends the turn. Calls that are still open are closed as not run."""
+
+    kind: ErrorKind
+    message: str
+
+
+@dataclass(frozen=True)
+class Rest:
+    pass
+
+
+Step = Begin | AskModel | Forget | RunCalls | CloseCalls | Finish | Fail | Rest
+
+
+def decide(state: State, agent: Agent | None) -> Step:
+    """`agent` is the one that the open turn pinned, if a turn is open."""
+    turn = state.turn
+    if turn is None or agent is None:
+        return Begin(next(iter(state.queue))) if state.queue else Rest()
+    if turn.answer:
+        return _finish(turn)
+    if interrupted := _interrupted(turn):
+        error = "Heddled stopped while this action was running."
+        return CloseCalls(interrupted, Outcome("unknown", error=error))
+    if ending := _reason_to_end(state, agent):
+        return ending
+    return RunCalls(turn.open_calls()) if turn.calls else _ask(state, agent)
+
+
+def _interrupted(turn: OpenTurn) -> list[Call]:
+    """An intent with no outcome means a crash. Only what changes nothing may be made again."""
+    return [turn.calls[call_id] for call_id, called in turn.started.items() if not called.read_only]
+
+
+def _reason_to_end(state: State, agent: Agent) -> Fail | None:
+    turn = state.open_turn
+    if turn.id in state.cancelled:
+        return Fail("cancelled", f"Stopped by {state.cancelled[turn.id]}.")
+    if repeated := _repeated_tool(turn):
+        return Fail(
+            "repeating",
+            f"The assistant kept repeating the same call to {repeated} and was stopped.",
+        )
+    if not turn.calls and turn.steps >= agent.max_steps:
+        steps = "1 step" if agent.max_steps == 1 else f"{agent.max_steps} steps"
+        return Fail(
+            "step_limit",
+            f"The assistant reached its limit of {steps} before it had an answer. "
+            "Ask it to carry on, or raise max_steps in its file.",
+        )
+    return None
+
+
+def _repeated_tool(turn: OpenTurn) -> str | None:
+    for call in turn.open_calls():
+        repeats = turn.repeats.get(signature(call.tool, call.arguments))
+        if repeats and repeats.count >= MOST_REPEATS and repeats.step < turn.steps:
+            return call.tool
+    return None
+
+
+def _ask(state: State, agent: Agent) -> AskModel | Forget | Fail:
+    cut = where_to_cut(state)
+    if cut and not agent.summarise:
+        return Forget(cut)
+    model = _next_model(state.open_turn, agent, can_shorten=cut is not None)
+    if model is None:
+        errors = dict.fromkeys(failure.error for failure in state.open_turn.failures)
+        return Fail("model", " ".join(errors))
+    return AskModel(model, cut)
+
+
+def _next_model(turn: OpenTurn, agent: Agent, can_shorten: bool) -> str | None:
+    for model in (agent.model, *agent.fallback_models):
+        failures = [failure for failure in turn.failures if failure.model == model]
+        if not failures:
+            return model
+        only_length = all(failure.too_long for failure in failures)
+        if only_length and len(failures) <= _MOST_SHORTENINGS and (can_shorten or turn.shortened):
+            return model
+    return None
+
+
+def _finish(turn: OpenTurn) -> Finish | Fail:
+    assert turn.answer is not None
+    match turn.answer.finish, turn.answer.text.strip():
+        case "refusal", "":
+            return Fail("model", "The model declined to answer this.")
+        case "length", "":
+            return Fail("model", "The model used up its length limit before it said anything.")
+        case "length", text:
+            return Finish(f"{text}\n\n(The answer was cut off at the model's length limit.)")
+    return Finish(turn.last_words or "(The assistant finished without saying anything.)")

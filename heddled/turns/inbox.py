@@ -1,0 +1,128 @@
+"""What comes into a conversation from outside: a message, a note, a stop.
+
+Each is on disk before its caller hears back, and from then on belongs to the server.
+"""
+
+from dataclasses import dataclass
+
+import msgspec
+from sqlalchemy import Connection
+
+from heddled.record.errors import Conflict, Forbidden, HeddledError
+from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected
+from heddled.record.ids import new_id
+from heddled.record.limits import message_text
+from heddled.store import jobs, sessions, turns
+from heddled.store.journal import Journal
+from heddled.store.sessions import Session
+from heddled.store.turns import Turn
+from heddled.turns.engine import TURN_JOB, Engine
+
+# Whoever has a terminal on the machine can edit the agent's file anyway.
+_ALWAYS_OPEN = ("cli",)
+_ENDED = ("completed", "error")
+
+
+@dataclass(frozen=True)
+class Incoming:
+    agent: str
+    text: str
+    channel: str
+    caller: str | None
+    env: str | None = None  # None: that of the conversation, and prod for a new one
+    session_id: str | None = None
+    idempotency_key: str | None = None
+
+
+@dataclass(frozen=True)
+class Inbox:
+    engine: Engine
+
+    async def accept(self, incoming: Incoming) -> Turn:
+        """With an idempotency key that has been seen, returns the turn that it began."""
+        text = message_text(incoming.text)
+        try:
+            self._check_open(incoming)
+        except HeddledError:
+            # A retry gets its first answer, whatever has become of the agent since.
+            if earlier := await self.engine.store.read(self._earlier_turn, incoming):
+                return earlier
+            raise
+        return await self.engine.store.write(self._accept, incoming, text)
+
+    async def inject(self, session_id: str, text: str, by: str) -> None:
+        note = OperatorInjected(message_text(text, "note"), by)
+        await self.engine.store.write(self._add_to_current_turn, session_id, note)
+
+    async def cancel(self, session_id: str, by: str) -> None:
+        """Stops the current turn. Messages that wait behind it still get theirs."""
+        await self.engine.store.write(self._add_to_current_turn, session_id, CancelRequested(by))
+
+    def _check_open(self, incoming: Incoming) -> None:
+        agent = self.engine.versions.current(incoming.agent).agent
+        if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
+            raise Forbidden(
+                f"{agent.name} takes no messages by {incoming.channel}. "
+                f"Add {incoming.channel} to adapters.channels in its file."
+            )
+
+    def _accept(self, conn: Connection, incoming: Incoming, text: str) -> Turn:
+        if earlier := self._earlier_turn(conn, incoming):
+            return earlier
+        now = self.engine.clock.now()
+        session = _session_for(conn, incoming, now)
+        journal = Journal(conn, session, now)
+        event = journal.add(new_id("t"), MessageReceived(text))
+        key, request = self._hashes(incoming)
+        turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request)
+        turns.add(conn, turn)
+        journal.close("queued" if session.status in _ENDED else session.status)
+        jobs.add(conn, TURN_JOB, session.id, now)
+        return turn
+
+    def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:
+        key, request = self._hashes(incoming)
+        earlier = turns.with_key(conn, key) if key else None
+        if earlier and earlier.request_hash != request:
+            raise Conflict("That Idempotency-Key was already used for a different message.")
+        return earlier
+
+    def _hashes(self, incoming: Incoming) -> tuple[str | None, str | None]:
+        """The key is one caller's, for one agent: nobody can fetch another's answer with it."""
+        if not incoming.idempotency_key:
+            return None, None
+        scope = (incoming.caller, incoming.agent, incoming.idempotency_key)
+        request = (incoming.session_id, incoming.env, message_text(incoming.text))
+        key = self.engine.vault.key
+        return key.hash(msgspec.json.encode(scope).decode()), key.hash(repr(request))
+
+    def _add_to_current_turn(
+        self, conn: Connection, session_id: str, payload: OperatorInjected | CancelRequested
+    ) -> None:
+        session, now = sessions.get(conn, session_id, lock=True), self.engine.clock.now()
+        if isinstance(payload, CancelRequested):
+            if session.status in _ENDED:
+                raise Conflict("Nothing is running in this conversation.")
+            jobs.add(conn, TURN_JOB, session.id, now)
+        journal = Journal(conn, session, now)
+        journal.add(turns.current(conn, session_id).id, payload)
+        journal.close(session.status)
+
+
+def _session_for(conn: Connection, incoming: Incoming, now: int) -> Session:
+    if incoming.session_id is None:
+        origin = (incoming.agent, incoming.channel, incoming.caller, incoming.env or "prod")
+        session = Session(new_id("s"), *origin, created_at=now, updated_at=now)
+        sessions.add(conn, session)
+        return session
+    session = sessions.get(conn, incoming.session_id, lock=True)
+    # Rules are judged against whoever began a conversation, so nobody else may carry it on.
+    if session.caller != incoming.caller:
+        raise Forbidden("That conversation was started by someone else. Start a new one.")
+    if (session.agent, session.channel) != (incoming.agent, incoming.channel):
+        raise Conflict(
+            f"That conversation is with {session.agent}, by {session.channel}. Start a new one."
+        )
+    if incoming.env not in (None, session.env):
+        raise Conflict(f"That conversation runs in {session.env}. Start a new one.")
+    return session

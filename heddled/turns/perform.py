@@ -1,0 +1,132 @@
+"""Does an effect, outside any transaction, and says how it went as events to record."""
+
+import asyncio
+import logging
+import time
+from dataclasses import dataclass
+
+from heddled.definitions.settings import Settings
+from heddled.models.protocol import ModelError
+from heddled.record.calls import Outcome, Reply
+from heddled.record.clock import as_datetime
+from heddled.record.errors import HeddledError, Unavailable
+from heddled.record.events import (
+    ErrorRaised,
+    HistorySummarised,
+    ModelFailed,
+    ModelResponded,
+    Payload,
+    ToolResult,
+    TurnCompleted,
+    TurnStarted,
+)
+from heddled.record.limits import storable
+from heddled.record.scrubbing import Scrubber
+from heddled.store.feed import Draft, Feed
+from heddled.store.sessions import Session
+from heddled.tools.protocol import CallContext
+from heddled.turns.admission import Admitted
+from heddled.turns.effects import Ask, Effect, Pin, Run
+from heddled.turns.engine import Engine
+from heddled.turns.results import READ_RESULT, read_on
+from heddled.turns.state import State
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class Performer:
+    engine: Engine
+    session: Session
+    state: State
+    settings: Settings
+
+    async def perform(self, effect: Effect) -> list[Payload]:
+        match effect:
+            case Pin():
+                return await self._pin()
+            case Ask():
+                return await self._ask(effect)
+            case Run(calls=calls):
+                return list(await asyncio.gather(*map(self._run, calls)))
+
+    async def _pin(self) -> list[Payload]:
+        models = self.engine.models
+        try:
+            version = await self.engine.versions.pin(self.session.agent)
+            await models.prepare(version.agent.model, self.settings)
+            window = models.window(version.agent.model, self.settings)
+            today = as_datetime(self.engine.clock.now(), self.settings.timezone())
+        except Unavailable:
+            raise
+        except HeddledError as error:
+            return [ErrorRaised("definition", str(error)), TurnCompleted("error")]
+        return [TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window)]
+
+    async def _ask(self, ask: Ask) -> list[Payload]:
+        began = time.monotonic()
+        try:
+            reply = await self._reply(ask)
+        except ModelError as error:
+            said = Scrubber(self.settings.sensitive_values()).text(str(error))
+            return [ModelFailed(ask.model, storable(said), error.too_long)]
+        took_ms = round((time.monotonic() - began) * 1000)
+        responded = ModelResponded(ask.model, reply, took_ms, ask.prompt.purpose)
+        if ask.summarise_before is None:
+            return [responded]
+        if not reply.text.strip():
+            return [responded, ModelFailed(ask.model, f"{ask.model} wrote an empty summary.")]
+        return [responded, HistorySummarised(reply.text.strip(), ask.summarise_before)]
+
+    async def _reply(self, ask: Ask) -> Reply:
+        feed = self.engine.store.feed
+        words = _LiveWords(feed if ask.summarise_before is None else None, self.session.id, ask)
+        try:
+            await self.engine.models.prepare(ask.model, self.settings)
+            return await self.engine.models.answer(ask.model, ask.prompt, words, self.settings)
+        except ModelError:
+            words.restart()
+            raise
+        except Exception as error:  # a fault of ours must end the turn, not retry it for ever
+            logger.exception("Asking %s failed unexpectedly.", ask.model)
+            raise ModelError(f"Asking {ask.model} failed; Heddled's log says why.") from error
+        finally:
+            feed.end_draft(self.session.id)
+
+    async def _run(self, call: Admitted) -> ToolResult:
+        outcome = await self._outcome(call)
+        cost = 0 if outcome.surely_not_done else call.tool.cost
+        return ToolResult(call.call_id, call.tool.name, outcome, cost)
+
+    async def _outcome(self, call: Admitted) -> Outcome:
+        if call.tool is READ_RESULT:
+            return read_on(self.state.long_results, call.arguments, self.state.window)
+        session = self.session
+        context = CallContext(
+            self.settings,
+            idempotency_key=f"{session.id}-{call.call_id}",
+            session_id=session.id,
+            agent=session.agent,
+            channel=session.channel,
+            caller=session.caller,
+        )
+        return await self.engine.toolbox.run(call.tool, call.arguments, context)
+
+
+class _LiveWords:
+    """Passes an answer's words to whoever follows the session. With no feed, to nobody."""
+
+    def __init__(self, feed: Feed | None, session_id: str, ask: Ask) -> None:
+        self._feed = feed
+        self._session_id = session_id
+        self._turn_id = ask.turn_id
+        self._any = False
+
+    def add(self, text: str) -> None:
+        if self._feed and text:
+            self._feed.draft(self._session_id, Draft(self._turn_id, text, replaces=not self._any))
+            self._any = True
+
+    def restart(self) -> None:
+        if self._feed and self._any:
+            self._feed.draft(self._session_id, Draft(self._turn_id, "", replaces=True))

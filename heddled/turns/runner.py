@@ -1,0 +1,119 @@
+"""The turn loop: commit the intent, perform it, commit the outcome.
+
+A fresh turn and a turn found after a crash take this same path. An outcome shares its commit
+with the next intent.
+"""
+
+import asyncio
+import logging
+from collections.abc import Coroutine
+from contextlib import aclosing
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from heddled.definitions.settings import Settings
+from heddled.record.errors import Unavailable
+from heddled.record.events import CancelRequested, Event, Payload
+from heddled.store import jobs, log, sessions
+from heddled.store.jobs import Job
+from heddled.store.journal import Journal
+from heddled.turns.advance import Advance
+from heddled.turns.effects import Effect, Pin, Run
+from heddled.turns.engine import Engine
+from heddled.turns.fold import apply
+from heddled.turns.perform import Performer
+from heddled.turns.state import State
+
+logger = logging.getLogger(__name__)
+
+
+async def run_session(engine: Engine, job: Job, stopping: asyncio.Event) -> None:
+    await _Runner(engine, job, stopping).run()
+
+
+@dataclass(frozen=True)
+class _Done:
+    turn_id: str
+    outcome: list[Payload]
+
+
+class _Runner:
+    def __init__(self, engine: Engine, job: Job, stopping: asyncio.Event) -> None:
+        self._engine = engine
+        self._job = job
+        self._stopping = stopping
+        self._state = State()
+        self._settings: Settings | None = None
+
+    async def run(self) -> None:
+        done = None
+        while next_up := await self._commit(done):
+            effect, performer = next_up
+            work = performer.perform(effect)
+            outcome = await (work if _must_finish(effect) else self._unless_stopped(work, effect))
+            done = _Done(effect.turn_id, outcome)
+
+    async def _commit(self, done: _Done | None) -> tuple[Effect, Performer] | None:
+        """An outcome is held until it can be written: dropping it would make it unknown."""
+        while True:
+            try:
+                return await self._engine.store.write(self._advance, done)
+            except Unavailable as error:
+                logger.warning("%s is waiting. %s", self._job.ref, error)
+                self._state = State()  # it has run ahead of the log
+                await asyncio.sleep(1)
+
+    def _advance(self, conn: Connection, done: _Done | None) -> tuple[Effect, Performer] | None:
+        engine, state = self._engine, self._state
+        session = sessions.get(conn, self._job.ref, lock=True)
+        jobs.hold(conn, self._job)
+        if session.last_seq > state.seq:  # messages, notes and stops that came meanwhile
+            for event in log.read(conn, session.id, state.seq):
+                apply(state, event)
+        journal = Journal(conn, session, engine.clock.now())
+        advance = Advance(journal, state, engine.versions)
+        if done:
+            advance.record(done.turn_id, *done.outcome)
+        leaving = self._stopping.is_set()
+        effect = None if leaving else advance.to_next_effect()
+        journal.close(state.status)
+        if effect is None:
+            if not leaving:
+                jobs.finish(conn, self._job)
+            return None
+        if self._settings is None or isinstance(effect, Pin):
+            self._settings = engine.vault.load(conn)
+        return effect, Performer(engine, session, state, self._settings)
+
+    async def _unless_stopped(
+        self, work: Coroutine[None, None, list[Payload]], effect: Effect
+    ) -> list[Payload]:
+        """The outcome, or none if the turn is cancelled or this process is stopping first."""
+        working = asyncio.create_task(work)
+        signals = map(asyncio.create_task, (self._stopping.wait(), self._cancelled(effect.turn_id)))
+        tasks = [working, *signals]
+        try:
+            finished, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for task in tasks:
+                task.cancel()
+        await asyncio.wait([working])
+        for task in finished:
+            task.result()
+        return [] if working.cancelled() else working.result()
+
+    async def _cancelled(self, turn_id: str) -> None:
+        news = self._engine.store.feed.follow(self._job.ref, self._state.seq, caught_up=True)
+        async with aclosing(news):
+            async for item in news:
+                is_stop = isinstance(item, Event) and isinstance(item.payload, CancelRequested)
+                if is_stop and item.turn_id == turn_id:
+                    return
+
+
+def _must_finish(effect: Effect) -> bool:
+    """Breaking off a call that changes something would only make its outcome unknown."""
+    if isinstance(effect, Run):
+        return not effect.calls[0].tool.read_only
+    return isinstance(effect, Pin)

@@ -1,0 +1,85 @@
+"""Where a conversation stands. Only `fold` changes it, and only from events."""
+
+from dataclasses import dataclass, field
+
+import msgspec
+
+from heddled.models.protocol import ToolMessage, UserMessage
+from heddled.record.calls import Arguments, Call, Reply
+from heddled.record.events import ModelFailed, Status, ToolCalled
+from heddled.turns.history import History
+
+
+def signature(tool: str, arguments: Arguments) -> str:
+    """Equal for calls that ask for the same thing: key order and 249 or 249.0 do not matter."""
+    whole = msgspec.json.Decoder(float_hook=_whole_if_possible).decode(
+        msgspec.json.encode(arguments)
+    )
+    return tool + msgspec.json.encode(whole, order="sorted").decode()
+
+
+def _whole_if_possible(text: str) -> float:
+    number = float(text)
+    return int(number) if number.is_integer() else number
+
+
+@dataclass
+class Repeats:
+    """How many model messages in a row have got the same from one call."""
+
+    count: int = 0
+    step: int = 0
+    result: str | None = None
+
+
+@dataclass
+class OpenTurn:
+    id: str
+    question: str
+    question_seq: int
+    version: str
+    window: int
+    steps: int = 0
+    failures: list[ModelFailed] = field(default_factory=list)  # since the model last replied
+    shortened: bool = False  # whether the history has been cut since the last failure
+    # The calls of the model's latest message, in its order, until every one has a result.
+    calls: dict[str, Call] = field(default_factory=dict)
+    started: dict[str, ToolCalled] = field(default_factory=dict)
+    results: dict[str, ToolMessage] = field(default_factory=dict)
+    repeats: dict[str, Repeats] = field(default_factory=dict)
+    last_words: str = ""
+    answer: Reply | None = None
+
+    def open_calls(self) -> list[Call]:
+        return [call for call in self.calls.values() if call.id not in self.results]
+
+
+@dataclass
+class State:
+    seq: int = 0
+    began_on: str | None = None
+    history: History = field(default_factory=History)
+    queue: dict[str, str] = field(default_factory=dict)  # the text of each turn not yet started
+    turn: OpenTurn | None = None
+    notes: list[UserMessage] = field(default_factory=list)  # from Step in, for the next step
+    cancelled: dict[str, str] = field(default_factory=dict)  # who stopped which turn
+    long_results: dict[str, str] = field(default_factory=dict)
+    unknown: set[str] = field(default_factory=set)  # signatures of calls that may have happened
+    # Learned when a service says that the conversation is too long for it.
+    ceiling: int | None = None
+    last_status: Status = "queued"
+
+    @property
+    def status(self) -> Status:
+        if self.turn:
+            return "running"
+        return "queued" if self.queue else self.last_status
+
+    @property
+    def open_turn(self) -> OpenTurn:
+        assert self.turn is not None
+        return self.turn
+
+    @property
+    def window(self) -> int:
+        return min(self.open_turn.window, self.ceiling or self.open_turn.window)

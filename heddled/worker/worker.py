@@ -1,0 +1,111 @@
+"""The loop that takes jobs, keeps their leases and lets them go."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager, suppress
+
+from heddled.record.clock import Clock
+from heddled.record.errors import Unavailable
+from heddled.record.ids import new_id
+from heddled.store import jobs
+from heddled.store.database import Store
+from heddled.store.jobs import Job, LeaseLost, Wanted
+
+logger = logging.getLogger(__name__)
+
+# A handler finishes or postpones its job in its own last transaction. Once the event is set it
+# returns as soon as it safely can, and the job goes to the next worker.
+Handler = Callable[[Job, asyncio.Event], Awaitable[None]]
+
+MOST_AT_ONCE = 2500
+# How long a stop waits for actions that are under way. Docker kills after 10 s.
+GRACE_S = 8
+_POLL_S = 0.25
+_HEARTBEAT_S = 1
+_LONGEST_RETRY_S = 300
+
+
+class Worker:
+    def __init__(
+        self, store: Store, clock: Clock, handlers: Mapping[str, Handler], only: str | None = None
+    ) -> None:
+        """`only` limits it to the jobs about one thing, as the command line needs."""
+        self._store = store
+        self._clock = clock
+        self._handlers = handlers
+        self._wanted = Wanted(new_id("w"), tuple(handlers), only)
+        self._running: set[asyncio.Task[None]] = set()
+        self._stopping = asyncio.Event()
+
+    @asynccontextmanager
+    async def working(self) -> AsyncIterator[None]:
+        taking = asyncio.create_task(self._take_jobs())
+        beating = asyncio.create_task(self._keep_leases())
+        try:
+            yield
+        finally:
+            self._stopping.set()
+            self._store.jobs_added.set()
+            await taking
+            await self._wind_down()
+            beating.cancel()
+            with suppress(Unavailable):  # then the leases run out by themselves
+                await self._store.write(jobs.leave, self._wanted.worker)
+
+    async def _take_jobs(self) -> None:
+        added = self._store.jobs_added
+        while not self._stopping.is_set():
+            expected = added.is_set()
+            added.clear()
+            try:
+                await self._claim(expected)
+            except Unavailable as error:
+                logger.warning("No work can be started. %s", error)
+                await asyncio.sleep(_HEARTBEAT_S)
+            with suppress(TimeoutError):
+                await asyncio.wait_for(added.wait(), _POLL_S)
+
+    async def _claim(self, expected: bool) -> None:
+        room = MOST_AT_ONCE - len(self._running)
+        wanted = self._wanted
+        # An idle worker only reads, so it never holds up a writer.
+        if room and (expected or await self._store.read(jobs.any_free, wanted, self._clock.now())):
+            for job in await self._store.write(jobs.claim, wanted, self._clock.now(), room):
+                task = asyncio.create_task(self._run(job))
+                self._running.add(task)
+                task.add_done_callback(self._running.discard)
+
+    async def _run(self, job: Job) -> None:
+        try:
+            await self._handlers[job.kind](job, self._stopping)
+        except LeaseLost:
+            logger.warning("Another worker took over %s %s.", job.kind, job.ref)
+        except Exception:
+            logger.exception("Work on %s %s failed and will be tried again.", job.kind, job.ref)
+            await self._try_later(job)
+
+    async def _try_later(self, job: Job) -> None:
+        wait_ms = 1000 * min(2 ** min(job.generation, 10), _LONGEST_RETRY_S)
+        while not self._stopping.is_set():
+            try:
+                return await self._store.write(jobs.postpone, job, self._clock.now() + wait_ms)
+            except Unavailable:
+                await asyncio.sleep(_HEARTBEAT_S)
+        return None
+
+    async def _keep_leases(self) -> None:
+        while True:
+            await asyncio.sleep(_HEARTBEAT_S)
+            if self._running:
+                try:
+                    await self._store.write(jobs.stay_alive, self._wanted.worker, self._clock.now())
+                except Unavailable as error:
+                    logger.warning("Leases cannot be renewed. %s", error)
+
+    async def _wind_down(self) -> None:
+        if self._running:
+            _, late = await asyncio.wait(self._running, timeout=GRACE_S)
+            for task in late:
+                task.cancel()
+            await asyncio.gather(*late, return_exceptions=True)
