@@ -1,0 +1,3 @@
+from heddled.cli import main
+
+main()

@@ -1,0 +1,63 @@
+"""Builds the objects of one Heddled and hands them out."""
+
+from collections.abc import AsyncIterator, Mapping
+from contextlib import AsyncExitStack, asynccontextmanager
+from functools import partial
+
+from heddled.definitions.catalogue import Catalogue
+from heddled.definitions.home import Home
+from heddled.models.gateway import Models
+from heddled.net.outbound import Outbound
+from heddled.people.accounts import Accounts
+from heddled.people.doorman import Doorman
+from heddled.people.passwords import Passwords
+from heddled.record.clock import Clock, SystemClock
+from heddled.store.database import Store
+from heddled.store.key_file import open_key
+from heddled.store.settings import Vault
+from heddled.tools.toolbox import Toolbox
+from heddled.turns.engine import TURN_JOB, Engine
+from heddled.turns.inbox import Inbox
+from heddled.turns.runner import run_session
+from heddled.turns.versions import Versions
+from heddled.web.services import Services
+from heddled.worker.worker import Worker
+
+
+@asynccontextmanager
+async def open_heddled(
+    home: Home,
+    environ: Mapping[str, str],
+    clock: Clock | None = None,
+    store_type: type[Store] = Store,
+) -> AsyncIterator[Services]:
+    clock = clock or SystemClock()
+    home.make_folders()
+    async with AsyncExitStack() as closing:
+        store = store_type(home.database)
+        closing.push_async_callback(store.aclose)
+        key = await store.write(open_key, home.key_file, environ)
+        vault = Vault(key, environ, clock)
+        catalogue = Catalogue(home)
+        outbound, models = Outbound(), Models(clock)
+        toolbox = Toolbox(home, outbound)
+        for part in (outbound, models, toolbox):
+            closing.push_async_callback(part.aclose)
+        engine = Engine(
+            store, vault, Versions(catalogue, store, key, clock), models, toolbox, clock
+        )
+        passwords = Passwords()
+        yield Services(
+            home=home,
+            catalogue=catalogue,
+            store=store,
+            engine=engine,
+            inbox=Inbox(engine),
+            accounts=Accounts(store, vault, passwords, clock),
+            doorman=Doorman(store, passwords, clock),
+        )
+
+
+def make_worker(services: Services, only: str | None = None) -> Worker:
+    engine = services.engine
+    return Worker(engine.store, engine.clock, {TURN_JOB: partial(run_session, engine)}, only)

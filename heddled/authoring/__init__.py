@@ -1,0 +1,1 @@
+"""Making and changing definition files, for the console and the command line alike."""

@@ -1,0 +1,109 @@
+"""`user` and `key`."""
+
+from typing import TYPE_CHECKING
+
+import click
+
+from heddled.cli.common import json_option, print_list, read_stdin, say, with_heddled
+
+if TYPE_CHECKING:
+    from heddled.store.accounts import Role
+
+_password_stdin = click.option(
+    "--password-stdin", is_flag=True, help="Read the password from standard input."
+)
+
+
+@click.group()
+def user() -> None:
+    """People who can sign in."""
+
+
+@user.command("add")
+@click.argument("name")
+@click.option("--role", type=click.Choice(["admin", "member", "viewer"]), required=True)
+@_password_stdin
+def add_user(name: str, role: "Role", password_stdin: bool) -> None:
+    """Add a person. This is also the way back in when every admin is locked out."""
+    password = _password(password_stdin)
+    account = with_heddled(lambda services: services.accounts.add_person(name, password, role))
+    say(f"Added {account.name} as {'an' if role == 'admin' else 'a'} {role}.")
+
+
+@user.command("list")
+@json_option
+def list_users(as_json: bool) -> None:
+    """List the people."""
+    print_list(_rows(keys=False), ("name", "role", "status"), "Nobody yet.", as_json)
+
+
+@user.command()
+@click.argument("name")
+@_password_stdin
+def passwd(name: str, password_stdin: bool) -> None:
+    """Set a person's password, and sign them out everywhere."""
+    password = _password(password_stdin)
+    with_heddled(lambda services: services.accounts.set_password(name, password))
+    say(f"Changed the password of {name}.")
+
+
+@user.command()
+@click.argument("name")
+@click.option("--undo", is_flag=True, help="Let them sign in again.")
+def suspend(name: str, undo: bool) -> None:
+    """Keep a person from signing in. Their record stays."""
+    with_heddled(lambda services: services.accounts.suspend(name, suspended=not undo))
+    say(f"{name} can sign in again." if undo else f"Suspended {name}.")
+
+
+@click.group()
+def key() -> None:
+    """Integration keys, for systems that have no account."""
+
+
+@key.command("add")
+@click.argument("name")
+@click.option("--env", default="prod", show_default=True, help="dev, staging or prod.")
+def add_key(name: str, env: str) -> None:
+    """Make a key and print it. It is not shown again."""
+    say(with_heddled(lambda services: services.accounts.add_key(name, env)))
+
+
+@key.command("list")
+@json_option
+def list_keys(as_json: bool) -> None:
+    """List the keys by name."""
+    print_list(_rows(keys=True), ("name", "env", "status"), "No keys.", as_json)
+
+
+@key.command()
+@click.argument("name")
+def revoke(name: str) -> None:
+    """Stop a key from working."""
+    with_heddled(lambda services: services.accounts.suspend(name, key=True))
+    say(f"Revoked {name}.")
+
+
+def _password(from_stdin: bool) -> str:
+    if from_stdin:
+        return read_stdin()
+    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+
+
+def _rows(*, keys: bool) -> list[dict[str, object]]:
+    from heddled.record.clock import as_iso
+
+    stopped = "revoked" if keys else "suspended"
+    return [
+        {
+            "name": account.name,
+            **({"env": account.env} if keys else {"role": account.role}),
+            "status": stopped if account.suspended else "active",
+            "created_at": as_iso(account.created_at),
+        }
+        for account in with_heddled(lambda services: services.accounts.every())
+        if account.is_key == keys
+    ]
+
+
+COMMANDS = [user, key]

@@ -1,0 +1,89 @@
+"""`serve` and `worker`."""
+
+from __future__ import annotations
+
+import logging
+import signal
+from contextlib import AsyncExitStack
+from typing import TYPE_CHECKING
+
+import click
+
+from heddled.cli.common import say, with_heddled
+
+if TYPE_CHECKING:
+    import asyncio
+
+    from heddled.web.services import Services
+
+
+@click.command()
+@click.option("--no-worker", is_flag=True, help="Only take messages; `heddled worker` runs them.")
+def serve(no_worker: bool) -> None:
+    """Run the console, the API and the worker."""
+    from heddled.app import make_worker
+    from heddled.web.server import listen, serving
+
+    async def run(services: Services) -> None:
+        stop = _prepare_to_run()
+        settings = await services.store.read(services.engine.vault.load)
+        host = str(settings.get("heddled_host"))
+        listener = listen(host, int(str(settings.get("heddled_port"))))
+        # The worker stops first, so that callers who are waiting still get their answers.
+        async with AsyncExitStack() as parts:
+            await parts.enter_async_context(serving(services, listener))
+            if not no_worker:
+                await parts.enter_async_context(make_worker(services).working())
+            await _announce(services, host, listener.getsockname()[1])
+            await stop.wait()
+
+    with_heddled(run)
+
+
+@click.command()
+def worker() -> None:
+    """Run turns, without the console or the API."""
+    from heddled.app import make_worker
+
+    async def run(services: Services) -> None:
+        stop = _prepare_to_run()
+        async with make_worker(services).working():
+            say(f"The worker is running for {services.home.root}")
+            await stop.wait()
+
+    with_heddled(run)
+
+
+def _prepare_to_run() -> asyncio.Event:
+    """Returns the event that a signal to stop will set."""
+    import asyncio
+
+    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
+    _allow_many_connections()
+    loop, stop = asyncio.get_running_loop(), asyncio.Event()
+    for number in (signal.SIGINT, signal.SIGTERM):
+        signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
+    return stop
+
+
+def _allow_many_connections() -> None:
+    """Each conversation in flight holds two sockets, and macOS starts with room for 256."""
+    try:
+        import resource
+    except ImportError:  # Windows has no such limit
+        return
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 10_240 if hard == resource.RLIM_INFINITY else min(hard, 10_240)
+    if 0 <= soft < wanted:
+        resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+
+async def _announce(services: Services, host: str, port: int) -> None:
+    shown = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
+    say(f"Heddled is running at http://{f'[{shown}]' if ':' in shown else shown}:{port}")
+    say(f"Its files are in {services.home.root}")
+    if not await services.accounts.claimed():
+        say("Open it and claim it now: the first to arrive becomes the admin.")
+
+
+COMMANDS = [serve, worker]

@@ -1,0 +1,92 @@
+"""`setting` and `secret`."""
+
+import sys
+from typing import TYPE_CHECKING
+
+import click
+
+from heddled.cli.common import json_option, print_list, read_stdin, say, with_heddled
+
+if TYPE_CHECKING:
+    from heddled.definitions.settings import Settings
+
+
+@click.group()
+def setting() -> None:
+    """Settings. Each wins over the environment variable of its name in capitals."""
+
+
+@setting.command("set")
+@click.argument("name", metavar="KEY")
+@click.argument("value", required=False)
+def set_setting(name: str, value: str | None) -> None:
+    """Change a setting. Leave VALUE out to keep it out of the shell's history."""
+    given = _hidden_value() if value is None else value
+    with_heddled(lambda s: s.store.write(s.engine.vault.set_setting, name, given))
+    say(f"Set {name}.")
+
+
+@setting.command("unset")
+@click.argument("name", metavar="KEY")
+def unset_setting(name: str) -> None:
+    """Go back to the environment variable, or to the default."""
+    with_heddled(lambda s: s.store.write(s.engine.vault.remove, "setting", name))
+    say(f"Unset {name}.")
+
+
+@setting.command("list")
+@json_option
+def list_settings(as_json: bool) -> None:
+    """List the settings with their values. Keys and passwords are never shown."""
+    from heddled.definitions.known_settings import SETTINGS, find_setting
+
+    settings = _load()
+    rows = []
+    for name in dict.fromkeys([*(known.name for known in SETTINGS), *settings.stored]):
+        known = find_setting(name)
+        value = settings.get(name)
+        shown = "(set)" if value and known.sealed else value
+        rows.append({"name": name, "value": shown, "meaning": known.meaning})
+    print_list(rows, ("name", "value", "meaning"), "", as_json)
+
+
+@click.group()
+def secret() -> None:
+    """Secrets, which actions use as {{secret.NAME}}."""
+
+
+@secret.command("set")
+@click.argument("name")
+def set_secret(name: str) -> None:
+    """Store a secret. Its value comes from standard input."""
+    value = _hidden_value()
+    with_heddled(lambda s: s.store.write(s.engine.vault.set_secret, name, value))
+    say(f"Stored {name}. Use it as {{{{secret.{name}}}}}.")
+
+
+@secret.command("list")
+@json_option
+def list_secrets(as_json: bool) -> None:
+    """List the secrets by name."""
+    print_list([{"name": name} for name in sorted(_load().secrets)], ("name",), "None.", as_json)
+
+
+@secret.command("rm")
+@click.argument("name")
+def remove_secret(name: str) -> None:
+    """Delete a secret."""
+    with_heddled(lambda s: s.store.write(s.engine.vault.remove, "secret", name))
+    say(f"Deleted {name}.")
+
+
+def _load() -> "Settings":
+    return with_heddled(lambda services: services.store.read(services.engine.vault.load))
+
+
+def _hidden_value() -> str:
+    if sys.stdin.isatty():
+        return str(click.prompt("Value", hide_input=True, err=True))
+    return read_stdin()
+
+
+COMMANDS = [setting, secret]

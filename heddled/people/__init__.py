@@ -1,0 +1,1 @@
+"""Who is asking: accounts, roles, integration keys and signing in."""

@@ -1,0 +1,43 @@
+"""Password hashing. A check takes up to 200 ms, so it runs off the event loop."""
+
+import asyncio
+import unicodedata
+
+from argon2 import PasswordHasher
+from argon2.exceptions import InvalidHashError, VerificationError
+
+from heddled.record.errors import BadInput
+
+SHORTEST = 8
+LONGEST = 1000
+
+
+class Passwords:
+    def __init__(self) -> None:
+        self._hasher = PasswordHasher()
+        self._room = asyncio.Semaphore(2)  # each check holds 64 MB
+
+    async def hash(self, password: str) -> str:
+        if not SHORTEST <= len(password) <= LONGEST:
+            raise BadInput(f"A password needs {SHORTEST} to {LONGEST:,} characters.")
+        async with self._room:
+            return await asyncio.to_thread(self._hasher.hash, _bytes(password))
+
+    async def matches(self, hashed: str | None, password: str) -> bool:
+        """Takes as long without a hash as with one, so that timing gives away no usernames."""
+        async with self._room:
+            return await asyncio.to_thread(self._matches, hashed, _bytes(password[: LONGEST + 1]))
+
+    def _matches(self, hashed: str | None, password: bytes) -> bool:
+        if hashed is None:
+            self._hasher.hash(password)
+            return False
+        try:
+            return self._hasher.verify(hashed, password)
+        except (VerificationError, InvalidHashError):
+            return False
+
+
+def _bytes(password: str) -> bytes:
+    # Keyboards disagree on whether é is one character or two.
+    return unicodedata.normalize("NFC", password).encode(errors="replace")

@@ -1,0 +1,1 @@
+"""HTTP: the console and the API. A route parses, calls one verb and renders."""

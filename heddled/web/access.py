@@ -1,0 +1,42 @@
+"""Who may use a route. Each route says so itself, as `access=...`, or nobody may."""
+
+from dataclasses import dataclass
+
+from heddled.record.errors import Forbidden, NotSignedIn
+from heddled.store.accounts import Role
+from heddled.web.visit import Visit
+
+
+@dataclass(frozen=True)
+class Access:
+    roles: frozenset[Role] | None  # None: no account is needed
+    needs: str = ""
+    # False where no cookie is ever looked at, so that there is nothing to forge.
+    identifies: bool = True
+
+
+UNCHECKED = Access(None, identifies=False)
+ANYONE = Access(None)
+ACCOUNTS = Access(frozenset({"admin", "member", "viewer", "key"}))
+PEOPLE = Access(frozenset({"admin", "member", "viewer"}), "a person's account, not a key")
+SENDERS = Access(frozenset({"admin", "member", "key"}), "a member, an admin or a key")
+BUILDERS = Access(frozenset({"admin", "member"}), "a member or an admin")
+ADMINS = Access(frozenset({"admin"}), "an admin")
+
+
+async def check_access(request: Visit) -> None:
+    access = request.route_handler.opt.get("access")
+    if not isinstance(access, Access):
+        raise Forbidden("Nobody may do this.")
+    if not access.identifies:
+        return
+    await request.identify()
+    if access.roles is not None:
+        if request.account is None:
+            raise NotSignedIn(
+                "Sign in first. A program sends the header "
+                "'Authorization: Bearer KEY' or 'Authorization: Bearer USER:PASSWORD'."
+            )
+        if request.account.role not in access.roles:
+            raise Forbidden(f"This takes {access.needs}.")
+    await request.check_csrf()

@@ -1,0 +1,78 @@
+"""Agents and tools."""
+
+import asyncio
+
+from litestar import get, post
+
+from heddled.definitions.catalogue import AgentEntry, ToolEntry
+from heddled.record.calls import Json
+from heddled.record.errors import BadInput
+from heddled.record.money import to_euros
+from heddled.turns.trial import try_tool
+from heddled.web.access import ACCOUNTS, BUILDERS, PEOPLE
+from heddled.web.api.paging import Page, page_by_name
+from heddled.web.visit import Visit
+
+
+@get("/api/agents", access=ACCOUNTS)
+async def list_agents(request: Visit) -> Page:
+    entries = await asyncio.to_thread(request.services.catalogue.agents)
+    if not request.who.is_key:
+        return page_by_name(request, [_agent(entry) for entry in entries])
+    # Another system learns what it can call, and nothing of how that is set up.
+    agents = [entry.version.agent for entry in entries if entry.version]
+    rows = [
+        {"name": a.name, "description": a.description} for a in agents if "webhook" in a.channels
+    ]
+    return page_by_name(request, rows)
+
+
+@get("/api/tools", access=PEOPLE)
+async def list_tools(request: Visit) -> Page:
+    entries = await asyncio.to_thread(request.services.catalogue.tools)
+    return page_by_name(request, [_tool(entry) for entry in entries])
+
+
+@post("/api/tools/{name:str}/test", access=BUILDERS, status_code=200)
+async def test_tool(request: Visit, name: str) -> dict[str, Json]:
+    tool = request.services.catalogue.tool(name)
+    body = await request.json_object()
+    if body.keys() - {"args"}:
+        raise BadInput('Put the inputs under "args", as in {"args": {"name": "value"}}.')
+    return await try_tool(request.services.engine, tool, body.get("args", {}), request.who.name)
+
+
+def _entry(entry: AgentEntry | ToolEntry) -> dict[str, Json]:
+    return {"name": entry.name, "file": entry.file, "problems": [str(p) for p in entry.problems]}
+
+
+def _agent(entry: AgentEntry) -> dict[str, Json]:
+    if entry.version is None:
+        return {**_entry(entry), "ok": False}
+    agent = entry.version.agent
+    return {
+        **_entry(entry),
+        "ok": True,
+        "description": agent.description,
+        "model": agent.model,
+        "version": entry.version.id,
+        "channels": agent.channels,
+        "tools": agent.tools,
+    }
+
+
+def _tool(entry: ToolEntry) -> dict[str, Json]:
+    if entry.tool is None:
+        return {**_entry(entry), "ok": False}
+    return {
+        **_entry(entry),
+        "ok": True,
+        "description": entry.tool.description,
+        "type": type(entry.tool.config).__name__.lower(),
+        "input": dict(entry.tool.input_schema),
+        "read_only": entry.tool.read_only,
+        "cost_eur": to_euros(entry.tool.cost),
+    }
+
+
+ROUTES = [list_agents, list_tools, test_tool]

@@ -1,0 +1,65 @@
+"""Any failure as a sentence with the right status: JSON for programs, a page for people."""
+
+import logging
+from typing import Any
+from urllib.parse import urlencode
+
+from litestar import Response
+from litestar.exceptions import HTTPException
+from litestar.response import Redirect
+
+from heddled.record import errors
+from heddled.web.rendering import error_page
+from heddled.web.visit import CSRF_HEADER, Visit
+
+logger = logging.getLogger(__name__)
+
+_STATUSES = (
+    (errors.NotSignedIn, 401),
+    (errors.Forbidden, 403),
+    (errors.NotFound, 404),
+    (errors.Conflict, 409),
+    (errors.TooLarge, 413),
+    (errors.TooMany, 429),
+    (errors.Unavailable, 503),
+)
+_FRAMEWORK = {
+    404: "There is nothing at this address.",
+    405: "This address does not take that kind of request.",
+    413: "The request is larger than the limit of 10 MB.",
+}
+
+
+def status_of(error: errors.HeddledError) -> int:
+    return next((status for kind, status in _STATUSES if isinstance(error, kind)), 400)
+
+
+def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
+    status, message = _in_words(request, error)
+    if request.url.path.startswith("/api/") or CSRF_HEADER in request.headers:
+        response: Response[Any] = Response({"error": message}, status_code=status)
+    elif status == 401:
+        query = f"?{request.url.query}" if request.url.query else ""
+        back = (
+            f"?{urlencode({'next': request.url.path + query})}" if request.method == "GET" else ""
+        )
+        return Redirect(f"/login{back}", status_code=303)
+    else:
+        response = error_page(request, status, message)
+    if isinstance(error, errors.TooMany):
+        response.headers["Retry-After"] = str(error.retry_after_s)
+    if status == 401:
+        response.headers["WWW-Authenticate"] = "Bearer"
+    return response
+
+
+def _in_words(request: Visit, error: Exception) -> tuple[int, str]:
+    if isinstance(error, errors.HeddledError):
+        return status_of(error), str(error)
+    if isinstance(error, HTTPException) and error.status_code < 500:
+        fallback = f"The request could not be read: {error.detail}."
+        return error.status_code, _FRAMEWORK.get(error.status_code, fallback)
+    # The route's pattern, not the address, which may hold a token.
+    route = request.scope.get("path_template", "a request")
+    logger.error("%s %s failed.", request.method, route, exc_info=error)
+    return 500, "Something went wrong inside Heddled. Its log says what."

@@ -1,0 +1,59 @@
+"""Listening on a port."""
+
+import asyncio
+import errno
+import socket
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+
+import uvicorn
+
+from heddled.record.errors import Unavailable
+from heddled.web.headers import with_headers
+from heddled.web.services import Services
+from heddled.web.site import make_site
+
+
+def listen(host: str, port: int) -> socket.socket:
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        return socket.create_server((host, port), family=family, backlog=4096)
+    except OSError as error:
+        if error.errno == errno.EADDRINUSE:
+            raise Unavailable(
+                f"Port {port} is in use, perhaps by another Heddled. "
+                "Stop that program, or set HEDDLED_PORT to another port."
+            ) from error
+        raise Unavailable(
+            f"Heddled cannot listen on {host}, port {port}: {error.strerror}. "
+            "Check HEDDLED_HOST and HEDDLED_PORT."
+        ) from error
+
+
+@asynccontextmanager
+async def serving(services: Services, listener: socket.socket) -> AsyncIterator[None]:
+    config = uvicorn.Config(
+        with_headers(make_site(services)),
+        interface="asgi3",
+        lifespan="off",
+        log_config=None,
+        access_log=False,  # an address may hold a token or a search for something sensitive
+        server_header=False,
+        ws="none",
+        backlog=4096,
+        timeout_graceful_shutdown=2,
+    )
+    server = _Server(config)
+    running = asyncio.create_task(server.serve([listener]))
+    try:
+        yield
+    finally:
+        services.store.feed.hang_up()
+        server.should_exit = True
+        await running
+
+
+class _Server(uvicorn.Server):
+    async def serve(self, sockets: list[socket.socket] | None = None) -> None:
+        """Leaves signals to the command, which has a worker to stop first."""
+        await self._serve(sockets)

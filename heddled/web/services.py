@@ -1,0 +1,22 @@
+"""What the routes work with."""
+
+from dataclasses import dataclass
+
+from heddled.definitions.catalogue import Catalogue
+from heddled.definitions.home import Home
+from heddled.people.accounts import Accounts
+from heddled.people.doorman import Doorman
+from heddled.store.database import Store
+from heddled.turns.engine import Engine
+from heddled.turns.inbox import Inbox
+
+
+@dataclass(frozen=True)
+class Services:
+    home: Home
+    catalogue: Catalogue
+    store: Store
+    engine: Engine
+    inbox: Inbox
+    accounts: Accounts
+    doorman: Doorman

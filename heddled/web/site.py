@@ -1,0 +1,36 @@
+"""The routes, put together as one ASGI application."""
+
+from pathlib import Path
+from typing import cast
+
+from litestar import Litestar
+from litestar.datastructures import CacheControlHeader, State
+from litestar.static_files import create_static_files_router
+from litestar.types import BeforeRequestHookHandler, ExceptionHandler
+
+from heddled.record.limits import REQUEST_BYTES
+from heddled.web import api, console
+from heddled.web.access import UNCHECKED, check_access
+from heddled.web.failures import respond_to_failure
+from heddled.web.services import Services
+from heddled.web.visit import Visit
+
+
+def make_site(services: Services) -> Litestar:
+    static = create_static_files_router(
+        "/static",
+        [Path(__file__).parent / "static"],
+        opt={"access": UNCHECKED},
+        cache_control=CacheControlHeader(no_cache=True),
+    )
+    # The casts say what Litestar's types cannot: every request is a Visit.
+    return Litestar(
+        [*api.ROUTES, *console.ROUTES, static],
+        request_class=Visit,
+        before_request=cast(BeforeRequestHookHandler, check_access),
+        exception_handlers={Exception: cast(ExceptionHandler, respond_to_failure)},
+        request_max_body_size=REQUEST_BYTES,
+        state=State({"services": services}),
+        openapi_config=None,
+        logging_config=None,
+    )

@@ -1,0 +1,59 @@
+"""Server-sent events that get through proxies."""
+
+import asyncio
+import re
+from collections.abc import AsyncGenerator
+from contextlib import aclosing
+
+from litestar.response import Stream
+
+from heddled.web.visit import Visit, whole_number
+
+# Proxies close a connection that stays silent for about a minute.
+_QUIET_S = 15
+_LINE_END = re.compile(r"\r\n|\r|\n")
+
+
+def frame(name: str, data: str, seq: int | None = None) -> str:
+    """A browser that reconnects sends the last `seq` back as `Last-Event-ID`."""
+    head = "" if seq is None else f"id: {seq}\n"
+    lines = "".join(f"data: {line}\n" for line in _LINE_END.split(data))
+    return f"{head}event: {name}\n{lines}\n"
+
+
+def resume_after(request: Visit) -> int:
+    if last := request.headers.get("last-event-id"):
+        return whole_number("Last-Event-ID", last)
+    return request.number("after", 0)
+
+
+def event_stream(frames: AsyncGenerator[str, None]) -> Stream:
+    headers = {"X-Accel-Buffering": "no"}  # nginx would hold the words back
+    return Stream(_kept_alive(frames), media_type="text/event-stream", headers=headers)
+
+
+async def _kept_alive(frames: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
+    yield "retry: 1000\n\n"
+    ready: asyncio.Queue[str | None] = asyncio.Queue(maxsize=64)
+
+    async def pump() -> None:
+        async with aclosing(frames):
+            async for text in frames:
+                await ready.put(text)
+        await ready.put(None)
+
+    pumping = asyncio.create_task(pump())
+    try:
+        while True:
+            try:
+                async with asyncio.timeout(_QUIET_S):
+                    text = await ready.get()
+            except TimeoutError:
+                if pumping.done():
+                    pumping.result()
+                text = ": still here\n\n"
+            if text is None:
+                return
+            yield text
+    finally:
+        pumping.cancel()

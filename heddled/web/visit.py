@@ -1,0 +1,117 @@
+"""One request, with who made it and the services that can answer it."""
+
+import hmac
+import secrets
+from typing import Any
+
+from litestar import Request
+from litestar.datastructures import State
+
+from heddled.people.doorman import SIGN_IN_MS
+from heddled.record.calls import Json
+from heddled.record.errors import BadInput, Forbidden
+from heddled.record.limits import parse_json, storable
+from heddled.store.accounts import Account
+from heddled.web.services import Services
+
+COOKIE = "heddled"
+CSRF_FIELD = "csrf"
+CSRF_HEADER = "x-csrf-token"
+
+
+class Visit(Request[Any, Any, State]):
+    @property
+    def services(self) -> Services:
+        services: Services = self.app.state.services
+        return services
+
+    @property
+    def account(self) -> Account | None:
+        return self._notes.get("account")
+
+    @property
+    def who(self) -> Account:
+        """For routes that nobody reaches without an account."""
+        assert self.account is not None
+        return self.account
+
+    @property
+    def address(self) -> str:
+        return self.client.host if self.client else ""
+
+    @property
+    def csrf_token(self) -> str:
+        """For the `csrf` field of a form, or the `X-CSRF-Token` header of a script's request."""
+        cookie = self._notes.get("cookie") or self.cookies.get(COOKIE)
+        if not cookie:  # signing in is a form too, so a stranger gets a cookie that opens nothing
+            cookie = self._set_cookie(secrets.token_urlsafe(32))
+        return self.services.engine.vault.key.hash(f"csrf {cookie}")
+
+    async def identify(self) -> None:
+        doorman = self.services.doorman
+        if token := self._bearer():
+            self._notes["account"] = await doorman.with_bearer(token, self.address)
+        elif cookie := self.cookies.get(COOKIE):
+            self._notes["account"] = await doorman.with_cookie(cookie)
+
+    async def check_csrf(self) -> None:
+        """A browser sends its cookie along with a form on anyone's site, but not the token."""
+        if self.method in ("GET", "HEAD", "OPTIONS") or self._bearer():
+            return
+        sent = self.headers.get(CSRF_HEADER) or await self.field(CSRF_FIELD)
+        if not hmac.compare_digest(sent.encode(), self.csrf_token.encode()):
+            raise Forbidden("This page is out of date. Go back, reload it and try again.")
+
+    async def sign_in(self, account: Account) -> None:
+        self._set_cookie(await self.services.doorman.sign_in(account))
+        self._notes["account"] = account
+
+    async def sign_out(self) -> None:
+        await self.services.doorman.sign_out(self.cookies.get(COOKIE, ""))
+        self._set_cookie(secrets.token_urlsafe(32))
+        self._notes["account"] = None
+
+    async def field(self, name: str) -> str:
+        """One text field of a posted form; empty when it is not there."""
+        if "form" not in self.content_type[0]:
+            return ""
+        value = (await self.form()).get(name)
+        return storable(value).replace("\r\n", "\n") if isinstance(value, str) else ""
+
+    async def json_object(self) -> dict[str, Json]:
+        body = await self.body()
+        value = parse_json(body, "The request") if body.strip() else {}
+        if not isinstance(value, dict):
+            raise BadInput("The request must be a JSON object.")
+        return value
+
+    def number(self, name: str, default: int, least: int = 0, most: int = 2**31 - 1) -> int:
+        """A whole number from the query."""
+        return whole_number(name, self.query_params.get(name) or str(default), least, most)
+
+    @property
+    def _notes(self) -> dict[str, Any]:
+        return self.scope["state"]
+
+    def _bearer(self) -> str | None:
+        scheme, _, token = self.headers.get("authorization", "").partition(" ")
+        if scheme.lower() != "bearer":
+            return None
+        # Headers arrive as Latin-1, but most programs send a password as UTF-8.
+        try:
+            return token.strip().encode("latin-1").decode()
+        except UnicodeError:
+            return token.strip()
+
+    def _set_cookie(self, value: str) -> str:
+        secure = "; Secure" if self.scope["scheme"] == "https" else ""
+        self._notes["cookie"] = value
+        rules = f"Path=/; Max-Age={SIGN_IN_MS // 1000}; HttpOnly; SameSite=Lax{secure}"
+        self._notes["set_cookie"] = f"{COOKIE}={value}; {rules}"
+        return value
+
+
+def whole_number(name: str, text: str, least: int = 0, most: int = 2**31 - 1) -> int:
+    if not (text.isascii() and text.isdigit() and len(text) < 11 and least <= int(text) <= most):
+        raise BadInput(f"'{name}' must be a whole number from {least} to {most:,}.")
+    return int(text)

@@ -1,0 +1,224 @@
+"""A real Heddled on a scratch home: on a thread of this process, or as a process of its own."""
+
+import asyncio
+import os
+import re
+import subprocess
+import sys
+import textwrap
+import threading
+from contextlib import AsyncExitStack
+
+import httpx2
+import yaml
+
+from heddled.app import make_worker, open_heddled
+from heddled.definitions.home import Home
+from heddled.web.server import listen, serving
+
+ADMIN, PASSWORD = "owner", "correct horse battery"
+ENDED = ("completed", "error")
+PATIENCE_S = 30
+
+
+class Files:
+    """Writes definitions into a home."""
+
+    def __init__(self, root):
+        self.root = root
+
+    def write(self, path, text):
+        file = self.root / path
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(textwrap.dedent(text), encoding="utf-8")
+
+    def agent(self, name="helper", tools=(), channels=("webchat", "webhook"), **keys):
+        adapters = {"channels": list(channels), "tools": list(tools)}
+        base = {"name": name, "model": "mock/echo", "instructions": "Help.", "adapters": adapters}
+        self.write(f"agents/{name}.yaml", yaml.safe_dump({**base, **keys}))
+
+    def tool(self, name, code=None, **keys):
+        if code:
+            self.write(f"tools/{name}/handler.py", code)
+            keys["handler"] = "./handler.py"
+        manifest = {"name": name, "description": f"Does {name}.", **keys}
+        self.write(f"tools/{name}/tool.yaml", yaml.safe_dump(manifest))
+
+
+class Client(httpx2.Client):
+    """The API, as one caller."""
+
+    def __init__(self, url, token=None):
+        headers = {"Authorization": f"Bearer {token}"} if token else {}
+        limits = httpx2.Limits(max_connections=None)
+        super().__init__(
+            base_url=url, headers=headers, timeout=PATIENCE_S, trust_env=False, limits=limits
+        )
+
+    def send_message(self, text, agent="helper", headers=None, **body):
+        response = self.post(
+            f"/api/agents/{agent}/webhook", json={"text": text, **body}, headers=headers
+        )
+        assert response.status_code in (200, 202), response.text
+        return response.json()
+
+    def ask(self, text, agent="helper", **body):
+        return self.send_message(text, agent, sync=True, **body)
+
+    def events(self, session_id, kind=None):
+        events, link = [], f"/api/sessions/{session_id}/events?limit=1000"
+        while link:
+            response = self.get(link)
+            events += response.raise_for_status().json()
+            link = response.links.get("next", {}).get("url")
+        return [event for event in events if kind in (None, event["type"])]
+
+    def payloads(self, session_id, kind):
+        return [event["payload"] for event in self.events(session_id, kind)]
+
+    def outcomes(self, session_id):
+        return [payload["outcome"] for payload in self.payloads(session_id, "tool.result")]
+
+    def frames(self, session_id, headers=None):
+        """Yields each server-sent event as a dict of its fields."""
+        with self.stream("GET", f"/api/sessions/{session_id}/stream", headers=headers) as response:
+            fields = {}
+            for line in response.raise_for_status().iter_lines():
+                if line:
+                    name, _, value = line.partition(": ")
+                    fields[name] = value
+                    continue
+                if "data" in fields:
+                    yield fields
+                fields = {}
+
+    def wait_for(self, session_id, kind, count=1):
+        seen = 0
+        for frame in self.frames(session_id):
+            seen += frame["event"] == kind
+            if seen == count:
+                return
+        raise AssertionError(f"The stream ended before {kind}.")
+
+    def finished(self, answer):
+        """Waits for the turn of a webhook's answer to end, and returns how it went."""
+        for frame in self.frames(answer["session_id"]):
+            if frame["event"] == "turn.completed" and answer["turn_id"] in frame["data"]:
+                break
+        turns = self.get(f"/api/sessions/{answer['session_id']}").json()["turns"]
+        return next(turn for turn in turns if turn["turn_id"] == answer["turn_id"])
+
+
+class Heddled(Files):
+    """`with Heddled(tmp_path) as heddled:` serves on a free loopback port."""
+
+    def __init__(self, root, environ=None, clock=None, claimed=True, worker=True):
+        super().__init__(root)
+        self.environ, self.clock = dict(environ or {}), clock
+        self._claimed, self._worker = claimed, worker
+        self._clients = []
+
+    def __enter__(self):
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever, daemon=True)
+        self._thread.start()
+        self._parts = AsyncExitStack()
+        self.run(self._start())
+        self.api = self.client(f"{ADMIN}:{PASSWORD}")
+        return self
+
+    def __exit__(self, *_):
+        for client in self._clients:
+            client.close()
+        self.run(self._parts.aclose())
+        self.run(self._loop.shutdown_asyncgens())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def restart(self):
+        self.__exit__()
+        self.__enter__()
+
+    def run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE_S)
+
+    def client(self, token=None):
+        self._clients.append(Client(self.url, token))
+        return self._clients[-1]
+
+    def person(self, name, role):
+        self.run(self.services.accounts.add_person(name, PASSWORD, role))
+        return self.client(f"{name}:{PASSWORD}")
+
+    def key(self, name, env="prod"):
+        return self.client(self.run(self.services.accounts.add_key(name, env)))
+
+    def set(self, name, value):
+        self.run(self.services.store.write(self.services.engine.vault.set_setting, name, value))
+
+    def secret(self, name, value):
+        self.run(self.services.store.write(self.services.engine.vault.set_secret, name, value))
+
+    async def _start(self):
+        enter = self._parts.enter_async_context
+        self.services = await enter(open_heddled(Home(self.root), self.environ, self.clock))
+        if self._claimed and not await self.services.accounts.claimed():
+            await self.services.accounts.claim(ADMIN, PASSWORD)
+        listener = listen("127.0.0.1", 0)
+        self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
+        await enter(serving(self.services, listener))
+        if self._worker:
+            await enter(make_worker(self.services).working())
+
+
+class Command(Files):
+    """The `heddled` command, run as a user runs it."""
+
+    def __init__(self, root, **environ):
+        super().__init__(root)
+        kept = {k: v for k, v in os.environ.items() if k in ("PATH", "SYSTEMROOT", "HOME")}
+        self.environ = {**kept, "HEDDLED_ROOT": str(root), "HEDDLED_PORT": "0", **environ}
+        self.environ["PYTHONUTF8"] = "1"
+        self.processes = []
+
+    def __call__(self, *arguments, stdin="", fails=False):
+        done = subprocess.run(
+            [sys.executable, "-m", "heddled", *arguments],
+            input=stdin,
+            env=self.environ,
+            capture_output=True,
+            encoding="utf-8",
+            timeout=PATIENCE_S * 2,
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode != 0) == fails, done.stdout + done.stderr
+        return done
+
+    def start(self, *arguments):
+        """Starts a command that keeps running, and returns it with its first line of output."""
+        with (self.root / "stderr.log").open("ab") as log:
+            process = subprocess.Popen(
+                [sys.executable, "-m", "heddled", *arguments],
+                env=self.environ,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                encoding="utf-8",
+            )
+        self.processes.append(process)
+        line = process.stdout.readline()
+        assert line, (self.root / "stderr.log").read_text()
+        return process, line
+
+    def serve(self, token, *options):
+        process, line = self.start("serve", *options)
+        return process, Client(re.search(r"http://\S+", line)[0], token)
+
+    def add_admin(self):
+        self("user", "add", ADMIN, "--role", "admin", "--password-stdin", stdin=PASSWORD)
+        return f"{ADMIN}:{PASSWORD}"
+
+    def close(self):
+        for process in self.processes:
+            process.kill()
+            process.communicate()
