@@ -1,0 +1,129 @@
+"""Sending one message through the owner's mail server."""
+
+import asyncio
+import ssl
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+import aiosmtplib
+
+from heddled.definitions.settings import Settings
+from heddled.net.addresses import is_loopback
+from heddled.net.errors import NoAnswer, NotSent
+from heddled.net.letters import Mail, clean_address, compose
+from heddled.record.errors import BadInput
+
+__all__ = ["Mail", "MailServer", "send_mail"]
+
+
+@dataclass(frozen=True)
+class MailServer:
+    host: str
+    port: int
+    security: str  # tls, starttls, none, or on loopback "offered": STARTTLS if the server has it
+    sender: str
+    user: str | None
+    password: str | None = field(repr=False)
+
+    @classmethod
+    def from_settings(cls, settings: Settings) -> "MailServer":
+        host = settings.get("smtp_host")
+        if not host:
+            raise NotSent("No mail server is set. Name one: heddled setting set smtp_host HOST")
+        port = int(settings.get("smtp_port") or 0)
+        usual = "tls" if port == 465 else "offered" if is_loopback(host) else "starttls"
+        user, password = settings.get("smtp_user"), settings.get("smtp_password")
+        if user and not password:
+            raise NotSent("The setting smtp_user is set, but smtp_password is not.")
+        sender = _sender(settings.get("smtp_from"), user, host)
+        return cls(host, port, settings.get("smtp_security") or usual, sender, user, password)
+
+
+def _sender(named: str | None, user: str | None, host: str) -> str:
+    if not named and "@" not in (user or "") and is_loopback(host):
+        return "heddled@localhost"
+    sender = named or user or ""
+    try:
+        clean_address(sender)
+    except BadInput:
+        raise NotSent(
+            "Mail needs a sender's address. Name one: heddled setting set smtp_from ADDRESS"
+        ) from None
+    return sender
+
+
+async def send_mail(
+    settings: Settings,
+    mail: Mail,
+    *,
+    timeout_s: float | None = 30,
+    on_send: Callable[[], None] = lambda: None,
+) -> None:
+    """Reaches every recipient or none. Raises `BadInput`, `NotSent` or `NoAnswer`.
+
+    `timeout_s` is for each step. `on_send` is called just before the message itself leaves.
+    """
+    server = MailServer.from_settings(settings)
+    sender = clean_address(server.sender)
+    message = compose(mail, server.sender)
+    client = aiosmtplib.SMTP(
+        hostname=server.host,
+        port=server.port,
+        local_hostname=sender.partition("@")[2],
+        use_tls=server.security == "tls",
+        start_tls=None if server.security == "offered" else server.security == "starttls",
+        tls_context=await asyncio.to_thread(ssl.create_default_context),
+        timeout=timeout_s,
+    )
+    try:
+        await _introduce(client, server, sender, mail.recipients())
+        on_send()
+        await _hand_over(client, message)
+        # The mail is accepted by now, however the goodbye goes.
+        with suppress(aiosmtplib.SMTPException, OSError):
+            await client.quit(timeout=0.2)
+    finally:
+        client.close()
+
+
+async def _introduce(
+    client: aiosmtplib.SMTP, server: MailServer, sender: str, recipients: list[str]
+) -> None:
+    try:
+        await client.connect()
+        if server.user and server.password:
+            await client.login(server.user, server.password)
+        await client.mail(sender)
+        for recipient in recipients:
+            await client.rcpt(recipient)
+    except (aiosmtplib.SMTPException, OSError, ValueError) as error:
+        raise NotSent(_explain(error, server)) from error
+
+
+async def _hand_over(client: aiosmtplib.SMTP, message: bytes) -> None:
+    try:
+        await client.data(message)
+    except aiosmtplib.SMTPDataError as error:
+        raise NotSent(f"The mail server refused the mail: {error.code} {error.message}") from error
+    except (aiosmtplib.SMTPException, OSError) as error:
+        raise NoAnswer("The mail server did not confirm that it took the mail.") from error
+
+
+def _explain(error: Exception, server: MailServer) -> str:
+    where = f"{server.host}:{server.port}"
+    for cause in (error, error.__cause__):
+        if isinstance(cause, ssl.SSLCertVerificationError):
+            reason = cause.verify_message.rstrip(".")
+            return f"The certificate of the mail server {where} is not trusted: {reason}."
+    match error:
+        case aiosmtplib.SMTPAuthenticationError():
+            return f"The mail server refused smtp_user and smtp_password: {error.message}"
+        case aiosmtplib.SMTPRecipientRefused():
+            return f"The mail server refused {error.recipient}, so nobody got it: {error.message}"
+        case aiosmtplib.SMTPResponseException():
+            return f"The mail server refused the mail: {error.code} {error.message}"
+    return (
+        f"Could not use the mail server {where}: {str(error).rstrip('.')}. "
+        "Check the settings smtp_host, smtp_port and smtp_security."
+    )

@@ -1,0 +1,59 @@
+"""The body of a request, with every value escaped for the format that it is in."""
+
+import html
+import json
+import re
+
+import msgspec
+
+from heddled.definitions.placeholders import PLACEHOLDER
+from heddled.record.calls import Json
+from heddled.record.errors import BadInput
+from heddled.tools.filling import Filler, as_text
+from heddled.tools.urls import escape, form_pairs
+
+JSON = "application/json"
+_FORM = "x-www-form-urlencoded"
+_LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]\d])')
+_STRING_OR_PLACEHOLDER = re.compile(rf'(?P<string>"(?:[^"\\]|\\.)*")|{PLACEHOLDER.pattern}')
+
+
+def fill_body(template: Json, content_type: str | None, filler: Filler) -> tuple[bytes, str]:
+    """The bytes and their content type, which is the owner's if they named one."""
+    if isinstance(template, str) and not PLACEHOLDER.fullmatch(template):
+        is_json = (
+            "json" in content_type.lower() if content_type else _LOOKS_LIKE_JSON.match(template)
+        )
+        if not is_json:
+            return _fill_text(template, content_type or "text/plain; charset=utf-8", filler)
+        template = _parse(template)
+    return encode_body(filler.json(template), content_type)
+
+
+def encode_body(value: Json, content_type: str | None) -> tuple[bytes, str]:
+    content_type = content_type or JSON
+    if _FORM in content_type.lower() and isinstance(value, dict):
+        return "&".join(form_pairs(value.items())).encode(), content_type
+    if "json" in content_type.lower():
+        return msgspec.json.encode(value), content_type
+    return as_text(value).encode(), content_type
+
+
+def _fill_text(template: str, content_type: str, filler: Filler) -> tuple[bytes, str]:
+    kind = content_type.lower()
+    if _FORM in kind:
+        return filler.text(template, escape).encode(), content_type
+    if "xml" in kind or "html" in kind:
+        return filler.text(template, html.escape).encode(), content_type
+    return filler.text(template).encode(), content_type
+
+
+def _parse(template: str) -> Json:
+    """JSON written as text, in which a placeholder may stand without quotes."""
+    quoted = _STRING_OR_PLACEHOLDER.sub(lambda match: match["string"] or f'"{match[0]}"', template)
+    try:
+        return json.loads(quoted)
+    except json.JSONDecodeError as error:
+        raise BadInput(
+            f"The action's body is not valid JSON: {error.msg} on line {error.lineno}."
+        ) from error

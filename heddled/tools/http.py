@@ -1,0 +1,72 @@
+"""The kinds `http` and `webhook`."""
+
+import asyncio
+
+from heddled.definitions.values import Http, Webhook
+from heddled.net.messages import Answer
+from heddled.net.outbound import MAX_ANSWER_BYTES, Outbound
+from heddled.record.calls import Json
+from heddled.tools.answers import PathMiss, pick, read_answer, refusal
+from heddled.tools.attempt import Attempt, Beginning, Failed
+from heddled.tools.bodies import encode_body, fill_body
+from heddled.tools.filling import Filler
+from heddled.tools.results import QUICK_BYTES
+from heddled.tools.urls import fill_url
+
+
+async def call_api(config: Http, attempt: Attempt, outbound: Outbound) -> Json:
+    answer = await _send(config, attempt, outbound)
+    if len(answer.body) > QUICK_BYTES:
+        result = await asyncio.to_thread(read_answer, answer)
+    else:
+        result = read_answer(answer)
+    if not config.result_path:
+        return result
+    try:
+        if isinstance(result, Beginning):
+            raise PathMiss(
+                f"The answer is over {MAX_ANSWER_BYTES // 10**6} MB, too long to search."
+            )
+        return pick(result, config.result_path)
+    except PathMiss as miss:
+        if attempt.tool.read_only:
+            raise Failed(str(miss)) from None
+        # Reported as a failure, the change would be made a second time.
+        note = f"The action was carried out (status {answer.status}). {miss}"
+        attempt.notes.append(note)
+        return result if isinstance(result, Beginning) else {"note": note, "answer": result}
+
+
+async def post_webhook(config: Webhook, attempt: Attempt, outbound: Outbound) -> Json:
+    request = Http(config.url, "POST", config.headers, body=config.payload)
+    return {"status": (await _send(request, attempt, outbound)).status}
+
+
+async def _send(config: Http, attempt: Attempt, outbound: Outbound) -> Answer:
+    filler, changes = Filler(attempt), not attempt.tool.read_only
+    target = fill_url(config.url, config.query, filler)
+    headers = {
+        name.lower(): filler.text(template)
+        for name, template in config.headers.items()
+        if not filler.lacks(template)
+    }
+    if changes:
+        headers.setdefault("idempotency-key", attempt.context.idempotency_key)
+    body, content_type = None, headers.get("content-type")
+    if config.body is not None:
+        body, headers["content-type"] = fill_body(config.body, content_type, filler)
+    elif config.method.upper() in ("POST", "PUT", "PATCH"):
+        body, headers["content-type"] = encode_body(attempt.arguments, content_type)
+    answer = await outbound.request(
+        config.method,
+        target.url,
+        headers=headers,
+        body=body,
+        public_only=target.chosen_by_model,
+        changes=changes,
+        timeout_s=None,  # The toolbox times the whole call.
+        on_send=attempt.mark_sent,
+    )
+    if not answer.ok:
+        raise refusal(answer, changes)
+    return answer

@@ -1,0 +1,97 @@
+"""The warm processes that run Python handlers.
+
+A process serves one version of one handler for life. So an edit gets a fresh process, and two
+actions share neither modules nor state.
+"""
+
+import asyncio
+from dataclasses import dataclass
+
+from heddled.definitions.home import Home
+from heddled.definitions.values import Python
+from heddled.record.calls import Json
+from heddled.record.errors import Unavailable
+from heddled.tools.attempt import Attempt
+from heddled.tools.process import Worker
+
+_Key = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class PoolLimits:
+    workers: int = 64
+    # Fewer than all, so that one action that hangs leaves room for the others.
+    per_handler: int = 48
+    idle_s: float = 600
+    # For the second and further idle processes of one handler, which a rush left behind.
+    spare_idle_s: float = 30
+
+
+class Pool:
+    def __init__(self, home: Home, limits: PoolLimits) -> None:
+        self._home = home
+        self._limits = limits
+        self._busy: dict[Worker, _Key] = {}
+        self._idle: dict[Worker, tuple[_Key, asyncio.TimerHandle]] = {}  # longest idle first
+        self._stopping: set[asyncio.Future[None]] = set()
+        self._freed = asyncio.Event()
+        self._closed = False
+
+    async def call(self, config: Python, attempt: Attempt) -> Json:
+        key = tuple((file.path, file.digest) for file in (config.handler, *config.modules))
+        while not (worker := self._take(key)):
+            await self._freed.wait()
+        self._busy[worker] = key
+        try:
+            return await worker.call(config, attempt)
+        finally:
+            del self._busy[worker]
+            self._put_back(worker, key)
+            self._freed.set()
+            self._freed = asyncio.Event()
+
+    async def aclose(self) -> None:
+        self._closed = True
+        for worker in [*self._idle, *self._busy]:
+            self._retire(worker)
+        if self._stopping:
+            await asyncio.wait(self._stopping)
+
+    def _take(self, key: _Key) -> Worker | None:
+        if self._closed:
+            raise Unavailable("Heddled is shutting down.")
+        for worker in reversed(self._idle_with(key)):
+            if worker.ready:
+                self._idle.pop(worker)[1].cancel()
+                return worker
+            self._retire(worker)
+        busy = list(self._busy.values())
+        if len(busy) >= self._limits.workers or busy.count(key) >= self._limits.per_handler:
+            return None
+        if len(busy) + len(self._idle) >= self._limits.workers:
+            self._retire(next(iter(self._idle)))
+        return Worker(self._home)
+
+    def _put_back(self, worker: Worker, key: _Key) -> None:
+        if not worker.ready or self._closed:
+            self._retire(worker)
+            return
+        # The one that came back last is used next, so it is the one that is kept warm.
+        for spare in self._idle_with(key)[-1:]:
+            self._idle[spare][1].cancel()
+            self._rest(spare, key, self._limits.spare_idle_s)
+        self._rest(worker, key, self._limits.idle_s)
+
+    def _rest(self, worker: Worker, key: _Key, seconds: float) -> None:
+        timer = asyncio.get_running_loop().call_later(seconds, self._retire, worker)
+        self._idle[worker] = (key, timer)
+
+    def _idle_with(self, key: _Key) -> list[Worker]:
+        return [worker for worker, (its_key, _) in self._idle.items() if its_key == key]
+
+    def _retire(self, worker: Worker) -> None:
+        if worker in self._idle:
+            self._idle.pop(worker)[1].cancel()
+        stopped = worker.stop()
+        self._stopping.add(stopped)
+        stopped.add_done_callback(self._stopping.discard)

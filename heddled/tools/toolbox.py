@@ -1,0 +1,142 @@
+"""Runs one call of any kind of action, and says truthfully how it ended."""
+
+import asyncio
+import logging
+import time
+import traceback
+from typing import assert_never
+
+from msgspec.structs import replace
+
+from heddled.definitions.home import Home
+from heddled.definitions.settings import Settings
+from heddled.definitions.values import Email, Fixed, Http, Lookup, Python, Text, Tool, Webhook
+from heddled.net.errors import NoAnswer, NotSent
+from heddled.net.outbound import Outbound
+from heddled.record.calls import Arguments, Json, Outcome
+from heddled.record.errors import BadInput, HeddledError
+from heddled.record.scrubbing import Scrubber
+from heddled.tools import results
+from heddled.tools.arguments import check_arguments
+from heddled.tools.attempt import Attempt, Beginning, Failed
+from heddled.tools.filling import Filler
+from heddled.tools.http import call_api, post_webhook
+from heddled.tools.lookup import Lookups
+from heddled.tools.pool import Pool, PoolLimits
+from heddled.tools.protocol import CallContext
+from heddled.tools.schemas import find_problems, without_idle_nulls
+
+log = logging.getLogger(__name__)
+
+
+class Toolbox:
+    def __init__(self, home: Home, outbound: Outbound, limits: PoolLimits | None = None) -> None:
+        self._outbound = outbound
+        self._lookups = Lookups()
+        self._pool = Pool(home, limits or PoolLimits())
+        self._scrubbing: tuple[dict[str, str], Scrubber] = ({}, Scrubber({}))
+
+    async def run(self, tool: Tool, arguments: Arguments, context: CallContext) -> Outcome:
+        """Never raises for what an action does. Cancelling it stops the work."""
+        started = time.perf_counter()
+        attempt = Attempt(tool, arguments, context)
+        scrubber = self._scrubber(context.settings)
+        try:
+            attempt.arguments = check_arguments(tool, arguments)
+            async with asyncio.timeout(tool.timeout_s):
+                result = await self._perform(attempt)
+            if _is_large(result):
+                outcome = await asyncio.to_thread(_success, result, attempt, scrubber)
+            else:
+                outcome = _success(result, attempt, scrubber)
+        except TimeoutError:
+            verb = "finish" if attempt.sent else "get started"
+            late = NoAnswer(f"{tool.name} did not {verb} within its limit of {tool.timeout_s:g} s.")
+            outcome = _failure(late, attempt, scrubber)
+        except HeddledError as error:
+            outcome = _failure(error, attempt, scrubber)
+        except Exception as error:  # noqa: BLE001 - a fault of ours must not lose the outcome
+            # Where, but not what: the message may hold a secret, or something to be redacted.
+            where = "".join(traceback.format_tb(error.__traceback__))
+            log.error("%s while running %s:\n%s", type(error).__name__, tool.name, where)
+            fault = NoAnswer(f"Heddled could not complete the call: {error!r}.")
+            outcome = _failure(fault, attempt, scrubber)
+        return replace(
+            outcome,
+            logs=results.clean_logs(attempt, scrubber),
+            duration_ms=round((time.perf_counter() - started) * 1000),
+        )
+
+    async def aclose(self) -> None:
+        """Stops the handlers' processes. The `Outbound` is for its maker to close."""
+        await self._pool.aclose()
+
+    async def _perform(self, attempt: Attempt) -> Json:
+        match config := attempt.tool.config:
+            case Fixed():
+                return config.value
+            case Text():
+                return {"text": Filler(attempt).text(config.text)}
+            case Lookup():
+                return await self._lookups.find(config, attempt.arguments)
+            case Http():
+                return await call_api(config, attempt, self._outbound)
+            case Webhook():
+                return await post_webhook(config, attempt, self._outbound)
+            case Email():
+                from heddled.tools.email import send_email  # Slow to import, and seldom needed.
+
+                return await send_email(config, attempt)
+            case Python():
+                return await self._pool.call(config, attempt)
+            case _:
+                assert_never(config)
+
+    def _scrubber(self, settings: Settings) -> Scrubber:
+        values = settings.sensitive_values()
+        if values != self._scrubbing[0]:
+            self._scrubbing = (values, Scrubber(values))
+        return self._scrubbing[1]
+
+
+def _is_large(result: Json) -> bool:
+    return isinstance(result, Beginning) or len(results.encoded(result)) > results.QUICK_BYTES
+
+
+def _success(result: Json, attempt: Attempt, scrubber: Scrubber) -> Outcome:
+    if misfit := _output_misfit(attempt.tool, result):
+        if attempt.tool.read_only:
+            raise Failed(misfit)
+        # Reported as a failure, the change would be made a second time.
+        attempt.notes.append(f"The action was carried out. {misfit}")
+    return Outcome("ok", results.clean_result(result, scrubber))
+
+
+def _output_misfit(tool: Tool, result: Json) -> str | None:
+    # The other kinds give a result of Heddled's own making.
+    checked = isinstance(tool.config, Http | Python | Fixed) and not isinstance(result, Beginning)
+    if not (tool.output_schema and checked):
+        return None
+    # An API that gains a field has not broken its word.
+    schema = {**tool.output_schema}
+    if schema.get("additionalProperties") is False:
+        del schema["additionalProperties"]
+    if isinstance(result, dict):
+        result = without_idle_nulls(result, schema)
+    try:
+        problems = find_problems(schema, result, "it")
+    except BadInput as error:
+        return str(error)
+    if not problems:
+        return None
+    return f"The result is not what the action's output describes: {'; '.join(problems)}."
+
+
+def _failure(error: HeddledError, attempt: Attempt, scrubber: Scrubber) -> Outcome:
+    message = results.clean_line(str(error), scrubber)
+    if isinstance(error, NoAnswer) and attempt.sent and not attempt.tool.read_only:
+        return Outcome("unknown", error=f"{message} It may or may not have been carried out.")
+    turned_down = isinstance(error, NotSent) or (
+        isinstance(error, Failed) and error.surely_not_done
+    )
+    return Outcome("failed", error=message, surely_not_done=turned_down or not attempt.sent)

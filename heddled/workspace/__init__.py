@@ -1,0 +1,1 @@
+"""People's documents, read as they would see them."""
