@@ -91,7 +91,7 @@ def _run(character: str, count: int) -> str:
         return character * count
     if character == "\\":
         # Each round of escaping doubles them. One range keeps the search from trying every split.
-        return rf"(?:%5[Cc]|\\u005[Cc]|&#92;|\\){{{count},{count * 4}}}"
+        return rf"(?:%(?:25)?5[Cc]|\\u005[Cc]|&#92;|\\){{{count},{count * 4}}}"
     return f"{_spellings(character)}{{{count}}}"
 
 

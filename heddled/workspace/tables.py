@@ -94,11 +94,12 @@ def _filled(row: Row) -> int:
 def _row_naming(top: list[Row], heading: str) -> int | None:
     """The fullest row that holds the heading: a title may well be the same word."""
     naming = [at for at, row in enumerate(top) if find_column(row, heading) is not None]
-    best = max(naming, key=lambda at: _filled(top[at]), default=None)
-    if best is None or _filled(top[best]) < 2 <= _filled(top[_headings_row(top)]):
+    best, likely = max(naming, key=lambda at: _filled(top[at]), default=None), _headings_row(top)
+    if best is None or _filled(top[best]) < 2 <= _filled(top[likely]):
         return None
-    # Further down, among the entries, it is a value that happens to read the same.
-    return best if best <= _headings_row(top) or not _has_figure(top[best]) else None
+    # In the midst of the entries, it is a value that happens to read the same.
+    among_entries = best > likely and (top[best - 1] or _has_figure(top[best]))
+    return None if among_entries and not _has_figure(top[likely]) else best
 
 
 def _headings_row(top: list[Row]) -> int:
@@ -106,13 +107,9 @@ def _headings_row(top: list[Row]) -> int:
     widest = max(map(_filled, top))
     for at, row in enumerate(top):
         stands_apart = top[at + 1 : at + 2] == [[]]
-        if _filled(row) == widest:
-            titles_one_column = widest == 1 and stands_apart and at == 0 and len(top) > 3
-            if not titles_one_column:
-                return at
-        elif _filled(row) * 2 > widest and not (
-            stands_apart or _has_figure(row) or row[0].endswith(":")
-        ):
+        if _filled(row) * 2 <= widest or (row[0].endswith(":") and _has_figure(row)):
+            continue
+        if _filled(row) == widest or not (stands_apart or _has_figure(row)):
             return at
     return 0
 
