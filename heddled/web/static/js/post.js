@@ -8,13 +8,14 @@ export async function post(address, fields) {
   try {
     response = await fetch(address, {
       method: "POST",
-      headers: { Accept: "application/json" },
+      headers: { "X-CSRF-Token": fields.get("csrf") },
       body: new URLSearchParams(fields),
       signal: AbortSignal.timeout(PATIENCE_MS),
     });
   } catch {
     throw new Error("Heddled could not be reached. Check your connection, then try again.");
   }
+  if (response.status === 401) throw new Error("You are signed out. Reload the page to sign in.");
   const answer = await response.json().catch(() => null);
   if (response.ok && answer) return answer;
   throw new Error(answer?.error ?? `Heddled did not answer properly (status ${response.status}).`);

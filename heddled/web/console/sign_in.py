@@ -1,0 +1,57 @@
+"""Signing in and out."""
+
+import re
+
+from litestar import get, post
+
+from heddled.record.errors import NotSignedIn, TooMany
+from heddled.web.access import ANYONE
+from heddled.web.rendering import Page, page, redirect, url
+from heddled.web.visit import Visit
+
+# A browser reads `//host` and `/\host` as another site, and drops tabs and line breaks first.
+_OWN_PATH = re.compile(r"/(?!/)[!-\[\]-~]{0,2000}")
+
+
+@get("/login", access=ANYONE)
+async def show_sign_in(request: Visit) -> Page:
+    if not await request.services.accounts.claimed():
+        return redirect(url(request, "setup"))
+    destination = _destination(request, request.query_params.get("next", ""))
+    return redirect(destination) if request.account else _form(request, destination)
+
+
+@post("/login", access=ANYONE)
+async def sign_in(request: Visit) -> Page:
+    username, password = await request.field("username"), await request.field("password")
+    destination = _destination(request, await request.field("next"))
+    try:
+        account = await request.services.doorman.with_password(username, password, request.address)
+    except NotSignedIn as error:
+        return _form(request, destination, 401, username, str(error))
+    except TooMany as error:
+        refusal = _form(request, destination, 429, username, str(error))
+        refusal.headers["Retry-After"] = str(error.retry_after_s)
+        return refusal
+    await request.sign_in(account)
+    return redirect(destination)
+
+
+@post("/logout", access=ANYONE)
+async def sign_out(request: Visit) -> Page:
+    await request.sign_out()
+    return redirect(url(request, "login"))
+
+
+def _destination(request: Visit, asked: str) -> str:
+    """Where to go once signed in: never another site, whatever a link asked for."""
+    return asked if _OWN_PATH.fullmatch(asked) else url(request)
+
+
+def _form(
+    request: Visit, destination: str, status: int = 200, username: str = "", error: str = ""
+) -> Page:
+    return page(request, "login.html", status, next=destination, username=username, error=error)
+
+
+ROUTES = [show_sign_in, sign_in, sign_out]

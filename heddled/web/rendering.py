@@ -1,0 +1,79 @@
+"""Turning templates into pages and fragments."""
+
+from functools import cache, partial
+from http import HTTPStatus
+from pathlib import Path
+from typing import Any
+from urllib.parse import quote, urlencode
+
+from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from litestar import MediaType, Response
+from litestar.response import Redirect
+
+from heddled.record.account import in_words
+from heddled.web.markdown import markdown
+from heddled.web.stylesheet import stylesheet
+from heddled.web.visit import CSRF_HEADER, Visit
+
+Page = Response[Any]
+
+# The heading and the icon of an error page.
+_ERRORS: dict[int, tuple[str, str]] = {
+    HTTPStatus.UNAUTHORIZED: ("Sign in first", "lock"),
+    HTTPStatus.FORBIDDEN: ("That is not allowed", "lock"),
+    HTTPStatus.NOT_FOUND: ("Nothing here", "search"),
+    HTTPStatus.REQUEST_ENTITY_TOO_LARGE: ("That is too large", "file"),
+    HTTPStatus.TOO_MANY_REQUESTS: ("Wait a moment", "clock"),
+    HTTPStatus.INTERNAL_SERVER_ERROR: ("Something went wrong", "alert"),
+}
+
+
+def url(visit: Visit, *segments: str, **query: str | int | None) -> str:
+    """Every address in the console is made here. Each segment is escaped, slashes included."""
+    root = visit.scope.get("root_path", "").rstrip("/")
+    path = "/".join(quote(segment, safe="") for segment in segments)
+    given = urlencode({name: value for name, value in query.items() if value is not None})
+    return f"{root}/{path}?{given}" if given else f"{root}/{path}"
+
+
+def page(visit: Visit, template: str, status: int = 200, **values: object) -> Page:
+    return _render(visit, template, status, who=visit.account, csrf=visit.csrf_token, **values)
+
+
+def redirect(address: str) -> Page:
+    return Redirect(address, status_code=303)
+
+
+def fragment(template: str, macro: str, *arguments: object) -> str:
+    """One macro's HTML, so that a live change is drawn by the same code as the page."""
+    return str(getattr(_templates().get_template(template).module, macro)(*arguments))
+
+
+def from_script(visit: Visit) -> bool:
+    """Whether a form was sent by the page's script, which wants JSON and not a new page."""
+    return CSRF_HEADER in visit.headers
+
+
+def error_page(visit: Visit, status: int, message: str) -> Page:
+    title, icon = _ERRORS.get(status, ("That did not work", "alert"))
+    return _render(visit, "error.html", status, title=title, icon=icon, message=message)
+
+
+def _render(visit: Visit, template: str, status: int, **values: object) -> Page:
+    html = _templates().get_template(template).render(url=partial(url, visit), **values)
+    return Response(html, status_code=status, media_type=MediaType.HTML)
+
+
+@cache
+def _templates() -> Environment:
+    environment = Environment(
+        loader=FileSystemLoader(Path(__file__).parent / "templates"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        auto_reload=False,
+    )
+    environment.filters.update(markdown=markdown, in_words=in_words)
+    environment.globals.update(stylesheet_version=stylesheet().version)
+    return environment
