@@ -11,7 +11,7 @@ from heddled.definitions.nodes import Scalar
 from heddled.definitions.policy_entries import KEYS as POLICY_KEYS
 from heddled.definitions.policy_entries import OPEN_CHANNELS, read_policy
 from heddled.definitions.problems import quoted
-from heddled.definitions.trigger_entries import read_trigger
+from heddled.definitions.trigger_entries import read_triggers
 from heddled.definitions.unbuilt import note_use
 from heddled.definitions.values import Agent
 
@@ -62,7 +62,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         agents=tuple(mounts.agents),
         mcp_servers=tuple(mounts.servers),
         built_ins=tuple(mounts.built_ins),
-        triggers=tuple(t for item in section["triggers"].items() if (t := read_trigger(item))),
+        triggers=read_triggers(section["triggers"]),
         policies=tuple(read_policy(item, mounts) for item in section["policies"].items()),
         summarise=memory["session"].choice(("auto", "none"), "a kind of memory") != "none",
         notes=_switch(memory["notes"], "memory.notes"),

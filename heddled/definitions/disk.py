@@ -94,11 +94,16 @@ class DiskSource:
 
     def _list(self, folder: str) -> Listing:
         with os.scandir(self._prefix + folder) as entries:
-            found = sorted((entry.name, _is_folder(entry)) for entry in entries)
+            found = sorted((_storable(entry.name), _is_folder(entry)) for entry in entries)
         return Listing(
             files=tuple(name for name, is_folder in found if not is_folder),
             folders=tuple(name for name, is_folder in found if is_folder),
         )
+
+
+def _storable(name: str) -> str:
+    """A name in some old encoding could be neither printed nor stored as it stands."""
+    return name.encode(errors="replace").decode()
 
 
 def _is_folder(entry: os.DirEntry[str]) -> bool:

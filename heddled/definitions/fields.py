@@ -18,6 +18,7 @@ from heddled.record.money import Micros, to_micros
 MAX_EUROS = 1_000_000_000
 _SECONDS = {"s": 1, "m": 60, "h": 3600, "d": 86_400}
 _MAX_DAYS = 365
+_COMMA_IN_NUMBER = "Write a number with no comma for thousands or decimals: 1250.50"
 # To much of Europe `1.500` is fifteen hundred, so as an amount it is never guessed at.
 _THOUSANDS_OR_DECIMALS = re.compile(r"[1-9][0-9]{0,2}\.[0-9]{3}")
 
@@ -159,7 +160,7 @@ class Field:
                 section.fields[key] = entry
                 continue
             section.sound = False
-            pointer = (pointers or {}).get(key)
+            pointer = _COMMA_IN_NUMBER if key.isdigit() else (pointers or {}).get(key)
             entry.error(f"{quoted(key)} is not a key here.", pointer or suggest(key, keys))
         return section
 

@@ -31,14 +31,21 @@ _OTHERS = {"examples", "example", "dependentRequired", "$id", "$comment", "$anch
 KEYWORDS = _NUMBERS | _TEXTS | _FLAGS | _SCHEMAS | _NAMED_SCHEMAS | _VALUES | _OTHERS
 
 
-def read_full_schema(field: Field) -> dict[str, Json]:
+def read_full_schema(field: Field, whole: bool = True) -> dict[str, Json]:
+    """`whole` is False for the schema of one input, among others written the short way."""
     errors_before = field.report.errors
     references: list[Field] = []
     schema: dict[str, Json] = _schema(field, references)
     if field.report.errors == errors_before:
         _check_against_standard(schema, field)
     for reference in references:
-        _check_reference(reference, schema)
+        if whole:
+            _check_reference(reference, schema)
+        else:
+            reference.error(
+                "A reference needs the schema written in full.",
+                "Start with 'type: object', and list the inputs under 'properties'.",
+            )
     return schema
 
 

@@ -6,6 +6,8 @@ from dataclasses import dataclass, field
 
 from heddled.record.calls import Json
 
+MAX_DEPTH = 32
+
 # Past this, other programs round a whole number that they read from JSON.
 _LARGEST_EXACT = 2**53
 _WHOLE = re.compile(r"0|-?[1-9][0-9]{0,15}")
@@ -75,3 +77,9 @@ class Entries:
 
 
 Node = Scalar | Items | Entries
+
+
+def count_values(node: Node | None) -> int:
+    if isinstance(node, Entries):
+        return 1 + sum(map(count_values, node.values.values()))
+    return 1 + sum(map(count_values, node.items)) if isinstance(node, Items) else 1

@@ -2,12 +2,14 @@
 
 from heddled.definitions.fields import Field
 from heddled.definitions.full_schemas import KEYWORDS, read_full_schema
-from heddled.definitions.nodes import Entries, Node, Scalar
+from heddled.definitions.nodes import Entries, Node, Scalar, count_values
 from heddled.definitions.problems import quoted, suggest
 from heddled.record.calls import Json
 
 Schema = dict[str, Json]
 
+# Checking a schema is slow, and a model is sent all of it with every message.
+MAX_SCHEMA_VALUES = 2000
 TYPES = ("string", "number", "integer", "boolean", "array", "object")
 _OTHER_WORDS = {
     "text": "string",
@@ -21,6 +23,7 @@ _OTHER_WORDS = {
 
 
 def read_input(field: Field) -> Schema:
+    _refuse_if_vast(field)
     if not _is_full(field.node):
         return {**_from_shorthand(field), "additionalProperties": False}
     schema = {"type": "object", "properties": {}, **read_full_schema(field)}
@@ -32,6 +35,7 @@ def read_input(field: Field) -> Schema:
 def read_output(field: Field) -> Schema | None:
     if not field.given:
         return None
+    _refuse_if_vast(field)
     return read_full_schema(field) if _is_full(field.node) else _from_shorthand(field)
 
 
@@ -44,12 +48,18 @@ def input_types(schema: Json) -> dict[str, str | None]:
     }
 
 
+def _refuse_if_vast(field: Field) -> None:
+    if count_values(field.node) > MAX_SCHEMA_VALUES:
+        message = f"'{field.name}' holds more than {MAX_SCHEMA_VALUES:,} values."
+        raise field.report.give_up(field.line, message, "Keep only what the assistant needs.")
+
+
 def _is_full(node: Node | None) -> bool:
     """`type` and `properties` are good names for inputs too, so their values decide."""
     if not isinstance(node, Entries):
         return False
     values = node.values
-    if any(key.startswith("$") for key in values):
+    if any(key.startswith("$") and key in KEYWORDS for key in values):
         return True
     kind, properties = _text(values.get("type")), values.get("properties")
     if isinstance(properties, Entries):
@@ -82,7 +92,7 @@ def _from_shorthand(field: Field) -> Schema:
 
 def _property(field: Field) -> Schema:
     if isinstance(field.node, Entries):
-        return read_full_schema(field)
+        return read_full_schema(field, whole=False)
     kind = _text(field.node).removesuffix("?").strip()
     if kind in TYPES:
         # Some model services refuse an array that says nothing of its items.

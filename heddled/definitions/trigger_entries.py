@@ -10,6 +10,7 @@ from heddled.definitions.problems import quoted
 from heddled.definitions.unbuilt import note_use
 from heddled.definitions.values import Schedule, Watcher
 
+MAX_TRIGGERS = 100
 SCHEDULE_KEYS = ("schedule", "message", "timezone", "deliver_to")
 WATCHER_KEYS = ("poll", "every", "on_new", "config")
 _CONFIG_KEYS = {"folder": ("path", "pattern"), "mailbox": ("folder", "account")}
@@ -24,7 +25,14 @@ _CRON_EXAMPLE = 'For 08:00 on weekdays, write "0 8 * * 1-5".'
 _MAX_CRON_LENGTH = 400
 
 
-def read_trigger(item: Field) -> Schedule | Watcher | None:
+def read_triggers(field: Field) -> tuple[Schedule | Watcher, ...]:
+    items = field.items()
+    if len(items) > MAX_TRIGGERS:
+        field.error(f"There are more than {MAX_TRIGGERS} triggers.", "Combine or remove some.")
+    return tuple(trigger for item in items[:MAX_TRIGGERS] if (trigger := _trigger(item)))
+
+
+def _trigger(item: Field) -> Schedule | Watcher | None:
     keys = item.node.values if isinstance(item.node, Entries) else {}
     if "schedule" not in keys and "poll" not in keys:
         if item.section((*SCHEDULE_KEYS, *WATCHER_KEYS)).sound:

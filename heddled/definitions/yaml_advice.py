@@ -4,6 +4,8 @@ import re
 
 import yaml
 
+from heddled.definitions.nodes import MAX_DEPTH
+
 Advice = tuple[str, str]  # the message and the fix
 
 ODD_SPACES = "\u00a0\u2002\u2003\u2007\u2009\u200b\u202f\u2060\u3000\ufeff"
@@ -24,6 +26,10 @@ BARE_BRACES = (
     "A value that starts with a placeholder needs quotes.",
     'Write it like "{name}" or "{{secret.name}}".',
 )
+TOO_DEEP = (f"This is nested more than {MAX_DEPTH} levels deep.", "Flatten it.")
+_FENCE = ("This line marks code in a chat or a page, and is no part of the file.", "Delete it.")
+_SLASHES = ("A comment cannot start with //.", "Start it with # instead.")
+_INNER_PLACEHOLDER = ("A placeholder in a list or in braces needs quotes.", QUOTE_THE_VALUE)
 _COLON = (
     "This value holds a colon and a space, which would start another key.",
     QUOTE_THE_VALUE,
@@ -49,6 +55,9 @@ _VALUE = rf"{_INDENT}(?:[\w?.-]+: +)?"
 _SIGNS = tuple(
     (re.compile(pattern), advice)
     for pattern, advice in (
+        (r"^ *```", _FENCE),
+        (r"^\s*//", _SLASHES),
+        (rf"[\[{{]{{{MAX_DEPTH}}}", TOO_DEEP),
         (r"^[ -]*\t", TAB),
         (rf"^[ -]*(?:[\w-]+: *)?[{ODD_SPACES}]", ODD_SPACE),
         (rf"(?:{_INDENT}|[:,\[] *)[{_CURLY}]", CURLY_QUOTES),
@@ -58,20 +67,17 @@ _SIGNS = tuple(
         (rf"""{_VALUE}(?:"[^"]*"|'[^']*') *[^\s#:,\]}}]""", _INNER_QUOTE),
         (rf"{_VALUE}(?:[@`%&]|[>|] *\w{{2}}|\[[^\]]*\] *\w)", _ODD_START),
         (rf"""{_INDENT}[\w-]+: +[^\s"'\[{{#][^#]*:(?: |$)""", _COLON),
-        (
-            r"""[\[{][^"']*[^\s"'{]\{\w+\}""",
-            ("A placeholder in a list or in braces needs quotes.", QUOTE_THE_VALUE),
-        ),
+        (r"""[\[{][^"']*[^\s"'{]\{\w+\}""", _INNER_PLACEHOLDER),
     )
 )
+# These make a line read as the start of a long text, so the parser stumbles further down.
+_NOTICED_LATE = (_SLASHES, ODD_SPACE, _NO_SPACE)
 _UNCLOSED = {"quoted scalar": "quote", "flow sequence": "[", "flow mapping": "{"}
 _LONGEST_LINE = 500
 
 
 def starts_with_odd_space(text: str) -> bool:
-    return bool(re.match(rf"(?:-|[\w-]+:)?[{ODD_SPACES}]", text)) and not re.fullmatch(
-        rf"-[{ODD_SPACES}]+", text
-    )
+    return bool(re.match(rf"(?:-|[\w-]+:)?[{ODD_SPACES}]", text))
 
 
 def in_curly_quotes(text: str) -> bool:
@@ -88,10 +94,10 @@ def explain(error: yaml.MarkedYAMLError, text: str) -> tuple[int, str, str]:
         return at + 1, *_BACKSLASH
     if "simple key" in context:
         at = began
-    # A parser often notices a fault one line after it was made.
-    for number in (at, max(at - 1, 0)):
+    for number in range(at, max(at - 3, -1), -1):
         for sign, advice in _SIGNS:
-            if sign.search(lines[number][:_LONGEST_LINE]):
+            possible = number == at or advice in _NOTICED_LATE
+            if possible and sign.search(lines[number][:_LONGEST_LINE]):
                 return number + 1, *advice
     for kind, opener in _UNCLOSED.items():
         if kind in context:

@@ -12,10 +12,9 @@ from typing import Any
 import yaml
 
 from heddled.definitions import yaml_advice as advice
-from heddled.definitions.nodes import Entries, Items, Node, Scalar
+from heddled.definitions.nodes import MAX_DEPTH, Entries, Items, Node, Scalar
 from heddled.definitions.problems import Report, quoted
 
-MAX_DEPTH = 32
 # What aliases may add to a file once written out, in characters; each value also counts ten.
 MAX_ALIAS_GROWTH = 1_000_000
 _WEIGHT_OF_A_NODE = 10
@@ -120,9 +119,7 @@ class _Builder:
     def _reach(self, depth: int, event: Any) -> None:
         self._deepest = max(self._deepest, depth)
         if depth > MAX_DEPTH:
-            raise self._report.give_up(
-                _line(event), f"This is nested more than {MAX_DEPTH} levels deep.", "Flatten it."
-            )
+            raise self._report.give_up(_line(event), *advice.TOO_DEEP)
 
     def _alias(self, event: Any, depth: int) -> Node:
         anchor = self._anchors.get(event.anchor)
@@ -142,6 +139,10 @@ class _Builder:
     def _scalar(self, event: Any) -> Scalar:
         text, line = event.value, _line(event)
         self._weight += len(text)
+        if "\0" in text:
+            self._report.error(
+                line, "Text cannot hold a NUL character.", "Remove the escape for it."
+            )
         if event.style or event.tag:
             return Scalar(line, text, plain=False)
         if _LOST_TO_COMMENT.match(self._text, event.end_mark.index):
