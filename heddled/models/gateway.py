@@ -61,7 +61,7 @@ class Models:
         except BadInput as error:
             raise ModelError(str(error)) from error
         if route.service_name == STAND_IN:
-            reply, dollars = stand_in.answer(route.name, prompt, words), None
+            reply, dollars = stand_in.answer(route.name, prompt, words, max_output), None
         else:
             reply, draft = await self._ask(route, prompt, words, max_output, timeout_s)
             dollars = draft.dollars

@@ -139,6 +139,8 @@ def service_named(name: str) -> Service:
 def find_route(model: str, settings: Settings) -> Route:
     service_name, name = split_model(model)
     service = service_named(service_name)
+    if service_name == STAND_IN:
+        return Route(service_name, name, service, "", "")
     base_url = _base_url(service_name, service, settings)
     if service_name == "openai" and urlsplit(base_url).hostname != "api.openai.com":
         service = _OPENAI_ELSEWHERE

@@ -1,22 +1,89 @@
 """`mock/echo`: a model that needs no key, and works from the words of a message alone."""
 
+import json
 import re
+from contextlib import suppress
+from datetime import date
 
-from heddled.models.cleaning import clean_text, read_call
-from heddled.models.protocol import ModelError, Prompt, ToolMessage, Words
+from heddled.models.cleaning import clean_json, clean_text, read_call
+from heddled.models.protocol import ModelError, Prompt, Words
+from heddled.models.stand_in import telling
+from heddled.models.stand_in.actions import Action, read_action
+from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, read_exchanges
+from heddled.models.stand_in.planning import Planner
+from heddled.models.stand_in.summary import summarise
 from heddled.models.tokens import estimate_usage
-from heddled.record.calls import Reply
+from heddled.record.calls import Call, Reply
+from heddled.record.ids import new_call_id
 
-_COMMAND = re.compile(r"^[ \t]*/tool[ \t]+([^\s{]+)(.*)$", re.MULTILINE)
+_COMMAND = re.compile(r"^[ \t]*/tool[ \t]+([^\s{]+)[ \t]*", re.MULTILINE)
+# The turn loop's own tool, which nobody means by their words.
+_READ_RESULT = "read_result"
 
 
-def answer(name: str, prompt: Prompt, words: Words) -> Reply:
+def answer(name: str, prompt: Prompt, words: Words, max_output: int) -> Reply:
     if name != "echo":
         raise ModelError(f"There is no model called mock/{name}. The stand-in is mock/echo.")
-    last = prompt.messages[-1]
-    commands = [] if isinstance(last, ToolMessage) else _COMMAND.findall(last.text)
-    calls = tuple(read_call(tool, raw) for tool, raw in commands)
-    text = "" if calls else clean_text(last.text[:2_000])
-    for word in re.findall(r"\s*\S+\s*", text):
+    outcome = summarise(prompt) if prompt.purpose == "summary" else _respond(prompt)
+    if not isinstance(outcome, str):
+        return Reply("", outcome, "calls", estimate_usage(prompt, "", outcome))
+    whole = clean_text(outcome)
+    text = whole.encode()[: max_output * 4].decode(errors="ignore")
+    for word in re.findall(r"\S+\s*|\s+", text):
         words.add(word)
-    return Reply(text, calls, "calls" if calls else "stop", estimate_usage(prompt, text, calls))
+    return Reply(text, (), "stop" if text == whole else "length", estimate_usage(prompt, text, ()))
+
+
+def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
+    exchanges = read_exchanges(prompt.messages)
+    current = exchanges[-1]
+    actions = [read_action(tool) for tool in prompt.tools if tool.name != _READ_RESULT]
+    if current.results:
+        return _tell_results(current, actions)
+    if commands := _commands(current.said):
+        return commands
+    plan = Planner(actions, _today(prompt.system)).plan(exchanges)
+    if plan is None:
+        return telling.introduce(current.said[:READ_CHARACTERS], actions)
+    if plan.given_up:
+        return telling.GIVEN_UP
+    if plan.missing:
+        return telling.ask_for(plan.action, plan.missing[0])
+    order = [each.name for each in plan.action.inputs]
+    return tuple(
+        Call(
+            new_call_id(), plan.action.name, clean_json({k: given[k] for k in order if k in given})
+        )
+        for given in (plan.arguments, *plan.more)
+    )
+
+
+def _tell_results(exchange: Exchange, actions: list[Action]) -> str:
+    arguments = {call.id: call.arguments for call in exchange.calls}
+    by_name = {action.name: action for action in actions}
+    return "\n\n".join(
+        telling.tell(result, arguments.get(result.call_id, {}), by_name.get(result.tool))
+        for result in exchange.results
+    )
+
+
+def _commands(text: str) -> tuple[Call, ...]:
+    _, *parts = _COMMAND.split(text)
+    pairs = zip(parts[::2], parts[1::2], strict=True)
+    return tuple(read_call(tool, _arguments(rest)) for tool, rest in pairs)
+
+
+def _arguments(rest: str) -> str:
+    """The rest of the line, or of several when the JSON runs on."""
+    end = 0
+    if rest.startswith("{"):
+        with suppress(ValueError, RecursionError):
+            end = json.JSONDecoder().raw_decode(rest)[1]
+    return (rest[:end] + rest[end:].partition("\n")[0]).strip()
+
+
+def _today(system: str) -> date | None:
+    """The system prompt ends by giving the date."""
+    with suppress(ValueError, IndexError):
+        return date.fromisoformat(re.findall(r"\d{4}-\d\d-\d\d", system[-200:])[-1])
+    return None
