@@ -14,7 +14,9 @@ from heddled.record.calls import Json
 _SHORTEST_WITHIN_WORDS = 4
 # No encoder rewrites these characters, so they are found with a plain search.
 _UNCHANGING = re.compile(r"[A-Za-z0-9]+")
-_WEB_ADDRESS = re.compile(r"https?://(?:[^/@:]*:(?P<password>[^/@]+)@)?[^/?]*(?P<rest>.*)")
+_WEB_ADDRESS = re.compile(
+    r"https?://(?:[^/@:]*:(?P<password>[^/@]+)@)?(?P<host>[^/?]*)(?P<rest>.*)"
+)
 _SHORT_ESCAPES = {"\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 _ENTITY_NAMES = {**codepoint2name, ord("'"): "apos"}
 
@@ -73,6 +75,8 @@ def _telling_parts(value: str) -> Iterator[str]:
             yield address["password"]
         if len(address["rest"]) >= 12:
             yield address["rest"]
+        elif address["host"] and address["rest"] in ("", "/") and not address["password"]:
+            yield address["host"]  # With nothing else in the address, the host is the secret.
 
 
 def _base64_forms(name: str, value: str) -> Iterator[_Form]:

@@ -70,4 +70,8 @@ def kill_family(pid: int) -> None:
 
 def _environment() -> dict[str, str]:
     private = {*Settings(environ=os.environ).sensitive_values(), *_ALSO_PRIVATE}
-    return {name: value for name, value in os.environ.items() if name not in private}
+    environment = {name: value for name, value in os.environ.items() if name not in private}
+    if folders := environment.get("PYTHONPATH"):  # Relative to where Heddled was started.
+        absolute = (str(Path(folder).absolute()) for folder in folders.split(os.pathsep))
+        environment["PYTHONPATH"] = os.pathsep.join(absolute)
+    return environment

@@ -35,20 +35,17 @@ class Pool:
         self._idle: dict[Worker, tuple[_Key, asyncio.TimerHandle]] = {}  # longest idle first
         self._stopping: set[asyncio.Future[None]] = set()
         self._freed = asyncio.Event()
+        self._growing = asyncio.Lock()
         self._closed = False
 
     async def call(self, config: Python, attempt: Attempt) -> Json:
         key = tuple((file.path, file.digest) for file in (config.handler, *config.modules))
-        while not (worker := self._take(key)):
+        while not (worker := self._take_idle(key) or await self._grow(key)):
             await self._freed.wait()
-        self._busy[worker] = key
         try:
             return await worker.call(config, attempt)
         finally:
-            del self._busy[worker]
-            self._put_back(worker, key)
-            self._freed.set()
-            self._freed = asyncio.Event()
+            self._release(worker)
 
     async def aclose(self) -> None:
         self._closed = True
@@ -57,22 +54,40 @@ class Pool:
         if self._stopping:
             await asyncio.wait(self._stopping)
 
-    def _take(self, key: _Key) -> Worker | None:
+    def _take_idle(self, key: _Key) -> Worker | None:
         if self._closed:
             raise Unavailable("Heddled is shutting down.")
         for worker in reversed(self._idle_with(key)):
             if worker.ready:
                 self._idle.pop(worker)[1].cancel()
+                self._busy[worker] = key
                 return worker
             self._retire(worker)
-        busy = list(self._busy.values())
-        if len(busy) >= self._limits.workers or busy.count(key) >= self._limits.per_handler:
-            return None
-        if len(busy) + len(self._idle) >= self._limits.workers:
-            self._retire(next(iter(self._idle)))
-        return Worker(self._home)
+        return None
 
-    def _put_back(self, worker: Worker, key: _Key) -> None:
+    async def _grow(self, key: _Key) -> Worker | None:
+        # One at a time: each start holds up the event loop, and a process may come free meanwhile.
+        async with self._growing:
+            if worker := self._take_idle(key):
+                return worker
+            busy = list(self._busy.values())
+            if len(busy) >= self._limits.workers or busy.count(key) >= self._limits.per_handler:
+                return None
+            if len(busy) + len(self._idle) >= self._limits.workers:
+                self._retire(next(iter(self._idle)))
+            worker = Worker(self._home)
+            self._busy[worker] = key
+            try:
+                await worker.start()
+            except BaseException:
+                self._release(worker)
+                raise
+            return worker
+
+    def _release(self, worker: Worker) -> None:
+        key = self._busy.pop(worker)
+        self._freed.set()
+        self._freed = asyncio.Event()
         if not worker.ready or self._closed:
             self._retire(worker)
             return

@@ -36,10 +36,16 @@ class Worker(asyncio.SubprocessProtocol):
         self._messages: asyncio.Queue[bytes | None] = asyncio.Queue()  # None: the process is gone
         self._output_ended = asyncio.Event()
 
+    async def start(self) -> None:
+        self._launch = asyncio.create_task(self._spawn())
+        # Shielded, as a launch that is cancelled halfway leaves a process that nobody holds.
+        await asyncio.shield(self._launch)
+
     async def call(self, config: Python, attempt: Attempt) -> Json:
+        loaded = self.ready
         self._attempt, self.ready = attempt, False
         try:
-            if not self._launch:
+            if not loaded:
                 await self._load(config, attempt)
             attempt.mark_sent()
             reply = await self._ask(_call_message(attempt), attempt)
@@ -60,20 +66,15 @@ class Worker(asyncio.SubprocessProtocol):
         if self._transport and not self._stopped:
             kill_family(self._transport.get_pid())
         self._stopped, self.ready = True, False
-        if not self._launch:
-            self.connection_lost(None)
         return self._gone
 
     async def _load(self, config: Python, attempt: Attempt) -> None:
         files = [self._source(file) for file in (config.handler, *config.modules)]
-        self._launch = asyncio.create_task(self._start())
-        # Shielded, as a launch that is cancelled halfway leaves a process that nobody holds.
-        await asyncio.shield(self._launch)
         reply = await self._ask({"files": files}, attempt)
         if "error" in reply:
             raise Failed(reply["error"])
 
-    async def _start(self) -> None:
+    async def _spawn(self) -> None:
         try:
             await launch(self, self._home, self._lifeline)
         except OSError as error:

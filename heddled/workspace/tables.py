@@ -29,7 +29,7 @@ class Table:
 
 def read_table(content: bytes, name: str, heading: str | None = None) -> Table:
     """`heading` is a column that is expected. It helps to find the sheet and the headings' row."""
-    first = None
+    unnamed = []
     for sheet in _sheets(content, name):
         rows = _tidy(sheet, name)
         top = list(islice(rows, _TOP_ROWS))
@@ -38,10 +38,11 @@ def read_table(content: bytes, name: str, heading: str | None = None) -> Table:
         named = _row_naming(top, heading) if heading else None
         if named is not None:
             return _table(top[named], chain(top[named + 1 :], rows), name)
-        first = first or (top, rows)
-    if not first:
+        unnamed.append((top, rows))
+    if not unnamed:
         raise BadInput(f"{name} is empty. It needs a row of headings, with the entries below it.")
-    top, rows = first
+    # The first sheet with several columns: one with a single column is most likely a cover.
+    top, rows = max(unnamed, key=lambda sheet: any(_filled(row) > 1 for row in sheet[0]))
     start = _headings_row(top)
     return _table(top[start], chain(top[start + 1 :], rows), name)
 

@@ -78,6 +78,11 @@ def test_the_path_of_a_secret_address_is_secret_by_itself():
     assert scrubber.text("Cannot POST /services/T0/B0/xyz") == "Cannot POST [secret hook]"
 
 
+def test_so_is_the_host_when_there_is_no_path():
+    scrubber = Scrubber({"hook": "https://k3x9.hooks.example.com/"})
+    assert scrubber.text("No server k3x9.hooks.example.com") == "No server [secret hook]"
+
+
 def test_text_that_almost_matches_for_a_megabyte_is_left_alone():
     text = "\\" * 500_000 + "%25" * 200_000 + "a"
     assert Scrubber({"k": "\\" * 12 + "a!", "p": "%%%%%%%%b"}).text(text) == text

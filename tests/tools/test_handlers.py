@@ -41,7 +41,8 @@ async def test_state_stays_warm_until_the_code_changes(run, handler):
     assert results == [1, 2, 11, 1, 3]
 
 
-async def test_the_pinned_code_runs_in_its_real_place(run, handler, tmp_path):
+async def test_the_pinned_code_runs_in_its_real_place(run, handler, tmp_path, monkeypatch):
+    monkeypatch.setenv("PYTHONPATH", ".")
     (tmp_path / "tools/t").mkdir(parents=True)
     for name in ("tools/t/handler.py", "tools/t/rates.py", "json.py"):
         (tmp_path / name).write_text("raise SystemExit('edited since')")
@@ -145,6 +146,14 @@ async def test_all_output_goes_to_the_logs_in_order(run, handler):
     line = "print('a'); os.write(1, b'b\\n'); ctx.log('c'); print('é', file=sys.stderr, end='')"
     for _ in range(20):
         assert (await run(handler(doing(line)))).logs == ("a", "b", "c", "é")
+
+
+async def test_a_home_that_has_gone_fails_the_call_and_no_more(run, handler, tmp_path):
+    tmp_path.rmdir()
+    outcome = await run(handler(doing("return 1")))
+    assert outcome.surely_not_done and "No process could be started" in outcome.error
+    tmp_path.mkdir()
+    assert (await run(handler(doing("return 1")))).result == 1
 
 
 async def test_a_timeout_keeps_the_logs(run, handler):

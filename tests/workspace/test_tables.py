@@ -128,13 +128,13 @@ def test_number_formats(value, number_format, text):
     assert records(saved(book)) == [{"a": text}]
 
 
-def test_the_sheet_is_the_first_visible_one_with_the_heading():
+def test_a_cover_and_hidden_sheets_are_passed_over():
     book = workbook(["Read me"], ["Ask Jo"])
     for title in ("old", "new"):
         book.create_sheet(title).append(["id", "from"])
         book[title].append([1, title])
     book["old"].sheet_state = "hidden"
-    assert records(saved(book), "id") == [{"id": "1", "from": "new"}]
+    assert records(saved(book), "id") == records(saved(book)) == [{"id": "1", "from": "new"}]
 
 
 def test_an_archive_that_inflates_is_refused():
