@@ -184,7 +184,8 @@ class ChatDraft(Draft):
         for call in reversed(self._calls):
             if index is not None and call.index not in (None, index):
                 continue
-            if call_id and call.id not in (None, call_id):
+            # A new id starts a call, unless it comes with no name at an index that has one.
+            if call_id and call.id not in (None, call_id) and (name or index is None):
                 continue
             return None if name and call.name and _starts_anew(call, name, arguments) else call
         return None

@@ -28,6 +28,8 @@ _NO_MODEL = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|API key not valid|valid API key")
+# By name, since importing them is slow. The SDKs report most of these as timeouts.
+_NEVER_SENT = ("ClientConnectorError", "ConnectionTimeoutError", "ProxyError", "InvalidURL")
 _LIMIT = re.compile(r"max_(completion_|output_)?tokens")
 
 
@@ -79,8 +81,7 @@ def connection_failure(route: Route, error: BaseException, timeout_s: float) -> 
             f"Heddled could not make a secure connection to {name} at {route.host}. Check the "
             f"setting {name}_base_url, and that this machine trusts the service's certificate."
         )
-    kinds = {type(cause).__name__ for cause in causes}
-    if kinds & {"ConnectError", "ConnectionTimeoutError", "ProxyError", "UnsupportedProtocol"}:
+    if any(kind.__name__ in _NEVER_SENT for cause in causes for kind in type(cause).__mro__):
         return Failure(
             f"Heddled could not connect to {name} at {route.host}. Check that the service is "
             f"running and can be reached from this machine, and the setting {name}_base_url.",

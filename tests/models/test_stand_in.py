@@ -55,6 +55,12 @@ OFFICE = (
     tool("plan_route", "Calculates a route.", **{"to": S, "from": S}),
     tool("pay_supplier", "Pay a supplier.", supplier=S, amount_eur=N),
     tool("refund_policy", "Our rules on returns."),
+    tool("list_files", "List files", path="string?"),
+    tool("read_file", "Read a file", path=S),
+    tool("write_file", "Write a file", path=S, content=S),
+    tool("update_address", "Change where a customer lives.", customer_id=S, address=S),
+    tool("notify_team", "Post to the team's channel.", message=S),
+    tool("vat", "Work out the VAT on an amount.", amount=N),
     tool("read_result", "Read on in an action's result.", call_id=S, offset=WHOLE),
 )
 
@@ -151,6 +157,15 @@ REQUESTS = {
         "pay_supplier",
         {"supplier": "Acme Logistics", "amount_eur": 300},
     ),
+    "List the files": ("list_files", {}),
+    "Read notes/report-2027.txt": ("read_file", {"path": "notes/report-2027.txt"}),
+    "Write a file out.txt saying hi": ("write_file", {"path": "out.txt", "content": "hi"}),
+    "Change the address of C-12 to Main Street 4, Ghent": (
+        "update_address",
+        {"customer_id": "C-12", "address": "Main Street 4, Ghent"},
+    ),
+    "Tell the team that lunch is here": ("notify_team", {"message": "lunch is here"}),
+    "What is the VAT on €100?": ("vat", {"amount": 100}),
     "What is your refund policy?": ("refund_policy", {}),
 }
 
@@ -187,6 +202,12 @@ def test_it_picks_the_action_and_its_arguments(text, call):
 def test_only_a_plain_order_pays(text):
     answer = Chat(BILLING).say(text)
     assert answer == [invoice()] or "stand-in" in answer
+
+
+def test_a_bare_name_or_reference_is_looked_up():
+    assert Chat().say("F-2231") == [invoice()]
+    chat = Chat((*BILLING, tool("accounts", "Finds the account manager.", company=S)))
+    assert chat.say("Acme Logistics") == [("accounts", {"company": "Acme Logistics"})]
 
 
 def test_two_references_are_two_look_ups():
@@ -266,6 +287,7 @@ def test_yes_takes_a_suggestion():
             "For F-2231, it is not paid and the tags are a and b.",
         ),
         ([{"id": 1}, {"id": 2}], "I found 2 results for F-2231:\n\n- id 1\n- id 2"),
+        ({"due": "2027-02-01"}, "For F-2231, the due date is 2027-02-01."),
         (0, "Here is what I found for F-2231: 0."),
         ([], "I used “lookup invoice”, and it came back with nothing."),
     ],

@@ -20,6 +20,8 @@ from heddled.record.calls import Json
 FACTS = listed("""
     balance details history hours info information level overview policy price rate report status
 """)
+# How the description of an action that only answers may begin.
+_ANSWERS = listed("how what when where whether which who work")
 MONEY_WORDS = listed("amount eur euro euros price cost total sum fee usd budget")
 # The first kind that shares a word with an input's name is its kind.
 _KIND_WORDS = {
@@ -29,6 +31,7 @@ _KIND_WORDS = {
     """),
     "email": listed("email mail"),
     "url": listed("url link website"),
+    "file": listed("file filename path"),
     "phone": listed("phone telephone mobile"),
     "date": listed("date day deadline due"),
     "time": listed("time"),
@@ -74,11 +77,12 @@ def read_action(tool: ToolSpec) -> Action:
     name, description = words_of(tool.name), words_of(tool.description[:500])
     properties, required = tool.schema.get("properties") or {}, tool.schema.get("required") or ()
     inputs = tuple(_read_input(key, value, key in required) for key, value in properties.items())
-    verbs = [word for word in name if word in CHANGING_VERBS] or [*name[:1], *description[:1]]
+    known = [word for word in name if word in LOOKING_VERBS | CHANGING_VERBS]
+    verb = known[0] if known else None
     # In `cancel_order` only the first is a verb. In `issue_refund` both can give the order.
-    verbs = verbs if verbs and verbs[0] in VAGUE_VERBS else verbs[: 1 if len(name) > 1 else 2]
-    if not CHANGING_VERBS.intersection(name):
-        verbs += [word for word in description[:1] if is_one_of(word, CHANGING_VERBS)]
+    verbs = known if verb in VAGUE_VERBS else known[:1] or name[:1]
+    if description and is_one_of(description[0], VAGUE_VERBS if known else CHANGING_VERBS):
+        verbs.append(description[0])
     named = [word for each in inputs for word in [*each.words, *words_of(str(each.choices))]]
     return Action(
         tool.name,
@@ -86,7 +90,7 @@ def read_action(tool: ToolSpec) -> Action:
         _effect(name, description[0] if description else "", inputs),
         inputs,
         senses(verbs),
-        senses(word for word in name if word not in LOOKING_VERBS | VAGUE_VERBS),
+        senses(word for word in name if word != verb or word not in LOOKING_VERBS | VAGUE_VERBS),
         senses([*name, *description, *named]),
     )
 
@@ -104,7 +108,7 @@ def _effect(
         return "looks"
     if FACTS.intersection(name[-1:]) and not takes_money and not _opens_with_verb(name):
         return "looks"
-    if is_one_of(opening, LOOKING_VERBS) and not (verbs and takes_money):
+    if is_one_of(opening, LOOKING_VERBS | _ANSWERS) and not (verbs and takes_money):
         return "looks"
     return "changes" if verbs or said_to_change or takes_money else "unsure"
 
@@ -143,6 +147,10 @@ def _kind(words: list[str], schema: dict[str, Json]) -> str:
         return "money" if MONEY_WORDS.intersection(words) else "number"
     if schema.get("format") in _FORMATS:
         return _FORMATS[schema["format"]]
+    if words[-1:] == ["address"] and "email" not in words:
+        return "text"
+    if words[-2:] in (["phone", "number"], ["file", "name"]):
+        return words[-2]
     # The last word says what a thing is: `message_id` is an id, and `order_note` a text.
     for word in reversed(words):
         for kind, marks in _KIND_WORDS.items():

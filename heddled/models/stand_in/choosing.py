@@ -5,9 +5,11 @@ import re
 from heddled.models.stand_in.actions import FACTS, Action
 from heddled.models.stand_in.filling import Filling
 from heddled.models.stand_in.language import (
+    CHANGING_VERBS,
     LOOKING_VERBS,
     VAGUE_VERBS,
     is_question,
+    listed,
     orders,
     sense,
     senses,
@@ -16,7 +18,8 @@ from heddled.models.stand_in.language import (
 from heddled.models.stand_in.mentions import find_mentions, without
 
 _VAGUE = senses(VAGUE_VERBS) | {"do"}
-_EMPTY = _VAGUE - senses(["open"]) | senses(LOOKING_VERBS)
+_TELLING = senses(CHANGING_VERBS) - _VAGUE
+_EMPTY = senses(listed("check find get give look make put see set show write"))
 _ORDERED = 10
 
 
@@ -27,7 +30,7 @@ class Request:
         self.text = text
         self.mentions = find_mentions(text)
         # What is quoted is material, and an address is not a word.
-        opaque = [m for m in self.mentions if m.kind in ("quoted", "email", "url", "id")]
+        opaque = [m for m in self.mentions if m.kind in ("quoted", "email", "url", "file", "id")]
         own_words = without(text, opaque).replace("\0", "0")
         self.words = words_of(own_words)
         self.topic = senses(self.words) - _EMPTY
@@ -51,13 +54,12 @@ def _score(request: Request, action: Action, used_last: bool) -> float:
         return 0
     filling = Filling(action, request.text, None)
     filling.from_mentions(list(action.inputs))
-    required = [each for each in action.inputs if each.required]
-    filled = sum(each.name in filling.arguments for each in required)
     if not (ordered or related or _implied(request, filling, used_last)):
         return 0
-    fit = (1 + filled) / (1 + len(required)) + filled / 2 + used_last / 2
+    missing = sum(each.required and each.name not in filling.arguments for each in action.inputs)
+    fit = len(filling.well_filled) + len(filling.arguments) / 4 - missing / 2 + used_last / 2
     unsaid = len(action.subject - request.topic) / 4
-    return max(0.1, _ORDERED * ordered + 2 * named + related + fit - unsaid)
+    return max(0.1, 1 + _ORDERED * ordered + 2 * named + related + fit - unsaid)
 
 
 def _may_be_asking(request: Request) -> bool:
@@ -78,7 +80,7 @@ def _is_ordered(request: Request, action: Action) -> bool:
 
 
 def _names_its_object(request: Request, action: Action, verb: str, rest: list[str]) -> bool:
-    telling_verbs = action.verbs - _VAGUE
+    telling_verbs = action.verbs & _TELLING
     objects = telling_verbs or action.subject
     if verb not in action.verbs:
         # "Give them a refund" asks for a new one. "Open the refund" and "a list of refunds" do not.
@@ -87,10 +89,12 @@ def _names_its_object(request: Request, action: Action, verb: str, rest: list[st
         )
         words = phrase[1].split() if phrase else []
         return bool(senses(words) & objects) and FACTS.isdisjoint(words)
-    is_addressed = any(mention.kind == "email" for mention in request.mentions)
-    if senses(rest) & objects or (is_addressed and sense("email") in action.subject):
+    # An address stands for the mail that goes to it, and an amount for money.
+    kinds = senses(m.kind for m in request.mentions if m.kind in ("email", "money"))
+    if senses(rest) & objects or kinds & action.subject:
         return True
-    return not telling_verbs and bool(senses(rest) & action.vocabulary - _EMPTY)
+    others = senses(rest) - _EMPTY
+    return not telling_verbs and bool(others & action.vocabulary if others else request.mentions)
 
 
 def _implied(request: Request, filling: Filling, used_last: bool) -> bool:
@@ -98,11 +102,11 @@ def _implied(request: Request, filling: Filling, used_last: bool) -> bool:
     if filling.action.effect != "looks":
         return False
     used = [mention for mention in filling.mentions if mention not in filling.unused]
-    if any(mention.kind in ("id", "email", "url") for mention in used):
+    if any(mention.kind in ("id", "email", "url", "file") for mention in used):
         return True
     takes_words = any(each.required for each in filling.action.inputs)
     if takes_words and any(order[0] in LOOKING_VERBS for order in request.orders):
         return True
     follows_on = request.words[:1] == ["and"] or request.words[1:2] == ["about"]
     is_bare = bool(used) and not senses(words_of(without(request.text, used)))
-    return (used_last and follows_on) or (is_bare and (used_last or request.is_question))
+    return (used_last and follows_on) or (is_bare and (used_last or used[0].kind == "name"))

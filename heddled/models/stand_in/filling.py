@@ -20,6 +20,7 @@ from heddled.record.calls import Arguments, Json
 _TAKES = {
     "email": ("email",),
     "url": ("url",),
+    "file": ("file", "quoted"),
     "phone": ("phone", "id", "number"),
     "date": ("date",),
     "time": ("time",),
@@ -29,9 +30,10 @@ _TAKES = {
     "text": ("quoted",),
     "name": ("name", "quoted", "email", "id", "url"),
 }
+_MOST_MENTIONS = 50
 _LAST_RESORT = ("number", "date")
 # These are plain enough to fill an optional input that the message does not name.
-_UNMISTAKABLE = ("email", "url", "phone", "date", "time", "money")
+_UNMISTAKABLE = ("email", "url", "file", "phone", "date", "time", "money")
 _LINKS = listed("is of number no nr the")
 _WHOLE_MESSAGE = listed("query question request q message")
 _HEADINGS = listed("subject title topic")
@@ -46,9 +48,11 @@ class Filling:
 
     def __init__(self, action: Action, text: str, today: date | None) -> None:
         self.action, self.text, self.today = action, text, today
-        self.mentions = find_mentions(text, action.vocabulary)
+        self.mentions = find_mentions(text, action.vocabulary)[:_MOST_MENTIONS]
         self.unused = list(self.mentions)
         self.arguments: Arguments = {}
+        # The inputs that got just the kind of value that they are for.
+        self.well_filled: set[str] = set()
 
     def from_mentions(self, inputs: list[Input]) -> None:
         """Values that stand beside an input's name first, then values of a fitting kind."""
@@ -99,6 +103,8 @@ class Filling:
         alike = self._fitting(each, (mentions[0].kind,))
         taken = alike if each.is_list else mentions[:1]
         values = [self.value(each, mention) for mention in taken]
+        if taken[0].kind == _TAKES[each.kind][0]:
+            self.well_filled.add(each.name)
         self.arguments[each.name] = values if each.is_list else values[0]
         self.unused = [mention for mention in self.unused if mention not in taken]
 

@@ -42,7 +42,7 @@ _ALIKE = (
     "book reserve schedule booking reservation",
     "delete remove",
     "buy purchase",
-    "notify alert",
+    "notify alert tell",
     "price cost",
     "pay paid unpaid payment",
     "customer client",
@@ -56,7 +56,7 @@ _ALIKE = (
 
 _POLITE = re.compile(r"(can|could|would|will) you\b|please\b")
 _LEAD_IN = re.compile(
-    r"(?:\W+|(?:please|kindly|hi|hello|hey|ok|okay|yes|now|then|so|also|just|and|go ahead"
+    r"^(?:\W+|(?:please|kindly|hi|hello|hey|ok|okay|yes|now|then|so|also|just|and|go ahead"
     r"|(?:can|could|would|will) you|let's"
     r"|(?:i|we)(?: want| need| would like|'d like)(?: you)?(?: to| an?)?)\b)*"
 )

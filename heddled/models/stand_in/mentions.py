@@ -23,9 +23,10 @@ _CURRENCY = r"(?:[€$£]|(?:euros?|eur|dollars?|usd|pounds?|gbp)\b)"
 _CAPITAL = r"[A-ZÀ-ÖØ-Þ][^\W\d_]*(?:(?:-|['’](?!s\b))[^\W\d_]+)*(?![\w@]|[-/]\d|[.\w]{0,64}@)"
 # The first kind that matches at a place wins.
 _KINDS = {
-    "quoted": r"\"[^\"]+\"|“[^”]+”|‘[^’]+’|'(?=\S)[^']+'(?!\w)",
+    "quoted": r"\"[^\"]+\"|“[^“”]+”|‘[^‘’]+’|'(?=\S)[^']+'(?!\w)",
     "url": r"https?://\S*[\w/]",
     "email": r"[\w.+-]{1,64}@[\w-]+(?:\.[\w-]+)+",
+    "file": r"[\w/-]{1,200}\.(?:csv|xlsx?|docx?|pdf|txt|md|json|ya?ml|html|xml|png|jpe?g)\b",
     "date": rf"\d{{4}}-\d\d-\d\d\b|\d\d?[-/.]\d\d?[-/.]\d{{4}}\b|(?i:(?:today|tomorrow|yesterday"
     rf"|{'|'.join(_DAYS.split())}|\d\d?(?:st|nd|rd|th)? (?:of )?(?:{_MONTH})(?: \d{{4}})?"
     rf"|(?:{_MONTH}) \d\d?(?:st|nd|rd|th)?(?:,? \d{{4}})?)\b)",

@@ -117,7 +117,7 @@ class Planner:
         filling.from_mentions(plan.missing)
         if _in_doubt(filling):
             return {}
-        as_typed = asked.type == "string" and asked.kind in ("id", "name", "date", "time")
+        as_typed = asked.type == "string" and asked.kind in ("id", "name", "file", "date", "time")
         if as_typed and not filling.arguments and (words := request.text.strip(" .!\n")):
             return {asked.name: _as_given(asked, words)}
         return filling.arguments

@@ -123,6 +123,8 @@ def _fact(name: str, value: Json) -> str:
     label = _label(name)
     if isinstance(value, bool) and re.search(r"^is |ed$|^(paid|sent|ok|open|valid)$", label):
         return f"it is {'' if value else 'not '}{label.removeprefix('is ')}"
+    if re.fullmatch(r"due|\w+ed|paid", label) and re.match(r"\d{4}-\d\d-\d\d", str(value)):
+        label += " date"
     is_plural = label.endswith("s") and not label.endswith(("ss", "us"))
     return f"the {_ROLES.get(label, label)} {'are' if is_plural else 'is'} {_value(name, value)}"
 
