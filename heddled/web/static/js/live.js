@@ -6,17 +6,27 @@
 const NEAR_THE_END_PX = 48;
 const REOPEN_MS = 3000;
 
+const panes = [...document.querySelectorAll("[data-follows]")];
+
+const isAtEnd = (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_THE_END_PX;
+const toEnd = (pane) => (pane.scrollTop = pane.scrollHeight);
+
 /** Runs `change`, keeping each `[data-follows]` pane at its end unless the reader has left it. */
-export function keepingPlace(change) {
-  const atEnd = [...document.querySelectorAll("[data-follows]")].filter(
-    (pane) => pane.scrollHeight - pane.scrollTop - pane.clientHeight < NEAR_THE_END_PX,
-  );
+function keepingPlace(change) {
+  const following = panes.filter(isAtEnd);
   change();
-  atEnd.forEach(toEnd);
+  following.forEach(toEnd);
 }
 
-export function toEnd(pane) {
-  pane.scrollTop = pane.scrollHeight;
+/** The same when a pane changes size: a keyboard opens, the message box grows, a sheet appears. */
+function keepPlaceOnResize(pane) {
+  let following = true;
+  pane.addEventListener("scroll", () => (following = isAtEnd(pane)));
+  new ResizeObserver(() => following && toEnd(pane)).observe(pane);
+}
+
+export function showNewest() {
+  panes.forEach(toEnd);
 }
 
 function apply(html) {
@@ -56,6 +66,7 @@ export function follow(address, after, { onChange, onConnection }) {
     };
   }
 
+  panes.forEach(keepPlaceOnResize);
   // A browser allows six connections to a host; tabs in the background must not hold them all.
   document.addEventListener("visibilitychange", () => (document.hidden ? close() : open()));
   if (!document.hidden) open();

@@ -1,14 +1,15 @@
 // Try it, live. Without this script the same forms work, one page load at a time.
 
 import { announce } from "./announce.js";
-import { follow, keepingPlace, toEnd } from "./live.js";
+import { follow, showNewest } from "./live.js";
 import { post } from "./post.js";
+
+const DOUBLE_CLICK_MS = 600;
 
 const byId = (id) => document.getElementById(id);
 const composer = byId("composer");
 const { text, key } = composer.elements;
 const stopper = byId("stopper");
-const panes = document.querySelectorAll("[data-follows]");
 
 let sending = false;
 let answered = finishedAnswers().length;
@@ -18,10 +19,8 @@ function finishedAnswers() {
 }
 
 function showProblem(message) {
-  keepingPlace(() => {
-    byId("problem").hidden = !message;
-    byId("problem-words").textContent = message;
-  });
+  byId("problem").hidden = !message;
+  byId("problem-words").textContent = message;
 }
 
 function reflectConversation() {
@@ -38,7 +37,7 @@ function listen() {
   const { stream, after } = byId("chat").dataset;
   follow(stream, after, {
     onChange: reflectConversation,
-    onConnection: (connected) => keepingPlace(() => (byId("offline").hidden = connected)),
+    onConnection: (connected) => (byId("offline").hidden = connected),
   });
 }
 
@@ -63,7 +62,7 @@ async function send(words = text.value) {
     if (text.value.startsWith(words)) text.value = text.value.slice(words.length);
     if (!byId("chat").dataset.stream) enter(answer);
     showProblem("");
-    panes.forEach(toEnd);
+    showNewest();
   } catch (error) {
     showProblem(text.value ? `${error.message} Your message is still in the box.` : error.message);
   } finally {
@@ -94,12 +93,10 @@ text.addEventListener("keydown", (event) => {
 stopper.addEventListener("submit", (event) => {
   event.preventDefault();
   text.focus();
+  // The second half of a double click would stop the next message in the queue as well.
+  byId("stop").disabled = true;
+  setTimeout(() => (byId("stop").disabled = false), DOUBLE_CLICK_MS);
   post(stopper.action, new FormData(stopper)).catch((error) => showProblem(error.message));
 });
 
-byId("panel").addEventListener("toggle", () => toEnd(byId("panel").querySelector("[data-follows]")));
-
-if (byId("chat").dataset.stream) {
-  panes.forEach(toEnd);
-  listen();
-}
+if (byId("chat").dataset.stream) listen();
