@@ -1,0 +1,112 @@
+"""A person at the console: with a real Chromium, or with plain forms and no JavaScript."""
+
+import html
+import re
+import shutil
+from contextlib import contextmanager
+
+import pytest
+from axe_playwright_python.sync_playwright import Axe
+from playwright.sync_api import expect, sync_playwright
+
+from tests.support.heddled import ADMIN, PASSWORD, PATIENCE_S
+
+DESK = {"width": 1360, "height": 850}
+PHONE = {"width": 375, "height": 740}
+
+_STAY_OFFLINE = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+]
+
+# The page itself, and each pane that scrolls inside it. Tables may scroll: nothing else can help.
+_TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("body *")]
+    .filter((e) => e === document.documentElement || getComputedStyle(e).overflowX === "auto")
+    .filter((e) => e.tagName !== "TABLE" && e.scrollWidth > e.clientWidth)
+    .map((e) => `${e.tagName}.${e.className}`)"""
+
+
+@contextmanager
+def chromium():
+    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    if program is None:
+        pytest.skip("chromium is not installed")
+    expect.set_options(timeout=PATIENCE_S * 1000)
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=program, args=_STAY_OFFLINE)
+        yield browser
+        browser.close()
+
+
+@contextmanager
+def window(browser, heddled, **options):
+    """A page that fails the test on a script error, a CSP report or a request to another site."""
+    context = browser.new_context(base_url=heddled.url, **{"viewport": DESK, **options})
+    page, faults = context.new_page(), []
+
+    def note_error(message):
+        # Chromium logs every refused form and lost connection, which tests cause on purpose.
+        lost = message.text.startswith("Failed to load resource")
+        if message.type == "error" and (not lost or "/static/" in message.location["url"]):
+            faults.append(message.text)
+
+    page.on("console", note_error)
+    page.on("pageerror", lambda error: faults.append(str(error)))
+    page.on("request", lambda r: r.url.startswith(heddled.url) or faults.append(r.url))
+    yield page
+    context.close()
+    assert faults == [], faults
+
+
+def sign_in(page, path="/agents", name=ADMIN):
+    page.goto(path)
+    page.get_by_label("Username").fill(name)
+    page.get_by_label("Password", exact=True).fill(PASSWORD)
+    page.get_by_role("button", name="Sign in").click()
+    page.wait_for_url(path)
+
+
+def assert_fit_for_everyone(page):
+    """No axe violation and no sideways scroll, at both sizes, in light and in dark."""
+    for size in (PHONE, DESK):
+        page.set_viewport_size(size)
+        too_wide = page.evaluate(_TOO_WIDE)
+        assert too_wide == [], f"{page.url} at {size}: {too_wide}"
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
+            assert_accessible(page)
+
+
+def assert_accessible(page):
+    violations = Axe().run(page).response["violations"]
+    found = [(each["id"], [node["html"] for node in each["nodes"]]) for each in violations]
+    assert found == [], f"{page.url}: {found}"
+
+
+class Forms:
+    """A browser with no JavaScript: it keeps cookies and sends a page's hidden fields."""
+
+    def __init__(self, heddled):
+        self.http = heddled.client()
+
+    def get(self, path, **options):
+        return self.http.get(path, follow_redirects=True, **options)
+
+    def hidden(self, path):
+        fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.get(path).text)
+        return {name: html.unescape(value) for name, value in fields}
+
+    def submit(self, path, to=None, follow=True, **fields):
+        data = {**self.hidden(path), **fields}
+        return self.http.post(to or path, data=data, follow_redirects=follow)
+
+    def sign_in(self, name=ADMIN):
+        self.submit("/login", username=name, password=PASSWORD).raise_for_status()
+        return self
+
+
+def words(response):
+    """What a page says, without its markup."""
+    return " ".join(html.unescape(re.sub(r"<[^>]*>", " ", response.text)).split())

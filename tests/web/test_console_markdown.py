@@ -1,0 +1,47 @@
+import re
+
+import pytest
+
+from heddled.web.markdown import LONGEST, markdown
+
+
+def tags(text):
+    return set(re.findall(r"<(\w+)", markdown(text)))
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "<script>alert(1)</script>",
+        "<img src=x onerror=alert(1)>",
+        "[a](javascript:alert(1))",
+        "[a](data:text/html,x)",
+        "![a](javascript:alert(1))",
+        "<b>" * LONGEST,
+    ],
+    ids=lambda text: text[:30],
+)
+def test_markup_and_code_in_links_stay_text(text):
+    assert tags(text) == {"p"}
+
+
+def test_a_picture_becomes_a_link_that_loads_nothing():
+    html = markdown('![a "chart"](https://example.com/x.png?a=1&b=2)')
+    assert 'href="https://example.com/x.png?a=1&amp;b=2"' in html
+    assert 'rel="noopener noreferrer nofollow"' in html
+    assert "<img" not in html
+
+
+def test_a_table_is_aligned_without_an_inline_style():
+    html = markdown("| Amount |\n|--:|\n| 5 |")
+    assert '<td align="right">5</td>' in html
+    assert "style" not in html
+
+
+def test_a_heading_never_outranks_the_pages_own():
+    assert markdown("# Total").strip() == '<p role="heading" aria-level="3">Total</p>'
+
+
+def test_line_breaks_are_kept_in_a_message_and_not_in_a_wrapped_file():
+    assert "<br>" in markdown("one\ntwo")
+    assert "<br>" not in markdown("one\ntwo", breaks=False)
