@@ -10,8 +10,10 @@ from markdown_it.token import Token
 from markdown_it.utils import EnvType, OptionsDict
 from markupsafe import Markup
 
-# Parsing runs on the event loop. Past this many characters, text is shown as it was typed.
+# Parsing runs on the event loop, so text that would take long is shown as it was typed.
 LONGEST = 50_000
+_MOST_BRACKETS = 1000
+_MOST_CELLS = 10_000
 
 
 class _Renderer(RendererHTML):
@@ -37,7 +39,9 @@ class _Renderer(RendererHTML):
 
 
 _PARSERS = {
-    breaks: MarkdownIt("js-default", {"html": False, "breaks": breaks}, renderer_cls=_Renderer)
+    breaks: MarkdownIt(
+        "js-default", {"html": False, "breaks": breaks, "maxNesting": 20}, renderer_cls=_Renderer
+    )
     for breaks in (True, False)
 }
 
@@ -60,6 +64,12 @@ _CLEANER = nh3.Cleaner(
 
 def markdown(text: str, breaks: bool = True) -> Markup:
     """`breaks` keeps single line breaks, as a message means them and a wrapped file does not."""
-    if len(text) > LONGEST:
+    if len(text) > LONGEST or text.count("[") > _MOST_BRACKETS or _cells(text) > _MOST_CELLS:
         return Markup('<p class="as-typed">{}</p>').format(text)
     return Markup(_CLEANER.clean(_PARSERS[breaks].render(text)))
+
+
+def _cells(text: str) -> int:
+    """The most table cells that this could make: short rows are filled out to the widest."""
+    blocks = (block.splitlines() for block in text.split("\n\n"))
+    return sum(len(rows) * max(row.count("|") for row in rows) for rows in blocks if rows)

@@ -45,3 +45,12 @@ def test_a_heading_never_outranks_the_pages_own():
 def test_line_breaks_are_kept_in_a_message_and_not_in_a_wrapped_file():
     assert "<br>" in markdown("one\ntwo")
     assert "<br>" not in markdown("one\ntwo", breaks=False)
+
+
+@pytest.mark.parametrize(
+    "text",
+    ["![a" * 2000, "|a" * 150 + "\n" + "|-" * 150 + "\n" + "a\n" * 500],
+    ids=["brackets", "cells"],
+)
+def test_text_that_would_be_slow_to_parse_is_shown_whole_as_typed(text):
+    assert markdown(text) == f'<p class="as-typed">{text}</p>'
