@@ -1,5 +1,7 @@
 """Builds the objects of one Heddled and hands them out."""
 
+import asyncio
+import importlib
 from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
@@ -56,6 +58,15 @@ async def open_heddled(
             accounts=Accounts(store, vault, passwords, clock),
             doorman=Doorman(store, passwords, clock),
         )
+
+
+async def warm_up(services: Services) -> None:
+    """Loads the libraries that the agents will need, so that no first message waits for them."""
+    settings = await services.store.read(services.engine.vault.load)
+    await asyncio.to_thread(importlib.import_module, "jsonschema")
+    for entry in await asyncio.to_thread(services.catalogue.agents):
+        if entry.version:
+            await services.engine.models.prepare(entry.version.agent.model, settings)
 
 
 def make_worker(services: Services, only: str | None = None) -> Worker:

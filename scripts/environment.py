@@ -23,6 +23,7 @@ def main(lock: str) -> None:
         make_venv()
     install("-r", lock)
     install("--no-deps", "--editable", ".")
+    succeeds(PYTHON, "-m", "compileall", "-q", ROOT / "heddled")  # a quicker first start
     stamp.write_text(digest)
 
 

@@ -2,6 +2,39 @@ import os
 
 import pytest
 
+from tests.support.far_end import FarEnd
+from tests.support.heddled import Command, Heddled
+from tests.support.model_server import ModelServer
+
+# Only a real model can answer these, so they are collected only when one is named.
+collect_ignore = [] if os.environ.get("HEDDLED_TEST_MODEL_URL") else ["live"]
+
+
+@pytest.fixture
+def model():
+    """The service behind the models `scripted/...`."""
+    with ModelServer() as server:
+        yield server
+
+
+@pytest.fixture
+def far():
+    with FarEnd() as server:
+        yield server
+
+
+@pytest.fixture
+def heddled(tmp_path, model):
+    with Heddled(tmp_path, {"SCRIPTED_BASE_URL": model.url}) as running:
+        yield running
+
+
+@pytest.fixture
+def command(tmp_path, model):
+    made = Command(tmp_path, SCRIPTED_BASE_URL=model.url)
+    yield made
+    made.close()
+
 
 @pytest.fixture
 def anyio_backend():

@@ -48,7 +48,7 @@ def check(as_json: bool) -> None:
         print_json([{name: getattr(problem, name) for name in fields} for problem in problems])
     else:
         for problem in problems:
-            say(str(problem))
+            say(f"Warning: {problem}" if problem.warning else str(problem))
         agents, tools = len(catalogue.agents()), len(catalogue.tools())
         checked = f"{_count(agents, 'assistant')} and {_count(tools, 'action')}"
         say(f"Checked {checked}: {_count(errors, 'error') if errors else 'no errors'}.")

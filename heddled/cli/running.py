@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 import logging
 import signal
 from contextlib import AsyncExitStack
@@ -21,7 +22,7 @@ if TYPE_CHECKING:
 @click.option("--no-worker", is_flag=True, help="Only take messages; `heddled worker` runs them.")
 def serve(no_worker: bool) -> None:
     """Run the console, the API and the worker."""
-    from heddled.app import make_worker
+    from heddled.app import make_worker, warm_up
     from heddled.web.server import listen, serving
 
     async def run(services: Services) -> None:
@@ -34,8 +35,11 @@ def serve(no_worker: bool) -> None:
             await parts.enter_async_context(serving(services, listener))
             if not no_worker:
                 await parts.enter_async_context(make_worker(services).working())
+                await warm_up(services)
+            gc.freeze()  # what is loaded by now stays, so the collector need not keep walking it
             await _announce(services, host, listener.getsockname()[1])
             await stop.wait()
+            say("Stopping. Unfinished turns carry on at the next start.")
 
     with_heddled(run)
 
@@ -43,11 +47,12 @@ def serve(no_worker: bool) -> None:
 @click.command()
 def worker() -> None:
     """Run turns, without the console or the API."""
-    from heddled.app import make_worker
+    from heddled.app import make_worker, warm_up
 
     async def run(services: Services) -> None:
         stop = _prepare_to_run()
         async with make_worker(services).working():
+            await warm_up(services)
             say(f"The worker is running for {services.home.root}")
             await stop.wait()
 

@@ -50,7 +50,10 @@ class Models:
         # How each model at each address has asked to be spoken to.
         self._dialects: dict[tuple[str, str], Service] = {}
 
-    async def answer(self, model: str, prompt: Prompt, words: Words, settings: Settings) -> Reply:
+    async def answer(
+        self, model: str, prompt: Prompt, words: Words, settings: Settings, *, watched: bool = False
+    ) -> Reply:
+        """`watched`: a person sees the words arrive."""
         try:
             route = find_route(model, settings)
             await self._look_up(model)
@@ -61,7 +64,8 @@ class Models:
         except BadInput as error:
             raise ModelError(str(error)) from error
         if route.service_name == STAND_IN:
-            reply, dollars = stand_in.answer(route.name, prompt, words, max_output), None
+            reply, dollars = stand_in.answer(route.name, prompt, max_output), None
+            await stand_in.speak(reply.text, words, self._clock if watched else None)
         else:
             reply, draft = await self._ask(route, prompt, words, max_output, timeout_s)
             dollars = draft.dollars

@@ -1,4 +1,4 @@
-"""Password hashing. A check takes up to 200 ms, so it runs off the event loop."""
+"""Password hashing. A check is slow on purpose, so it runs off the event loop."""
 
 import asyncio
 import unicodedata
@@ -14,8 +14,9 @@ LONGEST = 1000
 
 class Passwords:
     def __init__(self) -> None:
-        self._hasher = PasswordHasher()
-        self._room = asyncio.Semaphore(2)  # each check holds 64 MB
+        # OWASP's figures for argon2id. Each hash names its own, so they can be raised later.
+        self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+        self._room = asyncio.Semaphore(2)  # each check holds 19 MB
 
     async def hash(self, password: str) -> str:
         if not SHORTEST <= len(password) <= LONGEST:

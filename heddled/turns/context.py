@@ -29,6 +29,8 @@ def build(state: State, version: Version, summarise_before: int | None) -> Promp
         return summary_prompt(state, summarise_before)
     # Nothing in `system` changes within a conversation: caches and signed reasoning depend on it.
     system = f"{version.agent.instructions.strip()}\n\nThis conversation began on {state.began_on}."
+    if version.tools:  # without this, small models make up what they could have looked up
+        system += " Call a tool for any fact or change that one covers; never guess."
     tools = offered_tools(state, version).values()
     return Prompt(
         system=system.lstrip(),

@@ -42,7 +42,7 @@ class Inbox:
         """With an idempotency key that has been seen, returns the turn that it began."""
         text = message_text(incoming.text)
         try:
-            self._check_open(incoming)
+            await self._check_open(incoming)
         except HeddledError:
             # A retry gets its first answer, whatever has become of the agent since.
             if earlier := await self.engine.store.read(self._earlier_turn, incoming):
@@ -58,8 +58,8 @@ class Inbox:
         """Stops the current turn. Messages that wait behind it still get theirs."""
         await self.engine.store.write(self._add_to_current_turn, session_id, CancelRequested(by))
 
-    def _check_open(self, incoming: Incoming) -> None:
-        agent = self.engine.versions.current(incoming.agent).agent
+    async def _check_open(self, incoming: Incoming) -> None:
+        agent = (await self.engine.versions.current(incoming.agent)).agent
         if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
             raise Forbidden(
                 f"{agent.name} takes no messages by {incoming.channel}. "

@@ -81,9 +81,11 @@ class Performer:
     async def _reply(self, ask: Ask) -> Reply:
         feed = self.engine.store.feed
         words = _LiveWords(feed if ask.summarise_before is None else None, self.session.id, ask)
+        watched = self.session.channel in ("webchat", "chat") and ask.summarise_before is None
         try:
-            await self.engine.models.prepare(ask.model, self.settings)
-            return await self.engine.models.answer(ask.model, ask.prompt, words, self.settings)
+            return await self.engine.models.answer(
+                ask.model, ask.prompt, words, self.settings, watched=watched
+            )
         except ModelError:
             words.restart()
             raise

@@ -1,5 +1,6 @@
 """The version that a turn runs: chosen when it starts, and the same until it ends."""
 
+import asyncio
 from collections import OrderedDict
 
 from sqlalchemy import Connection
@@ -28,14 +29,14 @@ class Versions:
         self._clock = clock
         self._stored: OrderedDict[str, Version] = OrderedDict()
 
-    def current(self, agent: str) -> Version:
-        version = self._catalogue.version(agent)
+    async def current(self, agent: str) -> Version:
+        version = await asyncio.to_thread(self._catalogue.version, agent)
         if reason := unenforceable(version.agent.policies):
             raise Conflict(f"{agent} does not run. {reason}")
         return version
 
     async def pin(self, agent: str) -> Version:
-        version = self.current(agent)
+        version = await self.current(agent)
         if version.id not in self._stored:
             await self._store.write(versions.save, self._key, version, self._clock.now())
             self._keep(version)

@@ -2,14 +2,12 @@
 
 import logging
 from typing import Any
-from urllib.parse import urlencode
 
 from litestar import Response
 from litestar.exceptions import HTTPException
-from litestar.response import Redirect
 
 from heddled.record import errors
-from heddled.web.rendering import error_page
+from heddled.web.rendering import error_page, redirect, url
 from heddled.web.visit import CSRF_HEADER, Visit
 
 logger = logging.getLogger(__name__)
@@ -40,10 +38,8 @@ def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
         response: Response[Any] = Response({"error": message}, status_code=status)
     elif status == 401:
         query = f"?{request.url.query}" if request.url.query else ""
-        back = (
-            f"?{urlencode({'next': request.url.path + query})}" if request.method == "GET" else ""
-        )
-        return Redirect(f"/login{back}", status_code=303)
+        back = request.url.path + query if request.method == "GET" else None
+        return redirect(url(request, "login", next=back))
     else:
         response = error_page(request, status, message)
     if isinstance(error, errors.TooMany):

@@ -28,7 +28,7 @@ def make_site(services: Services) -> Litestar:
         [*api.ROUTES, *console.ROUTES, static],
         request_class=Visit,
         before_request=cast(BeforeRequestHookHandler, check_access),
-        exception_handlers={Exception: cast(ExceptionHandler, respond_to_failure)},
+        exception_handlers={Exception: cast("ExceptionHandler[Exception]", respond_to_failure)},
         request_max_body_size=REQUEST_BYTES,
         state=State({"services": services}),
         openapi_config=None,

@@ -1,6 +1,7 @@
 """A real Heddled on a scratch home: on a thread of this process, or as a process of its own."""
 
 import asyncio
+import json
 import os
 import re
 import subprocess
@@ -32,6 +33,15 @@ class Files:
         file.parent.mkdir(parents=True, exist_ok=True)
         file.write_text(textwrap.dedent(text), encoding="utf-8")
 
+    def files_holding(self, text):
+        """The files that Heddled itself wrote whose raw bytes hold `text`."""
+        written = [
+            *self.root.glob("data/**/*"),
+            *self.root.glob("var/**/*"),
+            *self.root.glob("*.log"),
+        ]
+        return [path.name for path in written if path.is_file() and text.encode() in _raw(path)]
+
     def agent(self, name="helper", tools=(), channels=("webchat", "webhook"), **keys):
         adapters = {"channels": list(channels), "tools": list(tools)}
         base = {"name": name, "model": "mock/echo", "instructions": "Help.", "adapters": adapters}
@@ -43,6 +53,12 @@ class Files:
             keys["handler"] = "./handler.py"
         manifest = {"name": name, "description": f"Does {name}.", **keys}
         self.write(f"tools/{name}/tool.yaml", yaml.safe_dump(manifest))
+
+
+def _raw(path):
+    # By another process: closing a file drops every lock that this one's SQLite holds on it.
+    read = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
+    return subprocess.check_output([sys.executable, "-I", "-S", "-c", read, path])
 
 
 class Client(httpx2.Client):
@@ -99,6 +115,19 @@ class Client(httpx2.Client):
             if seen == count:
                 return
         raise AssertionError(f"The stream ended before {kind}.")
+
+    def words_shown(self, session_id, on_first):
+        """What a screen that follows the stream shows just before the reply is sent."""
+        shown = None
+        for frame in self.frames(session_id):
+            if frame["event"] == "message.sent":
+                return shown
+            if frame["event"] == "message.delta":
+                if shown is None:
+                    on_first()
+                delta = json.loads(frame["data"])["payload"]
+                shown = delta["text"] if delta["replaces"] else shown + delta["text"]
+        raise AssertionError("The stream ended before the reply.")
 
     def finished(self, answer):
         """Waits for the turn of a webhook's answer to end, and returns how it went."""

@@ -14,14 +14,16 @@ from heddled.models.stand_in.planning import Planner
 from heddled.models.stand_in.summary import summarise
 from heddled.models.tokens import estimate_usage
 from heddled.record.calls import Call, Reply
+from heddled.record.clock import Clock
 from heddled.record.ids import new_call_id
 
 _COMMAND = re.compile(r"^[ \t]*/tool[ \t]+([^\s{]+)[ \t]*", re.MULTILINE)
 # The turn loop's own tool, which nobody means by their words.
 _READ_RESULT = "read_result"
+_WORDS_PER_SECOND = 40
 
 
-def answer(name: str, prompt: Prompt, words: Words, max_output: int) -> Reply:
+def answer(name: str, prompt: Prompt, max_output: int) -> Reply:
     if name != "echo":
         raise ModelError(f"There is no model called mock/{name}. The stand-in is mock/echo.")
     outcome = summarise(prompt) if prompt.purpose == "summary" else _respond(prompt)
@@ -29,9 +31,15 @@ def answer(name: str, prompt: Prompt, words: Words, max_output: int) -> Reply:
         return Reply("", outcome, "calls", estimate_usage(prompt, "", outcome))
     whole = clean_text(outcome)
     text = whole.encode()[: max_output * 4].decode(errors="ignore")
-    for word in re.findall(r"\S+\s*|\s+", text):
-        words.add(word)
     return Reply(text, (), "stop" if text == whole else "length", estimate_usage(prompt, text, ()))
+
+
+async def speak(text: str, words: Words, pace: Clock | None) -> None:
+    """Word by word. With a clock, slowly enough to see, as a real model would, for a second."""
+    for number, word in enumerate(re.findall(r"\S+\s*|\s+", text)):
+        words.add(word)
+        if pace and number < _WORDS_PER_SECOND:
+            await pace.sleep(1 / _WORDS_PER_SECOND)
 
 
 def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
@@ -83,7 +91,7 @@ def _arguments(rest: str) -> str:
 
 
 def _today(system: str) -> date | None:
-    """The system prompt ends by giving the date."""
+    """The system prompt gives the date near its end."""
     with suppress(ValueError, IndexError):
         return date.fromisoformat(re.findall(r"\d{4}-\d\d-\d\d", system[-200:])[-1])
     return None

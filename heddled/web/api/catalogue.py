@@ -3,6 +3,7 @@
 import asyncio
 
 from litestar import get, post
+from litestar.params import FromPath
 
 from heddled.definitions.catalogue import AgentEntry, ToolEntry
 from heddled.record.calls import Json
@@ -34,7 +35,7 @@ async def list_tools(request: Visit) -> Page:
 
 
 @post("/api/tools/{name:str}/test", access=BUILDERS, status_code=200)
-async def test_tool(request: Visit, name: str) -> dict[str, Json]:
+async def test_tool(request: Visit, name: FromPath[str]) -> dict[str, Json]:
     tool = request.services.catalogue.tool(name)
     body = await request.json_object()
     if body.keys() - {"args"}:

@@ -6,6 +6,7 @@ from typing import get_args
 
 import msgspec
 from litestar import get, post
+from litestar.params import FromPath
 from litestar.response import Stream
 
 from heddled.record.calls import Json
@@ -43,14 +44,14 @@ async def list_sessions(request: Visit) -> Page:
 
 
 @get("/api/sessions/{session_id:str}", access=ACCOUNTS)
-async def show_session(request: Visit, session_id: str) -> dict[str, Json]:
+async def show_session(request: Visit, session_id: FromPath[str]) -> dict[str, Json]:
     session = await _visible(request, session_id)
     events = await request.services.store.read(log.read, session_id, 0, session.last_seq)
     return {**session_view(session), "turns": answers_of(events)}
 
 
 @get("/api/sessions/{session_id:str}/events", access=ACCOUNTS)
-async def list_events(request: Visit, session_id: str) -> Page:
+async def list_events(request: Visit, session_id: FromPath[str]) -> Page:
     session, store = await _visible(request, session_id), request.services.store
     after = request.number("after", 0)
     events = await store.read(log.read, session_id, after, page_size(request) + 1)
@@ -60,20 +61,20 @@ async def list_events(request: Visit, session_id: str) -> Page:
 
 
 @get("/api/sessions/{session_id:str}/events/{seq:int}/context", access=PEOPLE)
-async def show_context(request: Visit, session_id: str, seq: int) -> Json:
+async def show_context(request: Visit, session_id: FromPath[str], seq: FromPath[int]) -> Json:
     await _visible(request, session_id)
     engine = request.services.engine
     return msgspec.to_builtins(await engine.store.read(recall, engine.versions, session_id, seq))
 
 
 @get("/api/sessions/{session_id:str}/stream", access=ACCOUNTS)
-async def stream_events(request: Visit, session_id: str) -> Stream:
+async def stream_events(request: Visit, session_id: FromPath[str]) -> Stream:
     session = await _visible(request, session_id)
     return event_stream(_frames(request.services.store, session, resume_after(request)))
 
 
 @post("/api/sessions/{session_id:str}/inject", access=BUILDERS, status_code=200)
-async def inject(request: Visit, session_id: str) -> dict[str, bool]:
+async def inject(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
     text = (await request.json_object()).get("text")
     if not isinstance(text, str):
         raise BadInput('Send the note as {"text": "..."}.')
@@ -82,7 +83,7 @@ async def inject(request: Visit, session_id: str) -> dict[str, bool]:
 
 
 @post("/api/sessions/{session_id:str}/cancel", access=SENDERS, status_code=200)
-async def cancel(request: Visit, session_id: str) -> dict[str, bool]:
+async def cancel(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
     await _visible(request, session_id)
     await request.services.inbox.cancel(session_id, request.who.name)
     return {"ok": True}

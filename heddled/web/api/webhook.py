@@ -4,6 +4,7 @@ import re
 
 import msgspec
 from litestar import Response, post
+from litestar.params import FromPath
 
 from heddled.definitions.environments import check_environment
 from heddled.record.calls import Json
@@ -26,7 +27,7 @@ class _Message(msgspec.Struct):
 
 
 @post("/api/agents/{name:str}/webhook", access=SENDERS)
-async def webhook(request: Visit, name: str) -> Response[Answer]:
+async def webhook(request: Visit, name: FromPath[str]) -> Response[Answer]:
     message = _read(await request.body(), *request.content_type)
     incoming = Incoming(
         agent=name,

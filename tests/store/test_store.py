@@ -1,0 +1,83 @@
+import asyncio
+import sqlite3
+from contextlib import closing
+
+import pytest
+from alembic.autogenerate import compare_metadata
+from alembic.migration import MigrationContext
+from alembic.script import ScriptDirectory
+
+from heddled.record.errors import Unavailable
+from heddled.store import facts, migrate
+from heddled.store.database import Store
+from heddled.store.tables import metadata
+
+pytestmark = pytest.mark.anyio
+
+
+@pytest.fixture
+async def store(tmp_path):
+    opened = Store(tmp_path / "heddled.db")
+    yield opened
+    await opened.aclose()
+
+
+async def test_the_migrated_schema_is_the_declared_one(store):
+    differences = await store.read(
+        lambda c: compare_metadata(MigrationContext.configure(c), metadata)
+    )
+
+    assert differences == []
+    assert ScriptDirectory(str(migrate.SCRIPTS)).get_current_head() == migrate.HEAD
+
+
+async def test_commits_are_fully_synced_to_a_write_ahead_log(store):
+    def pragmas(conn):
+        return [
+            conn.exec_driver_sql(f"PRAGMA {p}").scalar() for p in ("journal_mode", "synchronous")
+        ]
+
+    assert await store.write(pragmas) == ["wal", 2]
+
+
+async def test_a_write_that_fails_takes_none_of_its_batch_with_it(store):
+    def half_done(conn):
+        facts.put(conn, "b", "half")
+        raise ValueError("no")
+
+    writes = [
+        store.write(facts.put, "a", "1"),
+        store.write(half_done),
+        store.write(facts.put, "c", "3"),
+    ]
+    results = await asyncio.gather(*writes, return_exceptions=True)
+
+    assert isinstance(results[1], ValueError)
+    assert [await store.read(facts.get, name) for name in "abc"] == ["1", None, "3"]
+
+
+async def test_a_full_disk_is_said_in_words_and_writing_recovers(store):
+    await store.write(lambda conn: conn.exec_driver_sql("PRAGMA max_page_count=1").close())
+
+    with pytest.raises(Unavailable, match="disk is full"):
+        await store.write(facts.put, "large", "x" * 1_000_000)
+
+    await store.write(facts.put, "small", "fits")
+    assert await store.read(facts.get, "small") == "fits"
+
+
+async def test_a_database_from_a_newer_release_is_refused(store, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "heddled.db")) as raw, raw:
+        raw.execute("UPDATE alembic_version SET version_num = '9999'")
+
+    with pytest.raises(Unavailable, match="newer release"):
+        Store(tmp_path / "heddled.db")
+
+
+async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):
+    path = tmp_path / "heddled.db"
+    path.write_text("my notes " * 500)
+
+    with pytest.raises(Unavailable, match="not a database"):
+        Store(path)
+    assert path.read_text().startswith("my notes")

@@ -1,0 +1,148 @@
+import signal
+import subprocess
+import sys
+
+import pytest
+
+from heddled.record.clock import SystemClock
+from tests.support.clock import FakeClock
+from tests.support.crashing import DIED
+from tests.support.heddled import Heddled
+from tests.support.kit import MODEL, look, pay, payments, shop, texts
+from tests.support.model_server import Gate, Say, Use
+
+# Asking, reading, asking, paying, paying, asking, and the reply.
+COMMITS = 7
+
+
+def look_then_pay_twice(body):
+    match len(texts(body, "tool")):
+        case 0:
+            return Use(look("a"), look("b"))
+        case 2:
+            return Use(pay(invoice="F-1"), pay(invoice="F-2"))
+    return Say("Done.")
+
+
+def accept_without_running(command, text):
+    with Heddled(command.root, worker=False) as heddled:
+        return heddled.api.send_message(text)
+
+
+def run_until(command, when, commit):
+    program = [sys.executable, "-m", "tests.support.crashing", command.root, when, str(commit)]
+    return subprocess.run(program, env=command.environ, capture_output=True, text=True)
+
+
+def after_the_lease(command):
+    return Heddled(command.root, command.environ, FakeClock(SystemClock().now() + 5000))
+
+
+def test_the_crash_points_below_are_all_the_commits_there_are(command, model, far):
+    shop(command, far)
+    model.respond(look_then_pay_twice)
+    accept_without_running(command, "Go")
+
+    assert run_until(command, "after", 0).stdout.strip() == str(COMMITS)
+
+
+def test_a_turn_with_one_action_costs_four_commits(command, model, far):
+    shop(command, far)
+    model.script(Use(pay()), Say("Paid."))
+    accept_without_running(command, "Go")
+
+    assert run_until(command, "after", 0).stdout.strip() == "4"
+
+
+@pytest.mark.parametrize("commit", range(1, COMMITS + 1))
+@pytest.mark.parametrize("when", ["before", "after"])
+def test_a_crash_at_any_commit_loses_nothing_and_repeats_nothing(command, model, far, when, commit):
+    shop(command, far)
+    model.respond(look_then_pay_twice)
+    sent = accept_without_running(command, "Go")
+
+    crashed = run_until(command, when, commit)
+    assert crashed.returncode == DIED, crashed.stderr
+
+    with after_the_lease(command) as heddled:
+        assert heddled.api.finished(sent)["reply"] == "Done."
+        outcomes = [outcome["status"] for outcome in heddled.api.outcomes(sent["session_id"])]
+        assert len(heddled.api.events(sent["session_id"], "message.sent")) == 1
+    paid = [payment["invoice"] for payment in payments(far)]
+    assert outcomes[:2] == ["ok", "ok"]
+    for invoice, status in zip(["F-1", "F-2"], outcomes[2:], strict=True):
+        assert paid.count(invoice) in {"ok": [1], "unknown": [0, 1]}[status]
+    assert outcomes.count("unknown") <= 1
+    assert not model.rejected
+
+
+@pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
+def test_a_turn_killed_during_a_model_call_finishes_after_the_restart(command, model, how):
+    command.agent(model=MODEL)
+    admin, gate = command.add_admin(), Gate()
+    model.script(Say("lost words", gate=gate), Say("The whole answer."))
+    server, api = command.serve(admin)
+    sent = api.send_message("Hello")
+    gate.wait_reached()
+
+    server.send_signal(how)
+    assert server.wait(20) == (0 if how == signal.SIGTERM else -how)
+
+    _, api = command.serve(admin)
+    assert api.finished(sent)["reply"] == "The whole answer."
+    assert "Traceback" not in (command.root / "stderr.log").read_text()
+
+
+def test_a_payment_in_flight_at_a_kill_is_unknown_and_is_not_made_again(command, model, far):
+    shop(command, far)
+    far.hold()
+    model.script(Use(pay(249)), Use(pay(249.0)), Say("Please check whether it was paid."))
+    server, api = command.serve(command.add_admin())
+    sent = api.send_message("Pay")
+    session = sent["session_id"]
+    far.wait_for(1)
+
+    server.kill()
+    server.wait()
+    far.release()
+
+    with after_the_lease(command) as heddled:
+        heddled.api.post(f"/api/sessions/{session}/inject", json={"text": "Try again."})
+        heddled.api.finished(sent)
+        assert [o["status"] for o in heddled.api.outcomes(session)] == ["unknown", "refused"]
+    assert len(far.requests) == 1
+    assert texts(model.requests[1], "tool")[0].startswith("Outcome unknown")
+
+
+def test_a_stop_waits_for_a_payment_in_flight(command, model, far):
+    shop(command, far)
+    far.hold()
+    model.script(Use(pay()), Say("Paid."))
+    server, api = command.serve(command.add_admin())
+    sent = api.send_message("Pay")
+    far.wait_for(1)
+
+    server.terminate()
+    assert any("Stopping" in line for line in server.stdout)
+    far.release()
+    assert server.wait(20) == 0
+
+    with Heddled(command.root, command.environ) as heddled:
+        assert heddled.api.finished(sent)["reply"] == "Paid."
+        assert heddled.api.outcomes(sent["session_id"])[0]["status"] == "ok"
+    assert len(far.requests) == 1
+
+
+def test_a_worker_that_stalled_past_its_lease_is_fenced_out(tmp_path, model, far):
+    environ, gate, now = {"SCRIPTED_BASE_URL": model.url}, Gate(), SystemClock().now()
+    model.script(Use(pay(), text="Paying now", gate=gate), Use(pay()), Say("Paid."))
+    with Heddled(tmp_path, environ, FakeClock(now)) as stalled:
+        shop(stalled, far)
+        sent = stalled.api.send_message("Pay")
+        gate.wait_reached()
+        with Heddled(tmp_path, environ, FakeClock(now + 5000)) as other:
+            assert other.api.finished(sent)["reply"] == "Paid."
+            gate.open()
+    with Heddled(tmp_path, environ) as heddled:
+        assert heddled.api.events(sent["session_id"])[-1]["type"] == "turn.completed"
+    assert len(far.requests) == 1
