@@ -1,18 +1,18 @@
 """An agent's `policies`, each checked against what the agent mounts."""
 
-import re
-
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.mounts import Mounts
 from heddled.definitions.nodes import Entries, Scalar
 from heddled.definitions.policy_scope import Target, read_conditions, read_target
 from heddled.definitions.problems import quoted
 from heddled.definitions.rules import EVERY_TOOL, Approval, Budget, Policy, RateLimit
+from heddled.record.detecting import KINDS, own_patterns
+from heddled.record.errors import BadInput
 
 OPEN_CHANNELS = ("webchat", "chat", "webhook", "telegram", "slack", "teams")
 CHANNELS = (*OPEN_CHANNELS, "mcp", "schedule", "poll", "jarvis", "cli")
 APPROVAL_ADAPTERS = ("console", "webhook", "slack", "email", "teams", "telegram")
-REDACTIONS = ("iban", "creditcard", "email", "phone", "bsn", "ssn")
+REDACTIONS = KINDS
 DEFAULT_AMOUNT = "amount_eur"
 
 _APPROVAL_OPTIONS = (
@@ -30,7 +30,6 @@ _POINTERS = {
     **dict.fromkeys((*_CAPS, "amount", "per"), "Indent it under 'budget:'."),
     **dict.fromkeys(_RATE_KEYS, "Indent it under 'rate_limit:'."),
 }
-_MAX_PATTERN_LENGTH = 1000
 
 
 def read_policy(item: Field, mounts: Mounts) -> Policy:
@@ -181,13 +180,11 @@ def _pattern(field: Field) -> str:
     if not field.given or not isinstance(field.node, Scalar):
         return pattern
     try:
-        if len(pattern) > _MAX_PATTERN_LENGTH:
-            raise re.error(f"it is longer than {_MAX_PATTERN_LENGTH} characters")
-        if re.compile(pattern).fullmatch(""):
-            raise re.error("it matches even where there is no text")
-    except (re.error, OverflowError, RecursionError) as error:
+        own_patterns.check(pattern)
+    except BadInput as error:
         field.error(
             f"The pattern {quoted(pattern)} cannot be used: {error}.",
-            "Write a regular expression in single quotes, like 'EMP-\\d{6}'.",
+            "Describe just the text to hide, as a regular expression in single quotes, "
+            "like 'EMP-\\d{6}'.",
         )
     return pattern

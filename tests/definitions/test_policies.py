@@ -131,6 +131,7 @@ def test_rules_name_what_the_model_sees(home):
         (REFUND + CAP + ", amount: none, per: invoice_number}", "no amount is counted"),
         (REFUND + "redact: [{pattern: '(a'}]", "cannot be used"),
         (REFUND + "redact: [{pattern: 'a*'}]", "where there is no text"),
+        (REFUND + "redact: [{pattern: '(?<=EMP-)[0-9]+'}]", "looks ahead or behind"),
     ],
 )
 def test_an_agent_never_runs_with_a_rule_that_is_in_doubt(home, rule, said):

@@ -9,13 +9,13 @@ from collections.abc import Collection
 from typing import NamedTuple
 
 from heddled.record.detecting import cards, emails, ibans, identities, own_patterns, phones
-from heddled.record.detecting.reading import Reading
+from heddled.record.detecting.reading import Places, Reading
 
 KINDS = ("iban", "creditcard", "email", "phone", "bsn", "ssn")
 
 # Each finder, with the fewest digits that a text needs to hold such a value.
 _FINDERS = {
-    "iban": (ibans.find, 2),
+    "iban": (ibans.find, 4),
     "creditcard": (cards.find, 13),
     "email": (emails.find, 0),
     "bsn": (identities.find_bsns, 8),
@@ -34,15 +34,21 @@ class Span(NamedTuple):
 def find(text: str, kinds: Collection[str], patterns: Collection[str] = ()) -> list[Span]:
     """What to hide, in order. Finds that overlap become one, of the kind that starts first."""
     found: list[Span] = []
-    if kinds and _SIGN_OF_A_VALUE.search(text):
-        reading = Reading(text)
-        for kind, (finder, fewest_digits) in _FINDERS.items():
-            if reading.digit_count >= fewest_digits and kind in kinds:
-                for start, end in finder(reading):
-                    found.append(Span(reading.origin(start), reading.origin(end), kind))
+    if not patterns and not (kinds and _SIGN_OF_A_VALUE.search(text)):
+        return found
+    reading = Reading(text)
+    for kind, (finder, fewest_digits) in _FINDERS.items():
+        if reading.digit_count >= fewest_digits and kind in kinds:
+            found += _spans(finder(reading), kind, reading)
     for pattern in patterns:
         found += (Span(start, end, "pattern") for start, end in own_patterns.find(pattern, text))
+        if reading.text != text:
+            found += _spans(own_patterns.find(pattern, reading.text), "pattern", reading)
     return _merged(found) if len(found) > 1 else found
+
+
+def _spans(places: Places, kind: str, reading: Reading) -> list[Span]:
+    return [Span(reading.origin(start), reading.origin(end), kind) for start, end in places]
 
 
 def _merged(found: list[Span]) -> list[Span]:

@@ -2,7 +2,7 @@
 
 import re
 
-from heddled.record.detecting.reading import GAP, GAPS, WIDEST_GAP, Places, Reading
+from heddled.record.detecting.reading import GAP, GAPS, Places, Reading
 
 # From and to which first four digits, and the lengths. Nothing starts with 1, as timestamps do.
 _ISSUERS = (
@@ -30,22 +30,46 @@ _LENGTHS = {
 }
 _DOUBLED = bytes.maketrans(b"0123456789", b"0246813579")
 
-_GAP = rb" {1,%d}+" % WIDEST_GAP
-_UNBROKEN = re.compile(b"0" * 13 + b"0*")
-_GROUPED_RUN = re.compile(rb"0 [ 0]{11,}")
-# Among other numbers, only groups that a card is printed or typed in: 4-4-4-4, 4-6-5, 8-8, 6-13.
-_FIRST_GROUPS = re.compile(
-    rb"[2-689](?<![0-9].)(?=([0-9]{3,11}+(?:%s{1,%d}+[0-9]{3,13}+(?![0-9])){1,4}+))"
-    % (GAP, WIDEST_GAP)
-)
-_FRACTION = re.compile(rb"(?<![0-9/.-])[0-9]{1,2}\.\Z")
-_EXPIRY_AND_CODE = re.compile(rb"(?:(?:0[1-9]|1[0-2])[2-4][0-9])?(?:[0-9]{3})?")
+# Among other numbers, a card is looked for only in the groups that cards are written in.
+_USUAL_GROUPS = {
+    4: ((4, 4, 4), (4, 4, 3), (4, 4, 2), (4, 4, 1), (6, 5), (6, 4), (3, 3, 3), (4, 8), (12,)),
+    6: ((6, 4), (10,), (13,)),
+    8: ((8,), (4, 4)),
+}
 
-# On the shape: a number that stands alone may be grouped in any way, down to single digits.
-_ALONE = re.compile(rb"0(?<!00)(?<!0 0)(?<!0  0)(?: {0,%d}+0){12,18}+(?! {0,2}0)" % WIDEST_GAP)
-_DECIMAL = re.compile(rb"(?![0-9]{8}\.[0-9]{8}\Z)[0-9]+\.[0-9]+")
-_DATE = re.compile(rb"[0-9]{1,2}([.-])[0-9]{1,2}\1[0-9]{4} |(?:[0-9]{1,3}\.){3}[0-9]{1,3}\b")
-_GROUP = re.compile(rb"[0-9]+")
+
+def _after(first: int) -> str:
+    layouts = (
+        "".join(f"{GAP}1{'0' * (size - 1)}" for size in sizes).removeprefix(GAP)
+        for sizes in _USUAL_GROUPS[first]
+    )
+    return f"{'0' * (first - 4)}{GAP}(?:{'|'.join(layouts)})(?!0)"
+
+
+# The next four are matched on the shape. This consumes one group, as a card may start at the next.
+_GROUPED = re.compile(
+    (
+        r"1000(?!\.10{11})"  # Not a fraction.
+        f"(?=({'|'.join(map(_after, _USUAL_GROUPS))})({GAP}10{{0,2}}+(?!0))?)"
+    ).encode()
+)
+# Not the decimals of a small number, such as 0.4111111111111111.
+_UNBROKEN = re.compile(
+    rb"1000000000000(?<![^01/.]1\..{13})(?<![^01/.]10\..{13})(?<!^1\..{13})(?<!^10\..{13})0*"
+)
+# With no number just before it, a card may be grouped in any way, down to single digits.
+_ALONE = re.compile(
+    rb"1(?<![01][ \n.+-]1)(?<![01][ \n]{2}1)(?=0{0,11}+[ \n.+-])(?!0{0,6}+\.10{6})"
+    rb"(?:[ \n.+-]{0,4}+[01]){12,22}+(?![ \n.+-]?[01])"
+)
+_FIRST_SIXTEEN = re.compile(rb"(?:[ \n.+-]*+[01]){15,16}(?!0)")
+_EXPIRY_AND_CODE = re.compile(rb"(?:(?:0[1-9]|1[0-2])[2-4][0-9])?(?:[0-9]{3})?")
+# A fraction, amounts, a date and an IP address.
+_LOOKS_ALIKE = re.compile(
+    rb"(?!\d{8}\.\d{8}\Z)\d+\.\d+(?:[ \n]|\Z)"
+    rb"|\d\d?([.-])\d\d?\1\d{4}\b"
+    rb"|(?:\d{1,3}\.){3}\d{1,3}(?![.\d])"
+)
 
 
 def find(reading: Reading) -> Places:
@@ -65,13 +89,12 @@ def passes_luhn(number: bytes) -> bool:
 
 def _unbroken(reading: Reading) -> Places:
     plain = reading.plain
-    for match in _UNBROKEN.finditer(reading.shape):
-        start, end = match.span()
-        if plain[start : start + 4] not in _LENGTHS:
-            continue
+    for start, end in map(re.Match.span, _UNBROKEN.finditer(reading.shape)):
         number = plain[start:end]
-        if (is_card(number) or (end - start > 18 and _is_card_and_more(number))) and not (
-            _FRACTION.search(plain, max(0, start - 3), start)
+        lengths = _LENGTHS.get(number[:4])
+        if lengths and (
+            (end - start in lengths and passes_luhn(number))
+            or (end - start > 18 and _is_card_and_more(number))
         ):
             yield start, end
 
@@ -86,26 +109,17 @@ def _is_card_and_more(number: bytes) -> bool:
 
 def _in_usual_groups(reading: Reading) -> Places:
     plain = reading.plain
-    for match in _FIRST_GROUPS.finditer(plain):
-        start = match.start()
-        if lengths := _LENGTHS.get(plain[start : start + 4]):
-            number = b""
-            for group in _GROUP.finditer(plain, start, match.end(1)):
-                number += group[0]
-                if (
-                    len(number) in lengths
-                    and passes_luhn(number)
-                    and not _DECIMAL.fullmatch(plain, start, group.end())
-                ):
-                    yield start, group.end()
+    for match in _GROUPED.finditer(reading.shape):
+        if plain[match.start() : match.end()] in _LENGTHS:
+            for end in (match.end(1), match.end(2)):
+                if end > 0 and is_card(plain[match.start() : end].translate(None, GAPS)):
+                    yield match.start(), end
 
 
 def _alone(reading: Reading) -> Places:
-    for match in _ALONE.finditer(reading.shape):
-        written = reading.plain[match.start() : match.end()]
-        if (
-            is_card(written.translate(None, GAPS))
-            and not written.isdigit()
-            and not (_DECIMAL.fullmatch(written) or _DATE.match(written))
-        ):
-            yield match.span()
+    for start, end in map(re.Match.span, _ALONE.finditer(reading.shape)):
+        sixteen = _FIRST_SIXTEEN.match(reading.shape, start, end)
+        for stop in {end, sixteen.end() if sixteen else end}:
+            written = reading.plain[start:stop]
+            if is_card(written.translate(None, GAPS)) and not _LOOKS_ALIKE.match(written):
+                yield start, stop

@@ -6,10 +6,11 @@ from heddled.record.detecting.reading import Places, Reading
 
 # Ranges, since `\w` leaves out accents that are characters of their own, and many scripts' vowels.
 _LETTER = r"A-Za-z\xc0-\u1fff\u3040-\ud7ff"
+_HOST = rf"{_LETTER}0-9_-"
 _NAME = rf"{_LETTER}0-9_.+'’&%#$~!-"
 _DOMAIN = re.compile(
     rf'@(?<=["{_NAME}]@)(?![1-4]x\.(?:png|jpe?g|gif|webp|svg)\b)'
-    rf"(?:[{_LETTER}0-9_-]++(?=\.)[{_LETTER}0-9_.-]{{0,253}}\.(?:xn--[a-z0-9-]+|[{_LETTER}]{{2,63}})"
+    rf"(?:[{_HOST}]++(?=\.)[.{_HOST}]{{0,253}}\.(?:xn--[a-z0-9-]+|[{_LETTER}]{{2,63}})"
     r"|\[[0-9.]{7,15}\])"
 )
 _NAME_BACKWARDS = re.compile(rf'[{_NAME}]*[{_LETTER}0-9_]|"[^"@\n]{{1,64}}"')

@@ -2,24 +2,23 @@
 
 import re
 from functools import cache
+from itertools import groupby, product
 from string import ascii_lowercase
 
 from stdnum import numdb
 
-from heddled.record.detecting.reading import GAP, GAPS, WIDEST_GAP, Places, Reading
+from heddled.record.detecting.reading import GAP, GAPS, Places, Reading
 
-_OPENINGS = (re.compile(rb"aa00"), re.compile(rb"aa  {0,%d}+00" % (WIDEST_GAP - 1)))
-_CLASSES = {"n": rb"[0-9]", "a": rb"[a-z]", "c": rb"[0-9a-z]"}
+_CLASSES = {"n": "[01]", "a": "[a-z]", "c": "[01a-z]"}
 _AS_NUMBERS = {ord(letter): str(number) for number, letter in enumerate(ascii_lowercase, 10)}
 
 
 def find(reading: Reading) -> Places:
-    plain = reading.plain
-    for opening in _OPENINGS:
-        for start in map(re.Match.start, opening.finditer(reading.shape)):
-            layout = _layout(plain[start : start + 2])
-            if layout and (match := layout.match(plain, start)) and _adds_up(match[0]):
-                yield match.span()
+    for opening in _opening().finditer(reading.shape):
+        start, end = opening.span(opening.lastindex or 0)
+        match = _layout(reading.shape[start:end]).match(reading.shape, start)
+        if match and _adds_up(reading.plain[start : match.end()]):
+            yield match.span()
 
 
 def _adds_up(written: bytes) -> bool:
@@ -28,15 +27,27 @@ def _adds_up(written: bytes) -> bool:
 
 
 @cache
-def _layout(country: bytes) -> re.Pattern[bytes] | None:
-    """The registry writes `4!a10!n` for four letters and ten digits."""
-    fields = numdb.get("iban").info(country.decode().upper())[0][1].get("bban")
-    if not fields:
-        return None
-    return re.compile(
-        country
-        + b"".join(
-            (b"%s{0,%d}+%s" % (GAP, WIDEST_GAP, _CLASSES[kind])) * int(count)
-            for count, kind in re.findall(r"(\d+)!([nac])", "2!n" + fields)
-        )
+def _countries() -> dict[str, str]:
+    """The registry of IBANs writes `4!a10!n` for four letters and ten digits."""
+    registry = numdb.get("iban")
+    codes = map("".join, product(ascii_lowercase, repeat=2))
+    entries = {code: registry.info(code.upper())[0][1] for code in codes}
+    return {code: entry["bban"] for code, entry in entries.items() if entry}
+
+
+@cache
+def _opening() -> re.Pattern[bytes]:
+    """Two check digits, looking back for the country: text has far fewer numbers than letters."""
+    country = "|".join(
+        f"{first}[{''.join(code[1] for code in codes)}]"
+        for first, codes in groupby(_countries(), key=lambda code: code[0])
     )
+    behind = "|".join(rf"(?<=({country})[ \n.+-]{{{gap}}}10)" for gap in range(3))
+    return re.compile(f"10(?<![01]...)(?:{behind})".encode())
+
+
+@cache
+def _layout(country: bytes) -> re.Pattern[bytes]:
+    fields = re.findall(r"(\d+)!([nac])", "2!n" + _countries()[country.decode()])
+    characters = "".join(f"(?:(?:{GAP})?+{_CLASSES[kind]}){{{count}}}" for count, kind in fields)
+    return re.compile(country + characters.encode())

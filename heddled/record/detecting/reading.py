@@ -6,19 +6,18 @@ import unicodedata
 from bisect import bisect_left
 from collections.abc import Iterator
 from itertools import accumulate
-from string import ascii_lowercase, digits
+from urllib.parse import unquote
 
 Places = Iterator[tuple[int, int]]
 
 # What may stand between the groups of a number. A form writes a space as a plus.
-GAPS = b" .+-"
-GAP = rb"[ .+-]"
-WIDEST_GAP = 12
-NOT_DIGITS = bytes(set(range(256)) - set(digits.encode()))
+GAPS = b" \n.+-"
+GAP = r"[ \n.+-]{1,12}+"
 
 _HEX = "[0-9A-Fa-f]"
 # Letters and digits are never percent-encoded, so `5%4111…` is a percentage and then a number.
 _PERCENT_ASCII = f"0[9AaDd]|2{_HEX}|3[A-Fa-f]|40|[57][B-Eb-e]"
+_PERCENT = "%(?:25)?"
 _FOLLOWING_BYTE = f"[89ABab]{_HEX}"
 
 
@@ -28,11 +27,17 @@ def _utf8(next_byte: str) -> str:
     return f"[CDcd]{_HEX}{following}|[Ee]{_HEX}{following}{following}"
 
 
-_ESCAPES = re.compile(
-    r"(\\\\{0,3}+(?:[nrt]|u" + _HEX + "{4}|x(?:" + _utf8(r"\\{1,4}x") + "|" + _HEX + "{2}))"
-    f"|%(?:25)?(?:{_PERCENT_ASCII}|[Aa]0|{_utf8('%(?:25)?')})"
-    r"|&(?:amp;)?(?:#[0-9]{2,5}|#[Xx]" + _HEX + "{2,4}|[A-Za-z]{2,6});)"
+def _entity(hash_sign: str, semicolon: str) -> str:
+    return f"(?:amp;)?(?:{hash_sign}(?:[0-9]{{2,5}}|[Xx]{_HEX}{{2,4}})|[A-Za-z]{{2,6}}){semicolon}"
+
+
+# Each may have been escaped again, on its way through a log or a redirect.
+_IN_HTML = _entity("#", ";")
+_IN_CODE = f"[nrt]|u0026{_IN_HTML}|u{_HEX}{{4}}|x(?:" + _utf8(r"\\{1,4}x") + f"|{_HEX}{{2}})"
+_IN_URL = "|".join(
+    ("26" + _entity(f"{_PERCENT}23", f"{_PERCENT}3[Bb]"), _PERCENT_ASCII, "[Aa]0", _utf8(_PERCENT))
 )
+_ESCAPES = re.compile(rf"(\\\\{{0,3}}+(?:{_IN_CODE})|{_PERCENT}(?:{_IN_URL})|&{_IN_HTML})")
 _BYTE = re.compile(rf"(?:%(?:25(?=..))?|x)({_HEX}{{2}})")
 _LOOKALIKES = {
     **dict.fromkeys("\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000", " "),
@@ -49,18 +54,17 @@ _LOOKALIKES = {
     },
 }
 _LOOKALIKE = re.compile(f"[{''.join(_LOOKALIKES)}]")
-_PLAIN = bytes.maketrans(b"\t\n\v\f\r", b"     ").lower()
-_SHAPE = bytes.maketrans(
-    (digits + ascii_lowercase).encode() + GAPS, b"0" * 10 + b"a" * 26 + b" " * len(GAPS)
-)
+_PLAIN = bytes.maketrans(b"\t\v\f\r", b"\n\n\n\n").lower()
+_ZEROS = bytes.maketrans(b"123456789", b"0" * 9)
+_IS_DIGIT = bytes(code in b"0123456789" for code in range(256))
 
 
 class Reading:
     """Three views of one text, in which a place means the same.
 
-    `text` has no escapes or lookalikes. `plain` is that in small ASCII letters with spaces for line
-    breaks. `shape` has `0` for a digit, `a` for a letter and a space for a gap, so that the layout
-    of a value is a fixed string, which is far quicker to look for than a class of characters.
+    `text` has no escapes or lookalikes. `plain` is that in small ASCII letters, with one kind of
+    break. `shape` writes each group of digits as a one and then zeros (`nl10 abna 1000`), so a
+    search can leap from one group to the next by a fixed string instead of trying every digit.
     """
 
     def __init__(self, source: str) -> None:
@@ -71,8 +75,8 @@ class Reading:
             source = self._unescaped(source)
         self.text = source if source.isascii() else _without_lookalikes(source)
         self.plain = self.text.encode("ascii", "replace").translate(_PLAIN)
-        self.shape = self.plain.translate(_SHAPE)
-        self.digit_count = self.shape.count(b"0")
+        self.shape = _shape(self.plain)
+        self.digit_count = self.shape.count(b"0") + self.shape.count(b"1")
 
     def origin(self, place: int) -> int:
         """Where a place in the views is in the source."""
@@ -92,11 +96,18 @@ class Reading:
         return "".join(pieces)
 
 
+def _shape(plain: bytes) -> bytes:
+    # As one large integer, every byte is compared with its neighbour in a single step.
+    digits = int.from_bytes(plain.translate(_IS_DIGIT))
+    firsts = digits ^ (digits & (digits >> 8))
+    return (int.from_bytes(plain.translate(_ZEROS)) | firsts).to_bytes(len(plain))
+
+
 def _meaning(escape: str) -> str:
     """Always one character."""
-    if escape[0] == "&":
-        return html.unescape(html.unescape(escape))[0]
     code = escape.lstrip("\\")
+    if (entity := unquote(unquote(code)).replace("u0026", "&"))[0] == "&":
+        return html.unescape(html.unescape(entity))[0]
     if code[0] == "u":
         return chr(int(code[1:], 16))
     if content := bytes.fromhex("".join(_BYTE.findall(code))):
