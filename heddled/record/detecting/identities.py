@@ -19,8 +19,8 @@ def _surroundings(*names: str) -> tuple[re.Pattern[bytes], ...]:
 
 # All but the last two are matched on the shape.
 _BSN = re.compile(
-    rb"100(?<![a-z]...)"
-    rb"(?:000000|0(?P<a>[ .-]| {2})10(?P=a)100|(?P<b>[ .-]| {2})100(?P=b)100)(?![0a-z])"
+    rb"100(?:000000(?<![a-z].{9})|(?:0\.10\.|0 10 |0-10-|\.100\.| 100 |-100-)100(?<![a-z].{11}))"
+    rb"(?![0a-z])"
 )
 _BSN_NAMES = _surroundings("bsn", "burgerservice", "sofi[ -]?n")
 _EIGHT_OR_NINE = re.compile(rb"1(?:[ \n.+-]{0,3}+[01]){7,8}(?!0)")
