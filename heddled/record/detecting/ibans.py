@@ -43,7 +43,7 @@ def _opening() -> re.Pattern[bytes]:
         for first, codes in groupby(_countries(), key=lambda code: code[0])
     )
     behind = "|".join(rf"(?<=({country})[ \n.+-]{{{gap}}}10)" for gap in range(3))
-    return re.compile(f"10(?<![01]...)(?<![01]....)(?<![^a-z]{{3}}..)(?:{behind})".encode())
+    return re.compile(f"10(?<![01]...)(?<![^a-z]{{3}}..)(?:{behind})".encode())
 
 
 @cache
