@@ -1,1 +1,1 @@
-"""Pure verdicts on calls."""
+"""What an agent's rules say of a call, and each rule in words. Pure."""

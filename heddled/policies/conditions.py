@@ -1,0 +1,81 @@
+"""Whether a rule's `when` holds. What cannot be judged holds, so that doubt never skips a rule."""
+
+import operator
+import re
+import unicodedata
+from decimal import Decimal
+
+from heddled.definitions.rules import Condition
+from heddled.record.calls import Arguments, Json
+
+_ORDER = {
+    "above": operator.gt,
+    "at_least": operator.ge,
+    "below": operator.lt,
+    "at_most": operator.le,
+}
+_PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
+# 1.500 is fifteen hundred in half of Europe.
+_MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
+_BETWEEN_ADDRESSES = re.compile(r"[,;\s<>]+")
+
+
+def holds(condition: Condition, arguments: Arguments) -> bool:
+    """Of a list, or of several addresses in one text, one item is enough."""
+    values = _items(arguments.get(condition.input))
+    return not values or any(_compare(condition, value) is not False for value in values)
+
+
+def as_number(value: Json) -> Decimal | None:
+    if isinstance(value, str):
+        text = value.strip()
+        plain = _PLAIN_NUMBER.fullmatch(text) and not _MAYBE_THOUSANDS.fullmatch(text)
+        return Decimal(text) if plain else None
+    if isinstance(value, bool) or not isinstance(value, int | float):
+        return None
+    number = Decimal(str(value))
+    return number if number.is_finite() else None
+
+
+def plain_text(text: str) -> str:
+    """Without the differences that a reader does not see or does not count."""
+    text = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
+
+
+def _items(value: Json) -> list[Json]:
+    if isinstance(value, list):
+        return [item for each in value for item in _items(each) or [None]]
+    if isinstance(value, str) and "@" in value:
+        return [part for part in _BETWEEN_ADDRESSES.split(value) if "@" in part]
+    return [value]
+
+
+def _compare(condition: Condition, value: Json) -> bool | None:
+    """None when the value cannot be compared."""
+    name, wanted = condition.operator, condition.value
+    if name in _ORDER:
+        number, limit = as_number(value), as_number(wanted)
+        return None if number is None or limit is None else bool(_ORDER[name](number, limit))
+    test = _ends_with if name.endswith("ends_with") else _equals
+    results = [
+        test(value, one) for one in (wanted if isinstance(wanted, list | tuple) else [wanted])
+    ]
+    if None in results and True not in results:
+        return None
+    return (True in results) != (name in ("is_not", "not_one_of", "not_ends_with"))
+
+
+def _equals(value: Json, wanted: Json) -> bool | None:
+    if isinstance(value, str) and isinstance(wanted, str):
+        return plain_text(value) == plain_text(wanted)
+    if isinstance(value, bool) and isinstance(wanted, bool):
+        return value == wanted
+    number, other = as_number(value), as_number(wanted)
+    return None if number is None or other is None else number == other
+
+
+def _ends_with(value: Json, wanted: Json) -> bool | None:
+    if not isinstance(value, str) or value.count("@") > 1:
+        return None
+    return plain_text(value).endswith(plain_text(str(wanted)))
