@@ -30,7 +30,7 @@ def main():
     for name, times in (("straight after start", cold), ("once warm", warm)):
         each = ", ".join(f"{seconds:.2f}" for seconds in times)
         print(f"{CONVERSATIONS} at once, {name}: median {statistics.median(times):.2f} s ({each})")
-    return statistics.median(warm) < TARGET_S
+    return max(statistics.median(cold), statistics.median(warm)) < TARGET_S
 
 
 if __name__ == "__main__":

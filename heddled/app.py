@@ -14,11 +14,14 @@ from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
 from heddled.people.passwords import Passwords
 from heddled.record.clock import Clock, SystemClock
+from heddled.record.errors import Unavailable
 from heddled.store.database import Store
 from heddled.store.key_file import open_key
 from heddled.store.settings import Vault
 from heddled.tools.toolbox import Toolbox
-from heddled.turns.engine import TURN_JOB, Engine
+from heddled.turns.approvals.delivery import deliver
+from heddled.turns.engine import ERASE_JOB, NOTICE_JOB, TURN_JOB, Engine
+from heddled.turns.erasure import erase_if_idle
 from heddled.turns.inbox import Inbox
 from heddled.turns.runner import run_session
 from heddled.turns.versions import Versions
@@ -33,6 +36,10 @@ async def open_heddled(
     clock: Clock | None = None,
     store_type: type[Store] = Store,
 ) -> AsyncIterator[Services]:
+    if environ.get("HEDDLED_DATABASE_URL"):
+        raise Unavailable(
+            "HEDDLED_DATABASE_URL is set, but this version works with SQLite only. Unset it."
+        )
     clock = clock or SystemClock()
     home.make_folders()
     async with AsyncExitStack() as closing:
@@ -46,7 +53,7 @@ async def open_heddled(
         for part in (outbound, models, toolbox):
             closing.push_async_callback(part.aclose)
         engine = Engine(
-            store, vault, Versions(catalogue, store, key, clock), models, toolbox, clock
+            store, vault, Versions(catalogue, store, key, clock), models, toolbox, outbound, clock
         )
         passwords = Passwords()
         yield Services(
@@ -69,6 +76,11 @@ async def warm_up(services: Services) -> None:
             await services.engine.models.prepare(entry.version.agent.model, settings)
 
 
-def make_worker(services: Services, only: str | None = None) -> Worker:
+def make_worker(services: Services, only: str = "") -> Worker:
     engine = services.engine
-    return Worker(engine.store, engine.clock, {TURN_JOB: partial(run_session, engine)}, only)
+    handlers = {
+        TURN_JOB: partial(run_session, engine),
+        NOTICE_JOB: partial(deliver, engine),
+        ERASE_JOB: partial(erase_if_idle, engine),
+    }
+    return Worker(engine.store, engine.clock, handlers, only)

@@ -2,6 +2,7 @@ import os
 
 import pytest
 
+from tests.support.clock import FakeClock
 from tests.support.far_end import FarEnd
 from tests.support.heddled import Command, Heddled
 from tests.support.model_server import ModelServer
@@ -49,3 +50,11 @@ def pytest_runtest_makereport():
         report.outcome = "failed"
         report.longrepr = f"Skips are forbidden in this run. {report.longrepr[2]}"
     return report
+
+
+@pytest.fixture
+def timed(tmp_path, model):
+    """A Heddled whose clock stands still until `skip` moves it."""
+    environ = {"SCRIPTED_BASE_URL": model.url, "TIMEZONE": "Europe/Amsterdam"}
+    with Heddled(tmp_path, environ, FakeClock()) as running:
+        yield running

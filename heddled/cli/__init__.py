@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from heddled.cli import conversations, definitions, people, running, settings
+from heddled.cli import approvals, conversations, definitions, people, running, settings
 from heddled.record.errors import HeddledError
 
 
@@ -23,7 +23,7 @@ def heddled() -> None:
     """Build AI assistants that can be trusted with real work."""
 
 
-for group in (running, definitions, conversations, people, settings):
+for group in (running, definitions, conversations, approvals, people, settings):
     for command in group.COMMANDS:
         heddled.add_command(command)
 
@@ -33,4 +33,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if reconfigure := getattr(stream, "reconfigure", None):
             reconfigure(errors="replace")
-    heddled(prog_name="heddled")
+    # Bytes that are not text in this terminal's encoding could be neither stored nor printed.
+    heddled([word.encode(errors="replace").decode() for word in sys.argv[1:]], "heddled")

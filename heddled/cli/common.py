@@ -35,9 +35,15 @@ def with_heddled(work: "Callable[[Services], Awaitable[T]]") -> T:
     import asyncio
 
     from heddled.app import open_heddled
+    from heddled.cli.log import start_logging
+
+    start_logging()
+    home = find_home()
+    if not home.database.exists():  # in case it is the wrong folder
+        say(f"Starting a new record in {home.root}", aside=True)
 
     async def run() -> T:
-        async with open_heddled(find_home(), os.environ) as services:
+        async with open_heddled(home, os.environ) as services:
             return await work(services)
 
     if sys.platform == "win32":

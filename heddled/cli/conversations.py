@@ -12,10 +12,11 @@ import click
 from heddled.cli.common import json_option, print_json, print_list, read_stdin, say, with_heddled
 
 if TYPE_CHECKING:
+    from heddled.cli.following import Followed
     from heddled.record.events import Event
-    from heddled.turns.answers import Answer
-    from heddled.turns.inbox import Incoming
     from heddled.web.services import Services
+
+_STATUSES = ("queued", "running", "waiting-approval", "waiting-answer", "completed", "error")
 
 
 @click.command()
@@ -25,52 +26,22 @@ if TYPE_CHECKING:
 @json_option
 def chat(agent: str, message: str, session: str | None, as_json: bool) -> None:
     """Send an agent one message and print its reply. With - as MESSAGE, read standard input."""
-    from msgspec import structs
-
+    from heddled.cli.following import follow, report
     from heddled.turns.inbox import Incoming
 
     text = read_stdin() if message == "-" else message
     incoming = Incoming(agent, text, "cli", None, "dev", session)
-    live = sys.stdout.isatty() and not as_json
-    answer, shown = with_heddled(lambda services: _converse(services, incoming, live))
-    if as_json:
-        print_json(structs.asdict(answer))
-    else:
-        if answer.reply and answer.reply.strip() != shown.strip():
-            say(answer.reply)
-        if answer.error:
-            say(f"Error: {answer.error}", aside=True)
-        say(f"Conversation {answer.session_id}", aside=True)
-    sys.exit(1 if answer.status == "error" else 0)
 
+    async def run(services: Services) -> Followed:
+        turn = await services.inbox.accept(incoming)
+        return await follow(services, turn, live=sys.stdout.isatty() and not as_json, own=True)
 
-async def _converse(services: Services, incoming: Incoming, live: bool) -> tuple[Answer, str]:
-    """Also returns the words that were last shown as they were written."""
-    from heddled.app import make_worker
-    from heddled.record.events import ModelInvoked, ToolCalled
-    from heddled.store.feed import Draft
-    from heddled.turns.answers import Answer, watch
-
-    turn = await services.inbox.accept(incoming)
-    answer, shown, mid_line = Answer(turn.session_id, turn.id), "", False
-    async with make_worker(services, only=turn.session_id).working():
-        async for item in watch(services.store, turn, answer, drafts=live):
-            if mid_line and (not isinstance(item, Draft) or item.replaces):
-                say("")
-            mid_line = isinstance(item, Draft)
-            if isinstance(item, Draft):
-                shown = item.text if item.replaces else shown + item.text
-                say(item.text, end=False)
-            elif isinstance(item.payload, ModelInvoked):
-                shown = ""
-            elif live and isinstance(item.payload, ToolCalled):
-                say(f"· {item.payload.tool}", aside=True)
-    return answer, shown
+    report(with_heddled(run), as_json)
 
 
 @click.command("sessions")
 @click.option("--agent", help="Only this agent's.")
-@click.option("--status", help="Only those with this status.")
+@click.option("--status", type=click.Choice(_STATUSES), help="Only those with this status.")
 @click.option("--search", metavar="WORDS", help="Only those in which these words were said.")
 @click.option("--limit", type=click.IntRange(1, 100_000), default=20, show_default=True)
 @json_option

@@ -40,7 +40,8 @@ def check(as_json: bool) -> None:
     from heddled.authoring.checks import every_problem
     from heddled.definitions.catalogue import Catalogue
 
-    catalogue = Catalogue(find_home())
+    home = find_home()
+    catalogue = Catalogue(home)
     problems = every_problem(catalogue)
     errors = sum(not problem.warning for problem in problems)
     if as_json:
@@ -51,7 +52,8 @@ def check(as_json: bool) -> None:
             say(f"Warning: {problem}" if problem.warning else str(problem))
         agents, tools = len(catalogue.agents()), len(catalogue.tools())
         checked = f"{_count(agents, 'assistant')} and {_count(tools, 'action')}"
-        say(f"Checked {checked}: {_count(errors, 'error') if errors else 'no errors'}.")
+        verdict = _count(errors, "error") if errors else "no errors"
+        say(f"Checked {checked} in {home.root}: {verdict}.")
     sys.exit(1 if errors else 0)
 
 

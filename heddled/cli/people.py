@@ -34,7 +34,7 @@ def add_user(name: str, role: "Role", password_stdin: bool) -> None:
 @json_option
 def list_users(as_json: bool) -> None:
     """List the people."""
-    print_list(_rows(keys=False), ("name", "role", "status"), "Nobody yet.", as_json)
+    print_list(_rows(keys=False), ("name", "role", "email", "status"), "Nobody yet.", as_json)
 
 
 @user.command()
@@ -54,6 +54,15 @@ def suspend(name: str, undo: bool) -> None:
     """Keep a person from signing in. Their record stays."""
     with_heddled(lambda services: services.accounts.suspend(name, suspended=not undo))
     say(f"{name} can sign in again." if undo else f"Suspended {name}.")
+
+
+@user.command()
+@click.argument("name")
+@click.argument("address")
+def email(name: str, address: str) -> None:
+    """Set where a person is mailed when a rule names them as an approver. "" removes it."""
+    with_heddled(lambda services: services.accounts.set_email(name, address))
+    say(f"Changed the address of {name}.")
 
 
 @click.group()
@@ -97,7 +106,7 @@ def _rows(*, keys: bool) -> list[dict[str, object]]:
     return [
         {
             "name": account.name,
-            **({"env": account.env} if keys else {"role": account.role}),
+            **({"env": account.env} if keys else {"role": account.role, "email": account.email}),
             "status": stopped if account.suspended else "active",
             "created_at": as_iso(account.created_at),
         }

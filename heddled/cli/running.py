@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import gc
-import logging
 import signal
 from contextlib import AsyncExitStack
 from typing import TYPE_CHECKING
@@ -23,7 +22,7 @@ if TYPE_CHECKING:
 def serve(no_worker: bool) -> None:
     """Run the console, the API and the worker."""
     from heddled.app import make_worker, warm_up
-    from heddled.web.server import listen, serving
+    from heddled.web.server import address_of, listen, serving
 
     async def run(services: Services) -> None:
         stop = _prepare_to_run()
@@ -37,7 +36,7 @@ def serve(no_worker: bool) -> None:
                 await parts.enter_async_context(make_worker(services).working())
                 await warm_up(services)
             gc.freeze()  # what is loaded by now stays, so the collector need not keep walking it
-            await _announce(services, host, listener.getsockname()[1])
+            await _announce(services, address_of(listener))
             await stop.wait()
             say("Stopping. Unfinished turns carry on at the next start.")
 
@@ -63,7 +62,6 @@ def _prepare_to_run() -> asyncio.Event:
     """Returns the event that a signal to stop will set."""
     import asyncio
 
-    logging.basicConfig(format="%(asctime)s %(levelname)s %(message)s", level=logging.WARNING)
     _allow_many_connections()
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -83,9 +81,8 @@ def _allow_many_connections() -> None:
         resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
 
 
-async def _announce(services: Services, host: str, port: int) -> None:
-    shown = {"0.0.0.0": "localhost", "::": "localhost"}.get(host, host)
-    say(f"Heddled is running at http://{f'[{shown}]' if ':' in shown else shown}:{port}")
+async def _announce(services: Services, address: str) -> None:
+    say(f"Heddled is running at {address}")
     say(f"Its files are in {services.home.root}")
     if not await services.accounts.claimed():
         say("Open it and claim it now: the first to arrive becomes the admin.")

@@ -66,6 +66,23 @@ def _zone(value: str) -> str:
     return value
 
 
+def _signing_secret(value: str) -> str:
+    if not re.fullmatch(r"(whsec_)?([A-Za-z0-9+/]{4}){4,}([A-Za-z0-9+/]{2,3}={0,2})?", value):
+        raise BadInput("It must be whsec_ followed by at least 16 characters of base64.")
+    return value
+
+
+def split_addresses(value: str) -> list[str]:
+    return [address.lower() for address in re.split(r"[,;\s]+", value) if address]
+
+
+def _addresses(value: str) -> str:
+    for address in split_addresses(value):
+        if not re.fullmatch(r"[^@<>]+@[^@<>]+", address):
+            raise BadInput(f"'{address}' is not an email address, such as jo@example.com.")
+    return value
+
+
 def _one_of(*choices: str) -> Callable[[str], str]:
     def clean(value: str) -> str:
         if value.lower() not in choices:
@@ -108,6 +125,13 @@ SETTINGS = (
     Setting("timezone", "The time zone of 'today'.", _zone),
     Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),
     Setting("model_timeout_s", "How long a model may stay silent.", _above_zero, "120"),
+    Setting("approval_webhook_url", "Where requests for approval are posted.", _url, sealed=True),
+    Setting("approval_webhook_secret", "What signs those posts.", _signing_secret, sealed=True),
+    Setting("slack_webhook_url", "The Slack webhook that gets them.", _url, sealed=True),
+    Setting("approval_email", "The addresses that get them, with commas between.", _addresses),
+    Setting(
+        "erase_sealed_after_days", "How long hidden values outlive a conversation.", _count, "7"
+    ),
     Setting("smtp_host", "The server that sends mail."),
     Setting("smtp_port", "Its port.", _port, "587"),
     Setting("smtp_security", "How it is encrypted.", _one_of("starttls", "tls", "none")),

@@ -18,11 +18,10 @@ from heddled.models.prices import Price, euros_per_dollar, find_price, table_ent
 from heddled.models.protocol import ModelError, Prompt, Words
 from heddled.models.responses import ResponsesDraft
 from heddled.models.services import STAND_IN, Route, Service, find_route, service_named, split_model
-from heddled.models.tokens import most_input_tokens
 from heddled.record.calls import Reply
 from heddled.record.clock import Clock, as_datetime
 from heddled.record.errors import BadInput, HeddledError
-from heddled.record.money import Micros, to_micros
+from heddled.record.money import to_micros
 
 if TYPE_CHECKING:
     from heddled.models.connection import Connection
@@ -51,15 +50,26 @@ class Models:
         self._dialects: dict[tuple[str, str], Service] = {}
 
     async def answer(
-        self, model: str, prompt: Prompt, words: Words, settings: Settings, *, watched: bool = False
+        self,
+        model: str,
+        prompt: Prompt,
+        words: Words,
+        settings: Settings,
+        *,
+        watched: bool = False,
+        allowance: int | None = None,
     ) -> Reply:
-        """`watched`: a person sees the words arrive."""
+        """`watched`: a person sees the words arrive.
+
+        `allowance` is the longest answer that a cap has room for. It pays for one attempt, so one
+        that fails after it may have been billed is not made again here.
+        """
         try:
             route = find_route(model, settings)
             await self._look_up(model)
             # Read first, so that a bad setting is found before anything is paid for.
             price, exchange = self.price(model, settings), euros_per_dollar(settings)
-            max_output = self.max_output_tokens(model, settings)
+            max_output = allowance or self.max_output_tokens(model, settings)
             timeout_s = float(settings.get("model_timeout_s") or 0)
         except BadInput as error:
             raise ModelError(str(error)) from error
@@ -67,7 +77,8 @@ class Models:
             reply, dollars = stand_in.answer(route.name, prompt, max_output), None
             await stand_in.speak(reply.text, words, self._clock if watched else None)
         else:
-            reply, draft = await self._ask(route, prompt, words, max_output, timeout_s)
+            capped = allowance is not None
+            reply, draft = await self._ask(route, prompt, words, max_output, timeout_s, capped)
             dollars = draft.dollars
         if dollars is not None and not (price and price.source == "setting"):
             return structs.replace(reply, cost=to_micros(dollars * exchange))
@@ -102,15 +113,6 @@ class Models:
     def price(self, model: str, settings: Settings) -> Price | None:
         return find_price(model, settings, as_datetime(self._clock.now()))
 
-    def upper_tokens(self, model: str, prompt: Prompt, settings: Settings) -> int:
-        return most_input_tokens(prompt) + self.max_output_tokens(model, settings)
-
-    def upper_cost(self, model: str, prompt: Prompt, settings: Settings) -> Micros | None:
-        price = self.price(model, settings)
-        if price is None:
-            return None
-        return price.most(most_input_tokens(prompt), self.max_output_tokens(model, settings))
-
     async def _look_up(self, model: str) -> None:
         if model in self._looked_up or not service_named(split_model(model)[0]).priced_as:
             return
@@ -128,7 +130,13 @@ class Models:
         return self._connections[key]
 
     async def _ask(
-        self, route: Route, prompt: Prompt, words: Words, max_output: int, timeout_s: float
+        self,
+        route: Route,
+        prompt: Prompt,
+        words: Words,
+        max_output: int,
+        timeout_s: float,
+        capped: bool,
     ) -> tuple[Reply, Draft]:
         connection = await self._connection(route)
         place = (route.base_url, route.model)
@@ -141,6 +149,10 @@ class Models:
                 reply = await connection.ask(draft, max_output, timeout_s)
             except Failure as failure:
                 maybe_billed |= failure.maybe_billed
+                if capped and maybe_billed:
+                    raise ModelError(
+                        str(failure), maybe_billed=True, retry=failure.retry
+                    ) from failure
                 # Each adaptation happens at most once, and does not count as a failure.
                 if (adapted := adapt(service, failure.complaint)) != service:
                     service, wait_s = adapted, 0.0

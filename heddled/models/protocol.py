@@ -63,10 +63,18 @@ class Words(Protocol):
 class ModelError(HeddledError):
     """A model gave no usable answer, retries included."""
 
-    def __init__(self, message: str, *, too_long: bool = False, maybe_billed: bool = False) -> None:
+    def __init__(
+        self,
+        message: str,
+        *,
+        too_long: bool = False,
+        maybe_billed: bool = False,
+        retry: bool = False,
+    ) -> None:
         super().__init__(message)
         self.too_long = too_long  # the prompt does not fit the model's window
         self.maybe_billed = maybe_billed  # some attempt had begun to answer
+        self.retry = retry  # another attempt is left to the caller, who has to pay for it
 
 
 class Model(Protocol):

@@ -6,7 +6,8 @@ from heddled.record.calls import Call, Usage
 
 _BYTES_PER_TOKEN = 4
 # What a service may add unseen: its own instructions on using tools, and marks around each part.
-_PREAMBLE_TOKENS = 1_000
+_PREAMBLE_TOKENS = 500
+_TOOL_PREAMBLE_TOKENS = 500
 _TOKENS_PER_PART = 20
 
 
@@ -22,4 +23,5 @@ def estimate_usage(prompt: Prompt, text: str, calls: tuple[Call, ...]) -> Usage:
 def most_input_tokens(prompt: Prompt) -> int:
     """No tokeniser makes more than one token of a byte."""
     parts = len(prompt.messages) + len(prompt.tools)
-    return len(encode(prompt)) + parts * _TOKENS_PER_PART + _PREAMBLE_TOKENS
+    preamble = _PREAMBLE_TOKENS + (_TOOL_PREAMBLE_TOKENS if prompt.tools else 0)
+    return len(encode(prompt)) + parts * _TOKENS_PER_PART + preamble

@@ -8,6 +8,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.definitions.environments import check_environment
+from heddled.net.letters import clean_address
 from heddled.people.passwords import Passwords
 from heddled.record.clock import Clock
 from heddled.record.errors import BadInput, Conflict, NotFound
@@ -76,6 +77,18 @@ class Accounts:
 
         await self.store.write(change)
 
+    async def set_email(self, name: str, address: str) -> None:
+        email = clean_address(address).lower() if address.strip() else None
+
+        def change(conn: Connection) -> None:
+            account = _existing(conn, name, key=False)
+            for other in accounts.every(conn):
+                if email and other != account and email in (other.email, other.name):
+                    raise Conflict(f"That address is already {other.name}'s.")
+            accounts.change(conn, account.name, email=email)
+
+        await self.store.write(change)
+
     async def suspend(self, name: str, *, key: bool = False, suspended: bool = True) -> None:
         def change(conn: Connection) -> None:
             account = _existing(conn, name, key=key)
@@ -106,10 +119,16 @@ def _check_unclaimed(conn: Connection) -> None:
 
 
 def _add(conn: Connection, account: Account) -> None:
-    if taken := accounts.named(conn, account.name):
+    taken = accounts.named(conn, account.name)
+    if taken and taken.is_key and taken.suspended and account.is_key:
+        # A leaked key is replaced under the name that its conversations and rules know.
+        return accounts.change(
+            conn, taken.name, credential=account.credential, env=account.env, suspended=False
+        )
+    if taken:
         holder = "a key" if taken.is_key else "a person"
         raise Conflict(f"There is already {holder} called '{account.name}'.")
-    accounts.add(conn, account)
+    return accounts.add(conn, account)
 
 
 def _existing(conn: Connection, name: str, *, key: bool) -> Account:

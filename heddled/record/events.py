@@ -6,12 +6,21 @@ from typing import ClassVar, Literal, get_args
 
 from msgspec import Struct
 
+from heddled.record.approvals import Decision, Demand, Via
 from heddled.record.calls import Arguments, Outcome, Reply
 from heddled.record.clock import Millis
 from heddled.record.money import Micros
 
 Status = Literal["queued", "running", "waiting-approval", "waiting-answer", "completed", "error"]
 Purpose = Literal["reply", "summary"]
+
+
+class Reservation(Struct, frozen=True):
+    """What an intent added to a total, so that its outcome can settle or give back exactly that."""
+
+    tool: str
+    total: str
+    amount: int
 
 
 class _Payload(Struct, frozen=True, omit_defaults=True):
@@ -49,6 +58,10 @@ class ModelInvoked(_Payload, frozen=True):
     type = "model.invoked"
     model: str
     purpose: Purpose = "reply"
+    # Under a cap, the most that the call can cost and use. It counts until the outcome is known.
+    reserved: tuple[Reservation, ...] = ()
+    most_cost: Micros = 0
+    most_tokens: int = 0
 
 
 class ModelResponded(_Payload, frozen=True):
@@ -63,7 +76,11 @@ class ModelFailed(_Payload, frozen=True):
     type = "model.failed"
     model: str
     error: str
+    purpose: Purpose = "reply"
     too_long: bool = False
+    refused: bool = False  # by a cap: the model was not asked
+    maybe_billed: bool = False
+    retry: bool = False  # worth another attempt, which needs a reservation of its own
 
 
 class HistorySummarised(_Payload, frozen=True):
@@ -82,6 +99,9 @@ class ToolCalled(_Payload, frozen=True):
     tool: str
     arguments: Arguments
     read_only: bool = False
+    cost: Micros = 0
+    reserved: tuple[Reservation, ...] = ()
+    rate_marked_at: Millis | None = None  # when it was counted against a rate limit
 
 
 class ToolResult(_Payload, frozen=True):
@@ -90,6 +110,67 @@ class ToolResult(_Payload, frozen=True):
     tool: str
     outcome: Outcome
     cost: Micros = 0
+    untrusted: bool = False
+
+
+class ApprovalRequested(_Payload, frozen=True):
+    type = "approval.requested"
+    approval_id: str
+    call_id: str
+    tool: str
+    arguments: Arguments
+    reason: str
+    demands: tuple[Demand, ...]
+    expires_at: Millis
+    adapters: tuple[str, ...] = ()  # "*", or none at all, stands for every way that is set up
+
+
+class ApprovalSigned(_Payload, frozen=True):
+    """One person approved, and more have to."""
+
+    type = "approval.signed"
+    approval_id: str
+    tool: str
+    by: str
+    via: Via
+    anonymous: bool = False
+    own_request: bool = False
+    note: str | None = None
+    # Set when they were corrected. Earlier approvals were of other arguments, and are void.
+    arguments: Arguments | None = None
+
+
+class ApprovalResolved(_Payload, frozen=True):
+    type = "approval.resolved"
+    approval_id: str
+    tool: str
+    decision: Decision
+    by: str | None = None  # None when it expired or its turn ended
+    via: Via | None = None
+    anonymous: bool = False
+    own_request: bool = False
+    note: str | None = None
+    arguments: Arguments | None = None
+
+
+class ApprovalReminded(_Payload, frozen=True):
+    type = "approval.reminded"
+    approval_id: str
+
+
+class DeliveryFailed(_Payload, frozen=True):
+    type = "delivery.failed"
+    approval_id: str
+    adapter: str
+    recipient: str
+    error: str
+
+
+class TurnWaiting(_Payload, frozen=True):
+    """Tells a message's sender that nothing happens until someone has decided."""
+
+    type = "turn.waiting"
+    text: str
 
 
 class OperatorInjected(_Payload, frozen=True):
@@ -108,7 +189,7 @@ class MessageSent(_Payload, frozen=True):
     text: str
 
 
-ErrorKind = Literal["definition", "model", "step_limit", "repeating", "cancelled", "internal"]
+ErrorKind = Literal["definition", "model", "budget", "step_limit", "repeating", "cancelled"]
 
 
 class ErrorRaised(_Payload, frozen=True):
@@ -134,6 +215,12 @@ Payload = (
     | HistorySummarised
     | ToolCalled
     | ToolResult
+    | ApprovalRequested
+    | ApprovalSigned
+    | ApprovalResolved
+    | ApprovalReminded
+    | DeliveryFailed
+    | TurnWaiting
     | OperatorInjected
     | CancelRequested
     | MessageSent

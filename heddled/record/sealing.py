@@ -43,9 +43,10 @@ class Key:
         except InvalidTag:
             raise CannotUnseal(f"The {place} was saved under another key.") from None
 
-    def hash(self, value: str) -> str:
+    def hash(self, value: str | bytes) -> str:
         """Equal for equal values, and useless for guessing them without the key."""
-        return hmac.digest(self._hashing, value.encode(), "sha256").hex()[:32]
+        content = value.encode() if isinstance(value, str) else value
+        return hmac.digest(self._hashing, content, "sha256").hex()[:32]
 
 
 def hash_token(token: str) -> str:

@@ -18,6 +18,7 @@ class Account(Struct, frozen=True):
     env: str | None = None  # the environment that a key is bound to
     suspended: bool = False
     created_at: Millis = 0
+    email: str | None = None
 
     @property
     def is_key(self) -> bool:

@@ -27,6 +27,8 @@ class Draft(Struct, frozen=True):
     text: str
     # True: `text` replaces what was shown so far. False: it follows it.
     replaces: bool = False
+    # The conversation hides values, and half a value cannot be found: only the asker may see it.
+    private: bool = False
 
 
 class _Reader(Protocol):
@@ -59,7 +61,7 @@ class Feed:
     def __init__(self, store: _Reader) -> None:
         self._store = store
         self._followers: dict[str, set[_Follower]] = {}
-        self._drafts: dict[str, tuple[str, list[str]]] = {}
+        self._drafts: dict[str, tuple[Draft, list[str]]] = {}
         self._poller: asyncio.Task[None] | None = None
         self._open = True
 
@@ -91,7 +93,7 @@ class Feed:
 
     def draft(self, session_id: str, draft: Draft) -> None:
         if draft.replaces or session_id not in self._drafts:
-            self._drafts[session_id] = (draft.turn_id, [])
+            self._drafts[session_id] = (draft, [])
         self._drafts[session_id][1].append(draft.text)
         for follower in self._followers.get(session_id, ()):
             if follower.wants_drafts:
@@ -99,6 +101,11 @@ class Feed:
 
     def end_draft(self, session_id: str) -> None:
         self._drafts.pop(session_id, None)
+
+    @property
+    def is_open(self) -> bool:
+        """False once it has hung up, for streams that follow something other than a session."""
+        return self._open
 
     def hang_up(self) -> None:
         """Ends every follow, so that open streams do not hold up a stop."""
@@ -132,8 +139,8 @@ class Feed:
         # The draft is taken at the moment the inbox reopens, so no word is missed or doubled.
         follower.behind = False
         if follower.wants_drafts and session_id in self._drafts:
-            turn_id, words = self._drafts[session_id]
-            follower.inbox.append(Draft(turn_id, "".join(words), replaces=True))
+            first, words = self._drafts[session_id]
+            follower.inbox.append(Draft(first.turn_id, "".join(words), True, first.private))
         events = await self._store.read(log.read, session_id, follower.seq, _PAGE)
         if events:
             follower.seq = events[-1].seq

@@ -30,7 +30,7 @@ class Wanted(Struct, frozen=True):
 
     worker: str
     kinds: Collection[str]
-    ref: str | None = None
+    ref: str = ""  # only jobs whose ref starts with this
 
 
 class LeaseLost(Exception):
@@ -48,7 +48,7 @@ _FREE = (
             jobs.c.worker.is_(None),
             (jobs.c.worker != bindparam("me")) & jobs.c.worker.not_in(_ALIVE),
         ),
-        or_(bindparam("only", type_=jobs.c.ref.type).is_(None), jobs.c.ref == bindparam("only")),
+        jobs.c.ref.startswith(bindparam("only")),
     )
     .order_by(jobs.c.run_at)
     .limit(bindparam("room"))

@@ -1,10 +1,14 @@
 """The one way into the log. Rows that summarise the events change in the same transaction."""
 
 import msgspec
+from msgspec import structs
 from sqlalchemy import Connection, bindparam, insert, update
 
 from heddled.record.clock import Millis
 from heddled.record.events import (
+    ApprovalRequested,
+    ApprovalResolved,
+    ApprovalSigned,
     Event,
     MessageReceived,
     ModelResponded,
@@ -13,8 +17,12 @@ from heddled.record.events import (
     ToolResult,
     TurnCompleted,
     TurnStarted,
+    TurnWaiting,
 )
-from heddled.store import turns
+from heddled.record.redaction import Hiding, Redactor
+from heddled.record.sealing import Key
+from heddled.store import approvals, log, sealed, turns
+from heddled.store.approvals import ApprovalRow
 from heddled.store.sessions import Session
 from heddled.store.tables import events, sessions
 from heddled.store.writer import news
@@ -26,27 +34,55 @@ _UPDATE_SESSION = update(sessions).where(sessions.c.id == bindparam("session"))
 
 
 class Journal:
-    """Collects events for a session whose row this transaction has locked, until `close`."""
+    """Collects events for a session whose row this transaction has locked, until `close`.
 
-    def __init__(self, conn: Connection, session: Session, now: Millis) -> None:
+    Callers deal in real values throughout. Only what is stored and announced holds markers.
+    """
+
+    def __init__(
+        self,
+        conn: Connection,
+        key: Key,
+        session: Session,
+        now: Millis,
+        redactor: Redactor | None = None,
+    ) -> None:
+        """`redactor` is an earlier journal's, if nobody has written to the session since."""
         self.conn = conn
         self.session = session
         self.now = now
+        self.redactor = redactor or sealed.redactor_for(conn, key, session)
+        self._key = key
         self._added: list[Event] = []
+
+    def read(self, after: int = 0) -> list[Event]:
+        events = (
+            log.read(self.conn, self.session.id, after) if after < self.session.last_seq else []
+        )
+        if not self.redactor.hiding:
+            return events
+        return [structs.replace(e, payload=self.redactor.reveal(e.payload)) for e in events]
+
+    def hide_also(self, hiding: Hiding) -> None:
+        if hiding:
+            self.redactor.hiding |= hiding
 
     def add(self, turn_id: str, payload: Payload) -> Event:
         seq = self.session.last_seq + len(self._added) + 1
-        event = Event(self.session.id, seq, turn_id, self.now, payload)
-        self._added.append(event)
-        return event
+        self._added.append(
+            Event(self.session.id, seq, turn_id, self.now, self.redactor.hide(payload))
+        )
+        return Event(self.session.id, seq, turn_id, self.now, payload)
 
     def close(self, status: Status) -> None:
         if not self._added:
             return
         self.conn.execute(_INSERT, [_row(event) for event in self._added])
         self.conn.execute(_UPDATE_SESSION, self._session_row(status))
+        if self.redactor.unsaved:
+            sealed.save(self.conn, self._key, self.session.id, self._added[-1].seq, self.redactor)
         for event in self._added:
-            self._update_turn(event)
+            self._update_rows(event)
         news(self.conn).events.extend(self._added)
 
     def _session_row(self, status: Status) -> dict[str, object]:
@@ -60,6 +96,7 @@ class Journal:
                     tokens += reply.usage.total
                 case ToolResult() as result:
                     cost += result.cost
+        hiding = self.redactor.hiding
         return {
             "session": self.session.id,
             "title": title,
@@ -68,14 +105,25 @@ class Journal:
             "cost": cost,
             "tokens": tokens,
             "updated_at": self.now,
+            "hiding": msgspec.json.encode(hiding, order="sorted").decode() if hiding else None,
         }
 
-    def _update_turn(self, event: Event) -> None:
+    def _update_rows(self, event: Event) -> None:
         match event.payload:
             case TurnStarted(version=version):
                 turns.change(self.conn, event.turn_id, status="running", version=version)
             case TurnCompleted(status=status):
                 turns.change(self.conn, event.turn_id, status=status)
+            case TurnWaiting():
+                turns.change(self.conn, event.turn_id, status="waiting-approval")
+            case ApprovalRequested(approval_id=approval_id):
+                row = ApprovalRow(approval_id, event.session_id, event.turn_id, event.seq)
+                approvals.add(self.conn, row)
+            case ApprovalSigned(approval_id=approval_id):
+                approvals.touch(self.conn, approval_id)
+            case ApprovalResolved(approval_id=approval_id):
+                approvals.close(self.conn, approval_id)
+                turns.change(self.conn, event.turn_id, status="running")
 
 
 def _row(event: Event) -> dict[str, object]:

@@ -6,7 +6,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, exists, func, insert, or_, select
 
 from heddled.record.clock import Millis
-from heddled.record.errors import NotFound
+from heddled.record.errors import BadInput, NotFound
 from heddled.record.events import MessageReceived, MessageSent, Status
 from heddled.record.money import Micros
 from heddled.store.tables import events, sessions
@@ -25,6 +25,7 @@ class Session(Struct, frozen=True):
     tokens: int = 0
     created_at: Millis = 0
     updated_at: Millis = 0
+    hiding: str | None = None
 
 
 class Search(Struct, frozen=True):
@@ -36,6 +37,8 @@ class Search(Struct, frozen=True):
     before: str | None = None  # the id of the last session on the page before
     limit: int = 100
 
+
+_LONGEST_SEARCH = 200
 
 _INSERT = insert(sessions)
 _BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
@@ -72,11 +75,15 @@ def find(conn: Connection, search: Search) -> list[Session]:
             query = query.where(sessions.c[name] == value)
     if search.before:
         query = query.where(sessions.c.id < search.before)
+    if len(search.words or "") > _LONGEST_SEARCH:
+        raise BadInput(f"A search is at most {_LONGEST_SEARCH} characters.")
     for word in (search.words or "").split():
         said = exists().where(
             events.c.session_id == sessions.c.id,
             events.c.type.in_((MessageReceived.type, MessageSent.type)),
-            func.json_extract(events.c.payload, "$.text").icontains(word, autoescape=True),
+            func.casefold(func.json_extract(events.c.payload, "$.text")).contains(
+                word.casefold(), autoescape=True
+            ),
         )
         query = query.where(or_(sessions.c.id == word, said))
     return [Session(*row) for row in conn.execute(query)]

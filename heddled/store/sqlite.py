@@ -3,7 +3,7 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, NullPool, create_engine
@@ -30,8 +30,12 @@ def open_engine(path: Path) -> Engine:
         _use_wal(raw)
         # Full sync: an intent must be on disk before its effect, even if the power goes.
         raw.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST;")
+        raw.create_function("casefold", 1, lambda text: text and text.casefold())
         return raw
 
+    # Private from the start. SQLite gives its other files the same permissions.
+    with suppress(OSError):  # it is there already, or connecting will say what is wrong
+        path.touch(0o600, exist_ok=False)
     # Transactions are begun by hand, because the driver cannot be told to begin IMMEDIATE.
     return create_engine(
         "sqlite://",

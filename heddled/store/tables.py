@@ -43,6 +43,7 @@ accounts = Table(
     Column("env", Text),
     Column("suspended", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),
+    Column("email", Text),
     Index("accounts_by_credential", "credential", unique=True),
 )
 
@@ -86,6 +87,7 @@ sessions = Table(
     Column("tokens", BigInteger, nullable=False),
     Column("created_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
+    Column("hiding", Text),  # JSON: what is kept out of its record. It only ever grows.
     Index("sessions_by_agent", "agent", "id"),
     Index("sessions_by_caller", "caller", "id"),
 )
@@ -121,6 +123,64 @@ events = Table(
     Column("type", Text, nullable=False),
     Column("ts", BigInteger, nullable=False),
     Column("payload", Text, nullable=False),
+)
+
+originals = Table(
+    "originals",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+totals = Table(
+    "totals",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("tool", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("used", BigInteger, nullable=False),
+)
+
+rate_marks = Table(
+    "rate_marks",
+    metadata,
+    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("agent", Text, nullable=False),
+    Column("tool", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Index("rate_marks_in_order", "agent", "tool", "at"),
+)
+
+approvals = Table(
+    "approvals",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("session_id", Text, nullable=False),
+    Column("turn_id", Text, nullable=False),
+    Column("seq", Integer, nullable=False),
+    Column("waiting", Boolean, nullable=False),
+    Column("changes", Integer, nullable=False),
+    Index("approvals_waiting", "waiting", "id"),
+    Index("approvals_by_session", "session_id"),
+)
+
+outbox = Table(
+    "outbox",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("approval_id", Text, nullable=False),
+    Column("adapter", Text, nullable=False),
+    Column("recipient", Text, nullable=False),
+    Column("account", Boolean, nullable=False),
+    Column("address", Text),
+    Column("link_hash", Text),
+    Column("reminder", Boolean, nullable=False),
+    Column("status", Text, nullable=False),
+    Column("attempts", Integer, nullable=False),
+    Column("error", Text),
+    Index("outbox_by_approval", "approval_id"),
+    Index("outbox_by_link", "link_hash", unique=True),
 )
 
 jobs = Table(

@@ -33,6 +33,10 @@ def change(conn: Connection, turn_id: str, **values: str) -> None:
     conn.execute(_UPDATE, {"turn": turn_id, **values})
 
 
+def get(conn: Connection, turn_id: str) -> Turn:
+    return Turn(*conn.execute(select(turns).where(turns.c.id == turn_id)).one())
+
+
 def with_key(conn: Connection, idempotency_key: str) -> Turn | None:
     row = conn.execute(_BY_KEY, {"key": idempotency_key}).first()
     return Turn(*row) if row else None

@@ -11,7 +11,7 @@ from heddled.store.sessions import Session
 
 def session_view(session: Session) -> dict[str, Json]:
     times = {"created_at": as_iso(session.created_at), "updated_at": as_iso(session.updated_at)}
-    return {**_plain(session), **times}
+    return {**_plain(session), **times, "hiding": session.hiding is not None}
 
 
 def event_view(event: Event, agent: str, version: str | None) -> dict[str, Json]:
@@ -34,7 +34,11 @@ def _plain(value: Json) -> Json:
     if not isinstance(value, Struct):
         return value
     fields = {name: _plain(field) for name, field in structs.asdict(value).items()}
-    if "cost" in fields:
-        cost = fields.pop("cost")
-        fields["cost_eur"] = None if cost is None else to_euros(cost)
+    for book_keeping in ("reserved", "rate_marked_at"):
+        fields.pop(book_keeping, None)
+    for name in sorted(fields.keys() & {"cost", "most_cost"}):
+        cost = fields.pop(name)
+        fields[f"{name}_eur"] = None if cost is None else to_euros(cost)
+    if "expires_at" in fields:
+        fields["expires_at"] = as_iso(fields["expires_at"])
     return fields

@@ -14,6 +14,8 @@ from heddled.tools.schemas import kind_of
 
 _CHARSET = re.compile(r"charset=\"?([\w.:-]+)", re.IGNORECASE)
 _FILE_TYPES = ("image/", "audio/", "video/", "application/pdf", "application/zip")
+# A proxy's word that it heard nothing from the server behind it, which may well have acted.
+_GAVE_UP_WAITING = (HTTPStatus.BAD_GATEWAY, HTTPStatus.GATEWAY_TIMEOUT, 524)
 
 
 class PathMiss(Exception):
@@ -49,6 +51,8 @@ def refusal(answer: Answer, changes: bool) -> HeddledError:
     detail = f": {body}" if body else "."
     if changes and answer.redirected:
         return NoAnswer(f"The request was taken, but its result could not be had. {said}{detail}")
+    if changes and answer.status in _GAVE_UP_WAITING:
+        return NoAnswer(said + detail)
     turned_down = 400 <= answer.status < 500 and answer.status != HTTPStatus.REQUEST_TIMEOUT
     return Failed(said + detail, surely_not_done=turned_down)
 

@@ -2,23 +2,39 @@
 
 import difflib
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from heddled.definitions.values import Tool, Version
-from heddled.policies.verdicts import refusal
+from heddled.definitions.values import Tool
+from heddled.policies import verdicts
+from heddled.policies.signing import still_needed
+from heddled.policies.verdicts import Gate
 from heddled.record.calls import Arguments, Call
-from heddled.record.errors import BadInput
+from heddled.record.errors import BadInput, HeddledError, Unavailable
+from heddled.record.redaction import holds_marker
 from heddled.tools.arguments import check_arguments
+from heddled.turns import spending
 from heddled.turns.context import offered_tools
 from heddled.turns.results import READ_RESULT
-from heddled.turns.state import State, signature
+from heddled.turns.scene import Scene, policies_of
+from heddled.turns.spending import Bill
+from heddled.turns.state import signature
+
+_MAY_HAVE_HAPPENED = (
+    "The same call was made before and its outcome is unknown. Check that it did not happen."
+)
 
 
 @dataclass(frozen=True)
-class Admitted:
-    call_id: str
+class Allowed:
     tool: Tool
     arguments: Arguments
+    bill: Bill
+
+
+@dataclass(frozen=True)
+class NeedsApproval:
+    arguments: Arguments
+    gate: Gate
 
 
 @dataclass(frozen=True)
@@ -26,28 +42,53 @@ class Refused:
     reason: str
 
 
-def admit(call: Call, state: State, version: Version) -> Admitted | Refused:
-    tools = offered_tools(state, version)
+def admit(scene: Scene, call: Call) -> Allowed | NeedsApproval | Refused:
+    """Reserves nothing. A call that has been approved is judged again from the start."""
+    request = scene.state.open_turn.requests.by_call.get(call.id)
+    if request and (reason := request.why_not_run()):
+        return Refused(reason)
+    try:
+        tool, arguments = _checked(scene, call, request.arguments if request else call.arguments)
+        # Reading on in a result touches nothing that the rules have not already let through.
+        if tool is READ_RESULT:
+            return Allowed(tool, arguments, Bill())
+        bill, gate = _judge(scene, tool, arguments)
+    except Unavailable:
+        raise
+    except HeddledError as error:
+        return Refused(str(error))
+    if gate and (request is None or still_needed(gate.demands, request.signers)):
+        return NeedsApproval(arguments, gate)
+    return Allowed(tool, arguments, bill)
+
+
+def _checked(scene: Scene, call: Call, arguments: Arguments) -> tuple[Tool, Arguments]:
+    tools = offered_tools(scene.state, scene.version())
     if call.tool not in tools:
-        return Refused(_no_such_tool(call.tool, tools))
+        raise BadInput(_no_such_tool(call.tool, tools))
     if call.unreadable is not None:
-        return Refused(
+        raise BadInput(
             "The arguments were cut off or were not a JSON object. Send the whole call again."
         )
-    tool = tools[call.tool]
-    try:
-        arguments = check_arguments(tool, call.arguments)
-    except BadInput as error:
-        return Refused(str(error))
-    # Reading on in a result touches nothing that the rules have not already let through.
-    if tool is not READ_RESULT and (reason := refusal(version.agent.policies, tool.name)):
-        return Refused(reason)
-    if signature(tool.name, arguments) in state.unknown:
-        return Refused(
-            "The same call was made before and its outcome is unknown, so it may already have "
-            "happened. A person needs to check first."
-        )
-    return Admitted(call.id, tool, arguments)
+    if scene.journal.redactor.hiding and holds_marker(arguments):
+        raise BadInput("An input holds a hidden value that has been erased. Ask for it again.")
+    return tools[call.tool], check_arguments(tools[call.tool], arguments)
+
+
+def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate | None]:
+    versions, situation = scene.versions(), scene.situation()
+    if tool.name not in versions[-1].tools:
+        raise BadInput("The assistant no longer has this action.")
+    covering = verdicts.covering(policies_of(versions), tool.name)
+    rules = [rule for rule in covering if verdicts.applies(rule, arguments, situation)]
+    if reason := verdicts.refusal(rules, situation):
+        raise BadInput(reason)
+    bill = spending.bill_for(scene, policies_of(versions), tool, arguments)
+    gate = verdicts.gate(rules, situation)
+    if scene.state.unknown and signature(tool.name, arguments) in scene.state.unknown:
+        rest = gate or Gate("")
+        gate = replace(rest, reason=f"{_MAY_HAVE_HAPPENED} {rest.reason}".strip())
+    return bill, gate
 
 
 def _no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:

@@ -1,117 +1,117 @@
 """Takes steps inside one transaction, until one needs the outside world or none is left."""
 
-from heddled.definitions.values import Version
-from heddled.record.calls import Call, Outcome
+from heddled.policies.verdicts import hiding_of
+from heddled.record.calls import Outcome
 from heddled.record.events import (
+    ApprovalReminded,
+    ApprovalResolved,
     ErrorRaised,
     HistorySummarised,
     MessageSent,
-    ModelInvoked,
+    ModelFailed,
+    ModelResponded,
     Payload,
-    ToolCalled,
     ToolResult,
     TurnCompleted,
+    TurnWaiting,
 )
-from heddled.store.journal import Journal
-from heddled.turns import context
-from heddled.turns.admission import Admitted, Refused, admit
+from heddled.turns import asking, calling, spending
+from heddled.turns.approvals.notices import announce
 from heddled.turns.decide import (
     AskModel,
     Begin,
     CloseCalls,
+    Expire,
     Fail,
     Finish,
     Forget,
+    Remind,
     Rest,
     RunCalls,
     Step,
     decide,
 )
-from heddled.turns.effects import Ask, Effect, Pin, Run
-from heddled.turns.fold import apply
-from heddled.turns.state import State
-from heddled.turns.versions import Versions, VersionUnusable
+from heddled.turns.effects import Effect, Pin
+from heddled.turns.scene import Scene
+from heddled.turns.versions import VersionUnusable
 
-_MOST_SIDE_BY_SIDE = 16
+_WAITS = "This is waiting for approval. The answer follows once someone has decided."
+_WAITS_BEHIND = "An earlier request is waiting for approval. This message is answered after it."
 
 
-class Advance:
-    def __init__(self, journal: Journal, state: State, versions: Versions) -> None:
-        self._journal = journal
-        self._state = state
-        self._versions = versions
+def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
+    for payload in outcome:
+        if isinstance(payload, ModelResponded | ModelFailed):
+            asking.settle(scene, payload)
+        elif isinstance(payload, ToolResult) and payload.outcome.surely_not_done:
+            spending.give_back_call(scene, scene.state.open_turn.started[payload.call_id])
+        scene.record(turn_id, payload)
 
-    def record(self, turn_id: str, *payloads: Payload) -> None:
-        for payload in payloads:
-            apply(self._state, self._journal.add(turn_id, payload))
 
-    def to_next_effect(self) -> Effect | None:
-        while True:
-            match step := self._next_step():
-                case Rest():
-                    return None
-                case Begin(turn_id):
-                    return Pin(turn_id)
-                case AskModel():
-                    return self._ask(step)
-                case RunCalls(calls) if run := self._start(calls):
+def to_next_effect(scene: Scene) -> Effect | None:
+    """None when the session is at rest, or waits for an approver."""
+    while True:
+        match step := _next_step(scene):
+            case Rest():
+                return None
+            case Begin(turn_id):
+                return Pin(turn_id)
+            case AskModel():
+                if ask := asking.ask(scene, step):
+                    return ask
+            case RunCalls(calls):
+                if run := calling.start(scene, calls):
                     return run
-                case CloseCalls(calls, outcome):
-                    self._close(calls, outcome)
-                case Forget(before):
-                    self._note(HistorySummarised("", before))
-                case Finish(text):
-                    self._note(MessageSent(text), TurnCompleted("completed"))
-                case Fail():
-                    self._fail(step)
+                if scene.state.open_turn.requests.waiting():
+                    _wait(scene)
+                    return None
+            case _:
+                _take_on_paper(scene, step)
 
-    def _next_step(self) -> Step:
-        try:
-            return decide(self._state, self._version().agent if self._state.turn else None)
-        except VersionUnusable as error:
-            return Fail("definition", str(error))
 
-    def _ask(self, step: AskModel) -> Ask:
-        before = step.summarise_before
-        prompt = context.build(self._state, self._version(), before)
-        built = context.describe(self._state, prompt, before)
-        self._note(built, ModelInvoked(step.model, prompt.purpose))
-        return Ask(self._state.open_turn.id, step.model, prompt, before)
+def _next_step(scene: Scene) -> Step:
+    try:
+        agent = scene.version().agent if scene.state.turn else None
+    except VersionUnusable as error:
+        return Fail("definition", str(error))
+    if agent:
+        scene.journal.hide_also(hiding_of(agent.policies))
+    return decide(scene.state, agent, scene.journal.now)
 
-    def _start(self, calls: list[Call]) -> Run | None:
-        """Calls start in the model's order. Neighbours that change nothing start together."""
-        version, starting = self._version(), list[Admitted]()
-        for call in calls:
-            tool = context.offered_tools(self._state, version).get(call.tool)
-            changes = tool is not None and not tool.read_only
-            if starting and (changes or len(starting) == _MOST_SIDE_BY_SIDE):
-                break
-            match admit(call, self._state, version):
-                case Refused(reason):
-                    self._close([call], Outcome("refused", error=reason))
-                case Admitted() as admitted:
-                    self._note(ToolCalled(call.id, call.tool, admitted.arguments, not changes))
-                    starting.append(admitted)
-                    if changes:
-                        break
-        return Run(self._state.open_turn.id, starting) if starting else None
 
-    def _close(self, calls: list[Call], outcome: Outcome) -> None:
-        for call in calls:
-            # A call that may have happened stays charged.
-            cost = self._version().tools[call.tool].cost if outcome.status == "unknown" else 0
-            self._note(ToolResult(call.id, call.tool, outcome, cost))
+def _take_on_paper(
+    scene: Scene, step: CloseCalls | Forget | Expire | Remind | Finish | Fail
+) -> None:
+    match step:
+        case CloseCalls(calls, outcome):
+            for call in calls:
+                calling.close(scene, call, outcome)
+        case Forget(before):
+            scene.note(HistorySummarised(scene.state.history.summary, before))
+        case Expire(request):
+            scene.note(ApprovalResolved(request.id, request.asked.tool, "expired"))
+        case Remind(request):
+            scene.note(ApprovalReminded(request.id))
+            announce(scene, request.asked, reminder=True, signed=[s.by for s in request.signers])
+        case Finish(text):
+            scene.note(MessageSent(text), TurnCompleted("completed"))
+        case Fail():
+            _fail(scene, step)
 
-    def _fail(self, step: Fail) -> None:
-        turn = self._state.open_turn
-        for call in turn.open_calls():
-            unsure = call.id in turn.started and not turn.started[call.id].read_only
-            outcome = Outcome("unknown" if unsure else "refused", error=step.message)
-            self._note(ToolResult(call.id, call.tool, outcome))
-        self._note(ErrorRaised(step.kind, step.message), TurnCompleted("error"))
 
-    def _note(self, *payloads: Payload) -> None:
-        self.record(self._state.open_turn.id, *payloads)
+def _wait(scene: Scene) -> None:
+    state = scene.state
+    for turn_id in (state.open_turn.id, *state.queue):
+        if turn_id not in state.waiting:
+            scene.record(turn_id, TurnWaiting(_WAITS_BEHIND if turn_id in state.queue else _WAITS))
 
-    def _version(self) -> Version:
-        return self._versions.load(self._journal.conn, self._state.open_turn.version)
+
+def _fail(scene: Scene, step: Fail) -> None:
+    turn = scene.state.open_turn
+    for request in turn.requests.waiting():
+        by = scene.state.cancelled.get(turn.id)
+        scene.note(ApprovalResolved(request.id, request.asked.tool, "cancelled", by))
+    for call in turn.open_calls():
+        unsure = call.id in turn.started and not turn.started[call.id].read_only
+        calling.close(scene, call, Outcome("unknown" if unsure else "refused", error=step.message))
+    scene.note(ErrorRaised(step.kind, step.message), TurnCompleted("error"))

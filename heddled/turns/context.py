@@ -1,21 +1,23 @@
 """The prompt of a model call. It is made from the log and the version, and can be made again."""
 
-import hashlib
 from collections.abc import Mapping
 
 import msgspec
+from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.definitions.values import Tool, Version
 from heddled.models.protocol import Prompt, ToolSpec
 from heddled.record.errors import Conflict, NotFound
-from heddled.record.events import ContextBuilt
-from heddled.store import log
+from heddled.record.events import ContextBuilt, Event
+from heddled.record.redaction import holds_marker
+from heddled.record.sealing import Key
+from heddled.store import log, sealed, sessions
+from heddled.turns.engine import Engine
 from heddled.turns.fold import fold
 from heddled.turns.results import READ_RESULT
 from heddled.turns.state import State
 from heddled.turns.summary import summary_prompt
-from heddled.turns.versions import Versions
 
 
 def offered_tools(state: State, version: Version) -> Mapping[str, Tool]:
@@ -39,28 +41,38 @@ def build(state: State, version: Version, summarise_before: int | None) -> Promp
     )
 
 
-def describe(state: State, prompt: Prompt, summarise_before: int | None) -> ContextBuilt:
+def describe(state: State, prompt: Prompt, summarise_before: int | None, key: Key) -> ContextBuilt:
     return ContextBuilt(
         first=state.history.entries[0].seq,
         last=state.seq,
-        digest=_digest(prompt),
+        digest=_digest(prompt, key),
         summary=state.history.summary_seq,
         summarise_before=summarise_before,
     )
 
 
-def recall(conn: Connection, versions: Versions, session_id: str, seq: int) -> Prompt:
-    """The exact prompt that the `context.built` event at `seq` stands for."""
+def recall(conn: Connection, engine: Engine, session_id: str, seq: int) -> Prompt:
+    """The prompt that the `context.built` event at `seq` stands for, with its markers."""
     events = log.read(conn, session_id, 0, seq) if 0 < seq < 2**31 else []
     built = events.pop().payload if events and len(events) == seq else None
     if not isinstance(built, ContextBuilt):
         raise NotFound(f"Step {seq} of this conversation is not a context.")
-    state = fold(events)
-    prompt = build(state, versions.load(conn, state.open_turn.version), built.summarise_before)
-    if _digest(prompt) != built.digest:
+
+    def rebuild(events: list[Event]) -> Prompt:
+        state = fold(events)
+        version = engine.versions.load(conn, state.open_turn.version)
+        return build(state, version, built.summarise_before)
+
+    key = engine.vault.key
+    redactor = sealed.redactor_for(conn, key, sessions.get(conn, session_id))
+    unsealed = [structs.replace(e, payload=redactor.reveal(e.payload)) for e in events]
+    real = rebuild(unsealed)
+    erased = any(holds_marker(event.payload) for event in unsealed)  # then nothing can be checked
+    if _digest(real, key) != built.digest and not erased:
         raise Conflict("This context can no longer be made again exactly as it was sent.")
-    return prompt
+    return rebuild(events) if redactor.hiding else real
 
 
-def _digest(prompt: Prompt) -> str:
-    return hashlib.sha256(msgspec.json.encode(prompt)).hexdigest()[:16]
+def _digest(prompt: Prompt, key: Key) -> str:
+    """Keyed, so that it cannot be used to guess a hidden value."""
+    return key.hash(msgspec.json.encode(prompt))[:16]

@@ -1,16 +1,18 @@
-"""A state to the next step. Pure: it reads no clock, no file and no database."""
+"""A state to the next step. Pure: it reads no file and no database, and is told the time."""
 
 from dataclasses import dataclass
 
 from heddled.definitions.values import Agent
 from heddled.record.calls import Call, Outcome
-from heddled.record.events import ErrorKind
+from heddled.record.clock import Millis
+from heddled.record.events import ErrorKind, ModelFailed
+from heddled.turns.approvals.requests import Request
 from heddled.turns.state import OpenTurn, State, signature
-from heddled.turns.summary import where_to_cut
+from heddled.turns.summary import must_be_cut, where_to_cut
 
-# The same call may be answered this often in a turn. Asking once more ends the turn.
+# The same call may be answered in this many steps of a turn. Asking once more ends the turn.
 MOST_REPEATS = 3
-_MOST_SHORTENINGS = 3
+_MOST_ATTEMPTS = 4
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,16 @@ class CloseCalls:
 
 
 @dataclass(frozen=True)
+class Expire:
+    request: Request
+
+
+@dataclass(frozen=True)
+class Remind:
+    request: Request
+
+
+@dataclass(frozen=True)
 class Finish:
     text: str
 
@@ -59,21 +71,27 @@ class Rest:
     pass
 
 
-Step = Begin | AskModel | Forget | RunCalls | CloseCalls | Finish | Fail | Rest
+Step = Begin | AskModel | Forget | RunCalls | CloseCalls | Expire | Remind | Finish | Fail | Rest
 
 
-def decide(state: State, agent: Agent | None) -> Step:
+def decide(state: State, agent: Agent | None, now: Millis) -> Step:
     """`agent` is the one that the open turn pinned, if a turn is open."""
     turn = state.turn
     if turn is None or agent is None:
         return Begin(next(iter(state.queue))) if state.queue else Rest()
-    if turn.answer:
+    # A note that came while the answer was being written sends the model back to it.
+    if turn.answer and not (state.notes and turn.steps < agent.max_steps):
         return _finish(turn)
     if interrupted := _interrupted(turn):
         error = "Heddled stopped while this action was running."
         return CloseCalls(interrupted, Outcome("unknown", error=error))
     if ending := _reason_to_end(state, agent):
         return ending
+    for request in turn.requests.waiting():
+        if request.expires_at <= now:
+            return Expire(request)
+        if request.next_moment <= now:
+            return Remind(request)
     return RunCalls(turn.open_calls()) if turn.calls else _ask(state, agent)
 
 
@@ -110,23 +128,24 @@ def _repeated_tool(turn: OpenTurn) -> str | None:
 
 
 def _ask(state: State, agent: Agent) -> AskModel | Forget | Fail:
-    cut = where_to_cut(state)
-    if cut and not agent.summarise:
-        return Forget(cut)
-    model = _next_model(state.open_turn, agent, can_shorten=cut is not None)
-    if model is None:
-        errors = dict.fromkeys(failure.error for failure in state.open_turn.failures)
-        return Fail("model", " ".join(errors))
-    return AskModel(model, cut)
+    turn = state.open_turn
+    if cut := where_to_cut(state):
+        if agent.summarise and (model := _next_model(agent, turn.summary_failures, True)):
+            return AskModel(model, cut)
+        # A summary that fails is no reason to fail the turn, nor to forget what still fits.
+        if not agent.summarise or must_be_cut(state):
+            return Forget(cut)
+    if model := _next_model(agent, turn.failures, turn.shortened):
+        return AskModel(model)
+    errors = dict.fromkeys(failure.error for failure in turn.failures)
+    return Fail("budget" if turn.failures[-1].refused else "model", " ".join(errors))
 
 
-def _next_model(turn: OpenTurn, agent: Agent, can_shorten: bool) -> str | None:
+def _next_model(agent: Agent, failures: list[ModelFailed], shorter_now: bool) -> str | None:
     for model in (agent.model, *agent.fallback_models):
-        failures = [failure for failure in turn.failures if failure.model == model]
-        if not failures:
-            return model
-        only_length = all(failure.too_long for failure in failures)
-        if only_length and len(failures) <= _MOST_SHORTENINGS and (can_shorten or turn.shortened):
+        own = [failure for failure in failures if failure.model == model]
+        curable = all(failure.retry or (failure.too_long and shorter_now) for failure in own)
+        if curable and len(own) < _MOST_ATTEMPTS:
             return model
     return None
 

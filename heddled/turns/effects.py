@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from heddled.definitions.values import Tool
 from heddled.models.protocol import Prompt
-from heddled.turns.admission import Admitted
+from heddled.record.calls import Arguments
 
 
 @dataclass(frozen=True)
@@ -19,6 +20,16 @@ class Ask:
     model: str
     prompt: Prompt
     summarise_before: int | None
+    allowance: int | None  # under a cap, the longest answer that has been reserved for
+    private: bool  # whether its words are for the asker's eyes only
+
+
+@dataclass(frozen=True)
+class Admitted:
+    call_id: str
+    tool: Tool
+    arguments: Arguments
+    idempotency_key: str
 
 
 @dataclass(frozen=True)

@@ -2,15 +2,22 @@
 
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from heddled.models.gateway import Models
+from heddled.net.outbound import Outbound
 from heddled.record.clock import Clock
+from heddled.store import sessions
 from heddled.store.database import Store
+from heddled.store.journal import Journal
 from heddled.store.settings import Vault
 from heddled.tools.toolbox import Toolbox
 from heddled.turns.versions import Versions
 
-# The kind of job that runs a session's turns. Its `ref` is the session's id.
+# The kinds of job. Each `ref` is a session's id, or a notice's, which starts with it.
 TURN_JOB = "turn"
+NOTICE_JOB = "notice"
+ERASE_JOB = "erase"
 
 
 @dataclass(frozen=True)
@@ -20,4 +27,10 @@ class Engine:
     versions: Versions
     models: Models
     toolbox: Toolbox
+    outbound: Outbound
     clock: Clock
+
+    def journal(self, conn: Connection, session_id: str) -> Journal:
+        """Locks the session for this transaction."""
+        session = sessions.get(conn, session_id, lock=True)
+        return Journal(conn, self.vault.key, session, self.clock.now())

@@ -4,6 +4,10 @@ from collections.abc import Iterable
 
 from heddled.models.protocol import AssistantMessage, ToolMessage, UserMessage
 from heddled.record.events import (
+    ApprovalReminded,
+    ApprovalRequested,
+    ApprovalResolved,
+    ApprovalSigned,
     CancelRequested,
     ErrorRaised,
     Event,
@@ -17,7 +21,9 @@ from heddled.record.events import (
     ToolResult,
     TurnCompleted,
     TurnStarted,
+    TurnWaiting,
 )
+from heddled.record.redaction import is_marker
 from heddled.turns import results
 from heddled.turns.state import OpenTurn, Repeats, State, signature
 
@@ -42,9 +48,9 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             state.cancelled[event.turn_id] = by
         case TurnStarted() as started:
             _start_turn(state, event.turn_id, started)
-        case ModelInvoked(purpose="reply"):
-            _take_in_notes(state)
-        case ModelResponded(purpose="reply") as responded:
+        case ModelInvoked() as invoked:
+            _take_in_question_to_model(state, invoked)
+        case ModelResponded() as responded:
             _take_in_reply(state, responded)
         case ModelFailed() as failed:
             _take_in_failure(state, failed)
@@ -52,6 +58,11 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             _take_in_summary(state, summarised)
         case ToolCalled() as called:
             state.open_turn.started[called.call_id] = called
+            state.cost += called.cost
+        case ApprovalRequested() | ApprovalSigned() | ApprovalResolved() | ApprovalReminded():
+            _take_in_approval(state, event)
+        case TurnWaiting():
+            state.waiting.add(event.turn_id)
         case ToolResult() as result:
             _take_in_result(state, result)
         case ErrorRaised(message=message):
@@ -59,6 +70,7 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
         case TurnCompleted(status=status):
             state.turn, state.last_status = None, status
             state.cancelled.pop(event.turn_id, None)
+            state.waiting.clear()
 
 
 def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
@@ -74,29 +86,62 @@ def _take_in_question(state: State, turn_id: str) -> str:
     return question
 
 
-def _take_in_notes(state: State) -> None:
-    for note in state.notes:
-        state.history.add(state.seq, note)
-    state.notes.clear()
+def _take_in_question_to_model(state: State, invoked: ModelInvoked) -> None:
+    state.open_turn.asking = invoked
+    state.cost += invoked.most_cost
+    state.tokens += invoked.most_tokens
+    if invoked.purpose == "reply":
+        state.open_turn.answer = None
+        for note in state.notes:
+            state.history.add(state.seq, note)
+        state.notes.clear()
+
+
+def _release(state: State) -> None:
+    if asked := state.open_turn.asking:
+        state.cost -= asked.most_cost
+        state.tokens -= asked.most_tokens
+        state.open_turn.asking = None
 
 
 def _take_in_reply(state: State, responded: ModelResponded) -> None:
     turn, reply = state.open_turn, responded.reply
+    _release(state)
+    state.cost += reply.cost or 0
+    state.tokens += reply.usage.total
+    if responded.purpose == "summary":
+        return
     turn.steps += 1
     turn.failures.clear()
     turn.last_words = reply.text if reply.text.strip() else turn.last_words
     turn.calls = {call.id: call for call in reply.calls}
     turn.answer = None if reply.calls else reply
-    state.history.add(state.seq, AssistantMessage(reply.text, reply.calls, reply.native))
+    native = None if reply.native and is_marker(reply.native.data) else reply.native  # erased
+    state.history.add(state.seq, AssistantMessage(reply.text, reply.calls, native))
     # The service's own count takes in the instructions and the tools, which ours leaves out.
     state.history.tokens = max(state.history.tokens, reply.usage.total)
 
 
 def _take_in_failure(state: State, failed: ModelFailed) -> None:
-    state.open_turn.failures.append(failed)
-    state.open_turn.shortened = False
+    turn = state.open_turn
+    if not (failed.maybe_billed or failed.refused):
+        _release(state)
+    turn.asking, turn.answer = None, None
+    if failed.purpose == "summary":
+        turn.summary_failures.append(failed)
+    else:
+        turn.failures.append(failed)
+        turn.shortened = False
     if failed.too_long:
         state.ceiling = max(_SMALLEST_WINDOW, min(state.window, state.history.tokens) * 2 // 3)
+
+
+def _take_in_approval(state: State, event: Event) -> None:
+    request = state.open_turn.requests.take(event)
+    if request and isinstance(event.payload, ApprovalResolved):
+        state.waiting.clear()
+        if news := request.news_for_the_model():
+            state.notes.append(UserMessage(news, aside=True))
 
 
 def _take_in_summary(state: State, summarised: HistorySummarised) -> None:
@@ -108,22 +153,34 @@ def _take_in_summary(state: State, summarised: HistorySummarised) -> None:
 
 def _take_in_result(state: State, result: ToolResult) -> None:
     turn, outcome = state.open_turn, result.outcome
-    text = results.as_text(outcome)
     called = turn.started.pop(result.call_id, None)
-    if called and outcome.status == "unknown":
-        state.unknown.add(signature(called.tool, called.arguments))
+    if called:
+        _take_in_effects(state, called, result)
+    text = results.for_the_model(result, state.long_results, state.window)
     # A read that brings news each time is not a repeat. Anything else is.
     _count_repeat(turn, result.call_id, text if called and called.read_only else "")
-    length = results.part_length(state.window)
-    if len(text) > length and result.tool != results.READ_RESULT.name:
-        state.long_results[result.call_id] = text
-        text = results.part(result.call_id, text, 0, length)
+    if outcome.status != "ok":  # "I have refunded it", said beside the call, is no longer true
+        turn.last_words = ""
     failed = outcome.status != "ok"
     turn.results[result.call_id] = ToolMessage(result.call_id, result.tool, text, failed)
     if len(turn.results) == len(turn.calls):
         for call_id in turn.calls:
             state.history.add(state.seq, turn.results[call_id])
         turn.calls, turn.results = {}, {}
+
+
+def _take_in_effects(state: State, called: ToolCalled, result: ToolResult) -> None:
+    state.cost += result.cost - called.cost
+    state.untrusted |= result.untrusted
+    if called.read_only:
+        return
+    outcome, same = result.outcome, signature(called.tool, called.arguments)
+    if outcome.status == "unknown":
+        state.unknown.add(same)
+    if outcome.status == "failed" and not outcome.surely_not_done:
+        state.retry_ids.setdefault(same, called.call_id)
+    elif outcome.status == "ok":
+        state.retry_ids.pop(same, None)
 
 
 def _count_repeat(turn: OpenTurn, call_id: str, result: str) -> None:

@@ -8,10 +8,13 @@ from dataclasses import dataclass
 import msgspec
 from sqlalchemy import Connection
 
+from heddled.definitions.values import Agent
+from heddled.policies.verdicts import hiding_of
 from heddled.record.errors import Conflict, Forbidden, HeddledError
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
+from heddled.record.redaction import Hiding
 from heddled.store import jobs, sessions, turns
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
@@ -42,36 +45,39 @@ class Inbox:
         """With an idempotency key that has been seen, returns the turn that it began."""
         text = message_text(incoming.text)
         try:
-            await self._check_open(incoming)
+            agent = await self._open_agent(incoming)
         except HeddledError:
             # A retry gets its first answer, whatever has become of the agent since.
             if earlier := await self.engine.store.read(self._earlier_turn, incoming):
                 return earlier
             raise
-        return await self.engine.store.write(self._accept, incoming, text)
+        return await self.engine.store.write(
+            self._accept, incoming, text, hiding_of(agent.policies)
+        )
 
     async def inject(self, session_id: str, text: str, by: str) -> None:
-        note = OperatorInjected(message_text(text, "note"), by)
-        await self.engine.store.write(self._add_to_current_turn, session_id, note)
+        await self.engine.store.write(self._inject, session_id, message_text(text, "note"), by)
 
-    async def cancel(self, session_id: str, by: str) -> None:
-        """Stops the current turn. Messages that wait behind it still get theirs."""
-        await self.engine.store.write(self._add_to_current_turn, session_id, CancelRequested(by))
+    async def cancel(self, session_id: str, by: str, turn_id: str | None = None) -> None:
+        """Stops `turn_id`, or the current turn. Other messages still get their turns."""
+        await self.engine.store.write(self._cancel, session_id, by, turn_id)
 
-    async def _check_open(self, incoming: Incoming) -> None:
+    async def _open_agent(self, incoming: Incoming) -> Agent:
         agent = (await self.engine.versions.current(incoming.agent)).agent
         if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
             raise Forbidden(
                 f"{agent.name} takes no messages by {incoming.channel}. "
                 f"Add {incoming.channel} to adapters.channels in its file."
             )
+        return agent
 
-    def _accept(self, conn: Connection, incoming: Incoming, text: str) -> Turn:
+    def _accept(self, conn: Connection, incoming: Incoming, text: str, hiding: Hiding) -> Turn:
         if earlier := self._earlier_turn(conn, incoming):
             return earlier
         now = self.engine.clock.now()
         session = _session_for(conn, incoming, now)
-        journal = Journal(conn, session, now)
+        journal = Journal(conn, self.engine.vault.key, session, now)
+        journal.hide_also(hiding)
         event = journal.add(new_id("t"), MessageReceived(text))
         key, request = self._hashes(incoming)
         turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request)
@@ -96,17 +102,20 @@ class Inbox:
         key = self.engine.vault.key
         return key.hash(msgspec.json.encode(scope).decode()), key.hash(repr(request))
 
-    def _add_to_current_turn(
-        self, conn: Connection, session_id: str, payload: OperatorInjected | CancelRequested
-    ) -> None:
-        session, now = sessions.get(conn, session_id, lock=True), self.engine.clock.now()
-        if isinstance(payload, CancelRequested):
-            if session.status in _ENDED:
-                raise Conflict("Nothing is running in this conversation.")
-            jobs.add(conn, TURN_JOB, session.id, now)
-        journal = Journal(conn, session, now)
-        journal.add(turns.current(conn, session_id).id, payload)
-        journal.close(session.status)
+    def _inject(self, conn: Connection, session_id: str, text: str, by: str) -> None:
+        journal = self.engine.journal(conn, session_id)
+        journal.add(turns.current(conn, session_id).id, OperatorInjected(text, by))
+        journal.close(journal.session.status)
+
+    def _cancel(self, conn: Connection, session_id: str, by: str, turn_id: str | None) -> None:
+        journal = self.engine.journal(conn, session_id)
+        unfinished = (t.id for t in turns.of_session(conn, session_id) if t.status not in _ENDED)
+        target = next((each for each in unfinished if turn_id in (None, each)), None)
+        if target is None:
+            raise Conflict("There is nothing to stop: the turn has ended.")
+        journal.add(target, CancelRequested(by))
+        journal.close(journal.session.status)
+        jobs.add(conn, TURN_JOB, session_id, journal.now)
 
 
 def _session_for(conn: Connection, incoming: Incoming, now: int) -> Session:

@@ -25,8 +25,7 @@ from heddled.record.scrubbing import Scrubber
 from heddled.store.feed import Draft, Feed
 from heddled.store.sessions import Session
 from heddled.tools.protocol import CallContext
-from heddled.turns.admission import Admitted
-from heddled.turns.effects import Ask, Effect, Pin, Run
+from heddled.turns.effects import Admitted, Ask, Effect, Pin, Run
 from heddled.turns.engine import Engine
 from heddled.turns.results import READ_RESULT, read_on
 from heddled.turns.state import State
@@ -54,7 +53,8 @@ class Performer:
         models = self.engine.models
         try:
             version = await self.engine.versions.pin(self.session.agent)
-            await models.prepare(version.agent.model, self.settings)
+            for model in (version.agent.model, *version.agent.fallback_models):
+                await models.prepare(model, self.settings)
             window = models.window(version.agent.model, self.settings)
             today = as_datetime(self.engine.clock.now(), self.settings.timezone())
         except Unavailable:
@@ -64,18 +64,19 @@ class Performer:
         return [TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window)]
 
     async def _ask(self, ask: Ask) -> list[Payload]:
-        began = time.monotonic()
+        began, purpose = time.monotonic(), ask.prompt.purpose
         try:
             reply = await self._reply(ask)
         except ModelError as error:
             said = Scrubber(self.settings.sensitive_values()).text(str(error))
-            return [ModelFailed(ask.model, storable(said), error.too_long)]
+            how = {"maybe_billed": error.maybe_billed, "retry": error.retry}
+            return [ModelFailed(ask.model, storable(said), purpose, error.too_long, **how)]
         took_ms = round((time.monotonic() - began) * 1000)
-        responded = ModelResponded(ask.model, reply, took_ms, ask.prompt.purpose)
+        responded = ModelResponded(ask.model, reply, took_ms, purpose)
         if ask.summarise_before is None:
             return [responded]
         if not reply.text.strip():
-            return [responded, ModelFailed(ask.model, f"{ask.model} wrote an empty summary.")]
+            return [responded, ModelFailed(ask.model, "It wrote an empty summary.", purpose)]
         return [responded, HistorySummarised(reply.text.strip(), ask.summarise_before)]
 
     async def _reply(self, ask: Ask) -> Reply:
@@ -84,29 +85,35 @@ class Performer:
         watched = self.session.channel in ("webchat", "chat") and ask.summarise_before is None
         try:
             return await self.engine.models.answer(
-                ask.model, ask.prompt, words, self.settings, watched=watched
+                ask.model,
+                ask.prompt,
+                words,
+                self.settings,
+                watched=watched,
+                allowance=ask.allowance,
             )
         except ModelError:
             words.restart()
             raise
         except Exception as error:  # a fault of ours must end the turn, not retry it for ever
             logger.exception("Asking %s failed unexpectedly.", ask.model)
-            raise ModelError(f"Asking {ask.model} failed; Heddled's log says why.") from error
+            said = f"Asking {ask.model} failed; Heddled's log says why."
+            raise ModelError(said, maybe_billed=True) from error
         finally:
             feed.end_draft(self.session.id)
 
     async def _run(self, call: Admitted) -> ToolResult:
         outcome = await self._outcome(call)
         cost = 0 if outcome.surely_not_done else call.tool.cost
-        return ToolResult(call.call_id, call.tool.name, outcome, cost)
+        return ToolResult(call.call_id, call.tool.name, outcome, cost, call.tool.untrusted)
 
     async def _outcome(self, call: Admitted) -> Outcome:
         if call.tool is READ_RESULT:
-            return read_on(self.state.long_results, call.arguments, self.state.window)
+            return read_on(self.state.long_results, call.arguments)
         session = self.session
         context = CallContext(
             self.settings,
-            idempotency_key=f"{session.id}-{call.call_id}",
+            idempotency_key=call.idempotency_key,
             session_id=session.id,
             agent=session.agent,
             channel=session.channel,
@@ -121,14 +128,17 @@ class _LiveWords:
     def __init__(self, feed: Feed | None, session_id: str, ask: Ask) -> None:
         self._feed = feed
         self._session_id = session_id
-        self._turn_id = ask.turn_id
+        self._ask = ask
         self._any = False
 
     def add(self, text: str) -> None:
         if self._feed and text:
-            self._feed.draft(self._session_id, Draft(self._turn_id, text, replaces=not self._any))
+            self._feed.draft(self._session_id, self._draft(text, replaces=not self._any))
             self._any = True
 
     def restart(self) -> None:
         if self._feed and self._any:
-            self._feed.draft(self._session_id, Draft(self._turn_id, "", replaces=True))
+            self._feed.draft(self._session_id, self._draft("", replaces=True))
+
+    def _draft(self, text: str, *, replaces: bool) -> Draft:
+        return Draft(self._ask.turn_id, text, replaces, self._ask.private)

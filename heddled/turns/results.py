@@ -6,6 +6,7 @@ import msgspec
 
 from heddled.definitions.values import Fixed, Tool
 from heddled.record.calls import Arguments, Outcome
+from heddled.record.events import ToolResult
 
 _LONGEST_PART = 20_000
 
@@ -24,12 +25,26 @@ READ_RESULT = Tool(
 )
 
 
-def part_length(window: int) -> int:
+def _part_length(window: int) -> int:
     """In characters: at most about a sixth of what the model can read."""
     return max(1000, min(_LONGEST_PART, window // 2))
 
 
-def as_text(outcome: Outcome) -> str:
+def for_the_model(result: ToolResult, long_results: dict[str, str], window: int) -> str:
+    """A result that has to be shortened is added to `long_results`."""
+    length = _part_length(window)
+    if result.tool == READ_RESULT.name and result.outcome.status == "ok":
+        call_id, offset = result.outcome.result
+        # With markers for values, the text may no longer be a long one.
+        start = offset if isinstance(offset, int) else 0
+        return _part(call_id, long_results.get(call_id, ""), start, length)
+    text = _as_text(result.outcome)
+    if len(text) > length:
+        long_results[result.call_id] = text
+    return _part(result.call_id, text, 0, length)
+
+
+def _as_text(outcome: Outcome) -> str:
     match outcome.status:
         case "ok" if isinstance(outcome.result, str):
             return outcome.result
@@ -46,7 +61,7 @@ def as_text(outcome: Outcome) -> str:
             )
 
 
-def part(call_id: str, text: str, offset: int, length: int) -> str:
+def _part(call_id: str, text: str, offset: int, length: int) -> str:
     end = offset + length
     if end >= len(text):
         return text[offset:]
@@ -56,7 +71,8 @@ def part(call_id: str, text: str, offset: int, length: int) -> str:
     )
 
 
-def read_on(long_results: Mapping[str, str], arguments: Arguments, window: int) -> Outcome:
+def read_on(long_results: Mapping[str, str], arguments: Arguments) -> Outcome:
+    """The outcome only says where: a part cut at any offset could hold half a hidden value."""
     call_id, offset = arguments["call_id"], int(arguments["offset"])
     text = long_results.get(call_id)
     if text is None:
@@ -64,4 +80,4 @@ def read_on(long_results: Mapping[str, str], arguments: Arguments, window: int) 
         return Outcome("failed", error=f"No shortened result has that call_id. There is: {known}.")
     if offset >= len(text):
         return Outcome("failed", error=f"That result has only {len(text)} characters.")
-    return Outcome("ok", part(call_id, text, offset, part_length(window)))
+    return Outcome("ok", [call_id, offset])

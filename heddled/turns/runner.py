@@ -1,7 +1,7 @@
 """The turn loop: commit the intent, perform it, commit the outcome.
 
-A fresh turn and a turn found after a crash take this same path. An outcome shares its commit
-with the next intent.
+A fresh turn, a turn approved days later and a turn found after a crash take this same path.
+An outcome shares its commit with the next intent.
 """
 
 import asyncio
@@ -15,14 +15,17 @@ from sqlalchemy import Connection
 from heddled.definitions.settings import Settings
 from heddled.record.errors import Unavailable
 from heddled.record.events import CancelRequested, Event, Payload
-from heddled.store import jobs, log, sessions
+from heddled.record.redaction import Redactor
+from heddled.store import jobs, sessions
 from heddled.store.jobs import Job
 from heddled.store.journal import Journal
-from heddled.turns.advance import Advance
+from heddled.turns.advance import record_outcome, to_next_effect
 from heddled.turns.effects import Effect, Pin, Run
 from heddled.turns.engine import Engine
+from heddled.turns.erasure import schedule_erasure
 from heddled.turns.fold import apply
 from heddled.turns.perform import Performer
+from heddled.turns.scene import Scene
 from heddled.turns.state import State
 
 logger = logging.getLogger(__name__)
@@ -45,6 +48,7 @@ class _Runner:
         self._stopping = stopping
         self._state = State()
         self._settings: Settings | None = None
+        self._redactor: Redactor | None = None
 
     async def run(self) -> None:
         done = None
@@ -65,26 +69,34 @@ class _Runner:
                 await asyncio.sleep(1)
 
     def _advance(self, conn: Connection, done: _Done | None) -> tuple[Effect, Performer] | None:
+        scene = self._catch_up(conn)
+        if done:
+            record_outcome(scene, done.turn_id, done.outcome)
+        leaving = self._stopping.is_set()
+        effect = None if leaving else to_next_effect(scene)
+        scene.journal.close(scene.state.status)
+        if effect is None:
+            if not leaving:
+                _put_away(scene, self._job)
+            return None
+        if isinstance(effect, Pin) and done:  # each turn meets the settings as they are now
+            self._settings = self._engine.vault.load(conn)
+        return effect, Performer(
+            self._engine, scene.session, scene.state, self._settings or scene.settings
+        )
+
+    def _catch_up(self, conn: Connection) -> Scene:
+        """Takes in the messages, notes, decisions and stops that came meanwhile."""
         engine, state = self._engine, self._state
         session = sessions.get(conn, self._job.ref, lock=True)
         jobs.hold(conn, self._job)
-        if session.last_seq > state.seq:  # messages, notes and stops that came meanwhile
-            for event in log.read(conn, session.id, state.seq):
-                apply(state, event)
-        journal = Journal(conn, session, engine.clock.now())
-        advance = Advance(journal, state, engine.versions)
-        if done:
-            advance.record(done.turn_id, *done.outcome)
-        leaving = self._stopping.is_set()
-        effect = None if leaving else advance.to_next_effect()
-        journal.close(state.status)
-        if effect is None:
-            if not leaving:
-                jobs.finish(conn, self._job)
-            return None
-        if self._settings is None or isinstance(effect, Pin):
-            self._settings = engine.vault.load(conn)
-        return effect, Performer(engine, session, state, self._settings)
+        known = self._redactor if session.last_seq == state.seq else None
+        journal = Journal(conn, engine.vault.key, session, engine.clock.now(), known)
+        for event in journal.read(after=state.seq):
+            apply(state, event)
+        self._redactor = journal.redactor
+        self._settings = self._settings or engine.vault.load(conn)
+        return Scene(engine, journal, state, self._settings)
 
     async def _unless_stopped(
         self, work: Coroutine[None, None, list[Payload]], effect: Effect
@@ -110,6 +122,16 @@ class _Runner:
                 is_stop = isinstance(item, Event) and isinstance(item.payload, CancelRequested)
                 if is_stop and item.turn_id == turn_id:
                     return
+
+
+def _put_away(scene: Scene, job: Job) -> None:
+    """A turn that waits holds nothing but a row that says when to remind or give up."""
+    if turn := scene.state.turn:
+        jobs.postpone(scene.conn, job, min(r.next_moment for r in turn.requests.waiting()))
+        return
+    jobs.finish(scene.conn, job)
+    if scene.journal.redactor.hiding:
+        schedule_erasure(scene.conn, scene.session.id, scene.journal.now, scene.settings)
 
 
 def _must_finish(effect: Effect) -> bool:

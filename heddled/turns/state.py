@@ -6,7 +6,9 @@ import msgspec
 
 from heddled.models.protocol import ToolMessage, UserMessage
 from heddled.record.calls import Arguments, Call, Reply
-from heddled.record.events import ModelFailed, Status, ToolCalled
+from heddled.record.events import ModelFailed, ModelInvoked, Status, ToolCalled
+from heddled.record.money import Micros
+from heddled.turns.approvals.requests import Requests
 from heddled.turns.history import History
 
 
@@ -41,12 +43,15 @@ class OpenTurn:
     window: int
     steps: int = 0
     failures: list[ModelFailed] = field(default_factory=list)  # since the model last replied
+    summary_failures: list[ModelFailed] = field(default_factory=list)
     shortened: bool = False  # whether the history has been cut since the last failure
     # The calls of the model's latest message, in its order, until every one has a result.
     calls: dict[str, Call] = field(default_factory=dict)
     started: dict[str, ToolCalled] = field(default_factory=dict)
     results: dict[str, ToolMessage] = field(default_factory=dict)
     repeats: dict[str, Repeats] = field(default_factory=dict)
+    requests: Requests = field(default_factory=Requests)
+    asking: ModelInvoked | None = None
     last_words: str = ""
     answer: Reply | None = None
 
@@ -65,6 +70,13 @@ class State:
     cancelled: dict[str, str] = field(default_factory=dict)  # who stopped which turn
     long_results: dict[str, str] = field(default_factory=dict)
     unknown: set[str] = field(default_factory=set)  # signatures of calls that may have happened
+    # For a call that failed but may have acted, by signature: the id whose key a retry must carry.
+    retry_ids: dict[str, str] = field(default_factory=dict)
+    untrusted: bool = False
+    # Running costs and tokens so far, with what is reserved for calls that have no outcome.
+    cost: Micros = 0
+    tokens: int = 0
+    waiting: set[str] = field(default_factory=set)  # the turns that have been told so
     # Learned when a service says that the conversation is too long for it.
     ceiling: int | None = None
     last_status: Status = "queued"
@@ -72,7 +84,7 @@ class State:
     @property
     def status(self) -> Status:
         if self.turn:
-            return "running"
+            return "waiting-approval" if self.turn.id in self.waiting else "running"
         return "queued" if self.queue else self.last_status
 
     @property

@@ -32,10 +32,17 @@ def where_to_cut(state: State) -> int | None:
     cut = history.cut_for(room // 3)
     if cut is None:
         return None
-    turn = state.open_turn
-    refused = bool(turn.failures) and turn.failures[-1].too_long and not turn.shortened
     worth_it = sum(entry.tokens for entry in history.before(cut)) >= room // 4
-    return cut if refused or worth_it else None
+    return cut if worth_it or _refused_as_too_long(state) else None
+
+
+def must_be_cut(state: State) -> bool:
+    return state.history.tokens > state.window * 3 // 4 or _refused_as_too_long(state)
+
+
+def _refused_as_too_long(state: State) -> bool:
+    turn = state.open_turn
+    return bool(turn.failures) and turn.failures[-1].too_long and not turn.shortened
 
 
 def summary_prompt(state: State, before: int) -> Prompt:

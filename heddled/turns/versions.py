@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.values import Version
-from heddled.policies.verdicts import unenforceable
 from heddled.record.clock import Clock
 from heddled.record.errors import Conflict, HeddledError, Unavailable
 from heddled.record.sealing import Key
@@ -29,11 +28,12 @@ class Versions:
         self._clock = clock
         self._stored: OrderedDict[str, Version] = OrderedDict()
 
+    def live(self, agent: str) -> Version:
+        return self._catalogue.version(agent)
+
     async def current(self, agent: str) -> Version:
-        version = await asyncio.to_thread(self._catalogue.version, agent)
-        if reason := unenforceable(version.agent.policies):
-            raise Conflict(f"{agent} does not run. {reason}")
-        return version
+        """`live`, off the event loop: a file that has changed is parsed again."""
+        return await asyncio.to_thread(self.live, agent)
 
     async def pin(self, agent: str) -> Version:
         version = await self.current(agent)

@@ -10,7 +10,9 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from litestar import MediaType, Response
 from litestar.response import Redirect
 
-from heddled.record.account import in_words
+from heddled.record.labels import in_words
+from heddled.store import approvals
+from heddled.web.exact_text import chips, exact
 from heddled.web.markdown import markdown
 from heddled.web.stylesheet import stylesheet
 from heddled.web.visit import CSRF_HEADER, Visit
@@ -36,8 +38,10 @@ def url(visit: Visit, *segments: str, **query: str | int | None) -> str:
     return f"{root}/{path}?{given}" if given else f"{root}/{path}"
 
 
-def page(visit: Visit, template: str, status: int = 200, **values: object) -> Page:
-    return _render(visit, template, status, who=visit.account, csrf=visit.csrf_token, **values)
+async def page(visit: Visit, template: str, status: int = 200, **values: object) -> Page:
+    if visit.account:
+        values["waiting"], *_ = await visit.services.store.read(approvals.pulse)
+    return bare_page(visit, template, status, who=visit.account, csrf=visit.csrf_token, **values)
 
 
 def redirect(address: str) -> Page:
@@ -49,6 +53,11 @@ def fragment(template: str, macro: str, *arguments: object) -> str:
     return str(getattr(_templates().get_template(template).module, macro)(*arguments))
 
 
+def redrawn(template: str, macro: str, *arguments: object) -> Page:
+    """The answer to a script that has sent a form: the piece of the page that the form was in."""
+    return Response({"html": fragment(template, macro, *arguments)})
+
+
 def from_script(visit: Visit) -> bool:
     """Whether a form was sent by the page's script, which wants JSON and not a new page."""
     return CSRF_HEADER in visit.headers
@@ -56,10 +65,11 @@ def from_script(visit: Visit) -> bool:
 
 def error_page(visit: Visit, status: int, message: str) -> Page:
     title, icon = _ERRORS.get(status, ("That did not work", "alert"))
-    return _render(visit, "error.html", status, title=title, icon=icon, message=message)
+    return bare_page(visit, "error.html", status, title=title, icon=icon, message=message)
 
 
-def _render(visit: Visit, template: str, status: int, **values: object) -> Page:
+def bare_page(visit: Visit, template: str, status: int, **values: object) -> Page:
+    """A page that is the same whoever is signed in, and so sets no cookie."""
     html = _templates().get_template(template).render(url=partial(url, visit), **values)
     return Response(html, status_code=status, media_type=MediaType.HTML)
 
@@ -74,6 +84,6 @@ def _templates() -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.filters.update(markdown=markdown, in_words=in_words)
+    environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
     environment.globals.update(stylesheet_version=stylesheet().version)
     return environment

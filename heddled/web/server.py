@@ -9,6 +9,7 @@ from contextlib import asynccontextmanager
 import uvicorn
 
 from heddled.record.errors import Unavailable
+from heddled.store import facts
 from heddled.web.headers import with_headers
 from heddled.web.services import Services
 from heddled.web.site import make_site
@@ -30,6 +31,12 @@ def listen(host: str, port: int) -> socket.socket:
         ) from error
 
 
+def address_of(listener: socket.socket) -> str:
+    host, port, *_ = listener.getsockname()
+    host = "localhost" if host in ("0.0.0.0", "::") else host
+    return f"http://[{host}]:{port}" if ":" in host else f"http://{host}:{port}"
+
+
 @asynccontextmanager
 async def serving(services: Services, listener: socket.socket) -> AsyncIterator[None]:
     config = uvicorn.Config(
@@ -43,6 +50,8 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
         backlog=4096,
         timeout_graceful_shutdown=2,
     )
+    # For links in notices while there is no `public_url`, also those that a worker sends.
+    await services.store.write(facts.put, "address", address_of(listener))
     server = _Server(config)
     running = asyncio.create_task(server.serve([listener]))
     try:

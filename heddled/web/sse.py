@@ -11,6 +11,7 @@ from heddled.web.visit import Visit, whole_number
 
 # Proxies close a connection that stays silent for about a minute.
 _QUIET_S = 15
+_RECHECK_MS = 500
 _LINE_END = re.compile(r"\r\n|\r|\n")
 
 
@@ -27,9 +28,27 @@ def resume_after(request: Visit) -> int:
     return request.number("after", 0)
 
 
-def event_stream(frames: AsyncGenerator[str, None]) -> Stream:
+def event_stream(request: Visit, frames: AsyncGenerator[str, None]) -> Stream:
     headers = {"X-Accel-Buffering": "no"}  # nginx would hold the words back
-    return Stream(_kept_alive(frames), media_type="text/event-stream", headers=headers)
+    return Stream(
+        _kept_alive(_while_allowed(request, frames)),
+        media_type="text/event-stream",
+        headers=headers,
+    )
+
+
+async def _while_allowed(
+    request: Visit, frames: AsyncGenerator[str, None]
+) -> AsyncGenerator[str, None]:
+    """A stream can stay open for days. Whoever loses their access meanwhile gets no more."""
+    checked_at = request.services.engine.clock.now()
+    async with aclosing(frames):
+        async for text in frames:
+            if request.services.engine.clock.now() - checked_at > _RECHECK_MS:
+                if not await request.is_still_allowed():
+                    return
+                checked_at = request.services.engine.clock.now()
+            yield text
 
 
 async def _kept_alive(frames: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:

@@ -11,6 +11,7 @@ from heddled.people.doorman import SIGN_IN_MS
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, Forbidden
 from heddled.record.limits import parse_json, storable
+from heddled.store import accounts
 from heddled.store.accounts import Account
 from heddled.web.services import Services
 
@@ -54,6 +55,12 @@ class Visit(Request[Any, Any, State]):
         elif cookie := self.cookies.get(COOKIE):
             self._notes["account"] = await doorman.with_cookie(cookie)
 
+    async def is_still_allowed(self) -> bool:
+        """False once the account has changed in any way, or the browser has signed out."""
+        if self._bearer():
+            return await self.services.store.read(accounts.named, self.who.name) == self.who
+        return await self.services.doorman.with_cookie(self.cookies[COOKIE]) == self.who
+
     async def check_csrf(self) -> None:
         """A browser sends its cookie along with a form on anyone's site, but not the token."""
         if self.method in ("GET", "HEAD", "OPTIONS") or self._bearer():
@@ -71,12 +78,12 @@ class Visit(Request[Any, Any, State]):
         self._set_cookie(secrets.token_urlsafe(32))
         self._notes["account"] = None
 
-    async def field(self, name: str) -> str:
-        """One text field of a posted form; empty when it is not there."""
+    async def field(self, name: str, default: str = "") -> str:
+        """One text field of a posted form; `default` when it is not there."""
         if "form" not in self.content_type[0]:
-            return ""
+            return default
         value = (await self.form()).get(name)
-        return storable(value).replace("\r\n", "\n") if isinstance(value, str) else ""
+        return storable(value).replace("\r\n", "\n") if isinstance(value, str) else default
 
     async def json_object(self) -> dict[str, Json]:
         body = await self.body()

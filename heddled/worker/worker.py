@@ -28,9 +28,9 @@ _LONGEST_RETRY_S = 300
 
 class Worker:
     def __init__(
-        self, store: Store, clock: Clock, handlers: Mapping[str, Handler], only: str | None = None
+        self, store: Store, clock: Clock, handlers: Mapping[str, Handler], only: str = ""
     ) -> None:
-        """`only` limits it to the jobs about one thing, as the command line needs."""
+        """`only` limits it to the jobs whose ref starts so, as the command line needs."""
         self._store = store
         self._clock = clock
         self._handlers = handlers

@@ -1,8 +1,10 @@
 import json
+import signal
 import socket
 
-from tests.support.kit import MODEL, together
-from tests.support.model_server import Fail, Say
+from tests.support.heddled import Heddled
+from tests.support.kit import MODEL, pay, shop, together
+from tests.support.model_server import Fail, Gate, Say, Use
 
 
 def test_the_starter_answers_with_no_server_and_leaves_a_record(command):
@@ -129,3 +131,30 @@ def test_a_port_in_use_gets_one_line(command):
         command.environ["HEDDLED_PORT"] = str(taken.getsockname()[1])
 
         assert "is in use" in command("serve", fails=True).stderr
+
+
+def test_ctrl_c_stops_the_turn_so_that_no_server_carries_it_on(command, model, far):
+    shop(command, far)
+    gate = Gate()
+    model.script(Use(pay(), text="Paying now", gate=gate))
+    chat = command.spawn("chat", "helper", "Pay")
+    gate.wait_reached(timeout=30)
+
+    chat.send_signal(signal.SIGINT)
+
+    assert chat.wait(20) != 0
+    with Heddled(command.root, command.environ) as heddled:
+        [session] = heddled.api.get("/api/sessions").json()
+        heddled.api.wait_for(session["id"], "turn.completed")
+        assert heddled.api.payloads(session["id"], "error.raised")[0]["kind"] == "cancelled"
+    assert session["id"] in (command.root / "stderr.log").read_text()
+    assert not far.requests
+
+
+def test_what_cannot_be_used_is_said_and_not_passed_over(command):
+    command.agent(model="antropic/claude-sonnet-4-6")
+
+    assert "Did you mean 'anthropic'" in command("check").stdout
+    assert "no conversation" in command("trace", "\udcff", fails=True).stderr
+    command.environ["HEDDLED_DATABASE_URL"] = "postgresql://127.0.0.1/heddled"
+    assert "SQLite only" in command("sessions", fails=True).stderr

@@ -8,7 +8,6 @@ import os
 
 import pytest
 
-from heddled.authoring.create import take_starter
 from tests.support.heddled import Heddled
 
 
@@ -19,7 +18,13 @@ def test_a_real_model_looks_an_invoice_up_and_streams_its_answer(tmp_path):
         "LIVE_API_KEY": os.environ.get("HEDDLED_TEST_MODEL_KEY", ""),
     }
     with Heddled(tmp_path, environ) as heddled:
-        take_starter(heddled.services.home, heddled.services.catalogue)
+        heddled.tool(
+            "lookup_invoice",
+            description="Look up an invoice by its number.",
+            type="lookup",
+            input={"invoice_number": "string"},
+            config={"table": {"F-2231": {"status": "unpaid", "amount_eur": 249}}},
+        )
         model = "live/" + os.environ.get("HEDDLED_TEST_MODEL", "default")
         heddled.agent(model=model, tools=["lookup_invoice"], instructions="You help with invoices.")
         heddled.api.timeout = 300

@@ -7,6 +7,7 @@ import pytest
 from heddled.definitions.settings import Settings
 from heddled.models.gateway import Models
 from heddled.models.protocol import Prompt, UserMessage
+from heddled.models.tokens import most_input_tokens
 from heddled.record.calls import Usage
 from tests.support.clock import FakeClock
 from tests.support.model_server import Say
@@ -79,12 +80,10 @@ async def test_openrouters_own_figure_is_used_unless_the_owner_set_a_price(rig):
 
 
 def test_unknown_is_not_free(models):
-    prompt = Prompt("", (UserMessage("Hello"),))
     for model in ("local/gpt-4o", "openai/unheard-of"):
         assert models.price(model, Settings()) is None
-        assert models.upper_cost(model, prompt, Settings()) is None
     for model in ("ollama/m", "vllm/m", "mock/echo"):
-        assert models.upper_cost(model, prompt, Settings()) == 0
+        assert models.price(model, Settings()).most(1000, 1000) == 0
         assert models.price(model, Settings({f"price.{model}": "input=1 output=2"})).cache_read == 1
 
 
@@ -101,8 +100,9 @@ def test_upper_bounds_hold_at_a_token_a_byte(models, text):
     prompt = Prompt("Be brief.", (UserMessage(text),))
     written = models.max_output_tokens(model, settings)
     worst = Usage(cache_write=len(text.encode()) + 500, output=written)
-    assert models.upper_tokens(model, prompt, settings) >= worst.total
-    assert models.upper_cost(model, prompt, settings) >= models.price(model, settings).cost(worst)
+    price = models.price(model, settings)
+    assert most_input_tokens(prompt) + written >= worst.total
+    assert price.most(most_input_tokens(prompt), written) >= price.cost(worst)
 
 
 @pytest.mark.parametrize(

@@ -1,3 +1,4 @@
+import asyncio
 import json
 
 import pytest
@@ -15,6 +16,7 @@ from heddled.models.protocol import (
     ToolSpec,
     UserMessage,
 )
+from heddled.models.tokens import most_input_tokens
 from tests.models.conftest import Screen
 from tests.support.clock import FakeClock
 
@@ -72,7 +74,8 @@ class Chat:
 
     def reply(self):
         screen = Screen()
-        reply = stand_in.answer("echo", Prompt(SYSTEM, (*self.messages,), self.tools), screen, 4096)
+        reply = stand_in.answer("echo", Prompt(SYSTEM, (*self.messages,), self.tools), 4096)
+        asyncio.run(stand_in.speak(reply.text, screen, None))
         assert screen.text == reply.text
         self.messages.append(AssistantMessage(reply.text, reply.calls))
         self.calls = reply.calls
@@ -362,7 +365,7 @@ def test_summaries_stay_short_and_keep_the_first_and_the_latest():
         said = f"Order A-{turn} came late." if turn else "My locker code is tulip."
         text = f"Summary so far:\n{summary}\n\nTranscript:\nPerson: {said}\nAssistant: I see."
         prompt = Prompt("Answer in at most 60 words.", (UserMessage(text),), purpose="summary")
-        summary = stand_in.answer("echo", prompt, Screen(), 4096).text
+        summary = stand_in.answer("echo", prompt, 4096).text
         assert len(summary.split()) <= 60
     assert "tulip" in summary and "A-199" in summary
 
@@ -372,7 +375,7 @@ async def test_it_streams_and_costs_nothing():
     models, screen, prompt = Models(FakeClock()), Screen(), Prompt("", (UserMessage("Hello"),))
     reply = await models.answer("mock/echo", prompt, screen, Settings())
     assert reply.cost == 0 and reply.usage.estimated
-    assert 0 < reply.usage.total <= models.upper_tokens("mock/echo", prompt, Settings())
+    assert 0 < reply.usage.total <= most_input_tokens(prompt) + len(reply.text)
     assert len(screen.pieces) == len(reply.text.split())
     with pytest.raises(ModelError, match="The stand-in is mock/echo"):
         await models.answer("mock/other", prompt, screen, Settings())
@@ -402,3 +405,24 @@ def test_any_conversation_gets_an_answer(turns):
         answer = chat.say(text)
         assert isinstance(chat.result(result) if chat.calls else answer, str)
         assert chat.messages[-1].text
+
+
+@pytest.mark.anyio
+async def test_the_verb_in_a_description_is_enough_to_order_an_action():
+    schema = {"properties": {"number": {"type": "string"}}, "required": ["number"]}
+    tools = (ToolSpec("order", "Cancel an order.", schema),)
+    prompt = Prompt(SYSTEM, (UserMessage("Cancel order 5512"),), tools)
+
+    reply = await Models(FakeClock()).answer("mock/echo", prompt, Screen(), Settings())
+
+    assert [(call.tool, call.arguments) for call in reply.calls] == [("order", {"number": "5512"})]
+
+
+@pytest.mark.anyio
+async def test_it_writes_at_a_visible_pace_only_for_someone_who_watches():
+    clock, prompt = FakeClock(), Prompt("", (UserMessage("Hello"),))
+
+    await Models(clock).answer("mock/echo", prompt, Screen(), Settings())
+    assert not clock.slept
+    await Models(clock).answer("mock/echo", prompt, Screen(), Settings(), watched=True)
+    assert 0 < sum(clock.slept) < 1.1

@@ -3,8 +3,9 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from heddled.record import events
-from heddled.record.account import LONGEST_VALUE, MOST_DETAILS, details, in_words, tell
+from heddled.record.account import tell
 from heddled.record.calls import Outcome, Reply
+from heddled.record.labels import LONGEST_VALUE, MOST_DETAILS, details, in_words
 
 
 def told(payload):

@@ -16,7 +16,7 @@ def test_keys_secrets_and_pinned_files_are_not_readable_at_rest(heddled):
     assert heddled.files_holding("Hello there")
     for value in ("sk-model-key", "billing-password", "a line of a private list", key):
         assert not heddled.files_holding(value)
-    assert stat.S_IMODE((heddled.root / "data/heddled.key").stat().st_mode) == 0o600
+    assert {stat.S_IMODE(file.stat().st_mode) for file in heddled.root.glob("data/*")} == {0o600}
 
 
 def test_without_its_key_a_secret_is_asked_for_again_and_never_sent_blank(tmp_path, far, caplog):

@@ -49,7 +49,7 @@ async def main(root, when, at):
         [session] = await services.store.read(sessions.find, sessions.Search())
         turn = await services.store.read(turns.current, session.id)
         async with make_worker(services).working():
-            await wait_for_answer(services.store, turn)
+            await wait_for_answer(services.engine, turn)
         print(services.store.commits)
 
 

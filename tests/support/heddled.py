@@ -8,6 +8,7 @@ import subprocess
 import sys
 import textwrap
 import threading
+import time
 from contextlib import AsyncExitStack
 
 import httpx2
@@ -15,6 +16,7 @@ import yaml
 
 from heddled.app import make_worker, open_heddled
 from heddled.definitions.home import Home
+from heddled.store.database import Store
 from heddled.web.server import listen, serving
 
 ADMIN, PASSWORD = "owner", "correct horse battery"
@@ -92,6 +94,12 @@ class Client(httpx2.Client):
     def payloads(self, session_id, kind):
         return [event["payload"] for event in self.events(session_id, kind)]
 
+    def approvals(self):
+        return self.get("/api/approvals").raise_for_status().json()
+
+    def decide(self, approval, decision="approved", **body):
+        return self.post(f"/api/approvals/{approval['id']}", json={"decision": decision, **body})
+
     def outcomes(self, session_id):
         return [payload["outcome"] for payload in self.payloads(session_id, "tool.result")]
 
@@ -141,10 +149,10 @@ class Client(httpx2.Client):
 class Heddled(Files):
     """`with Heddled(tmp_path) as heddled:` serves on a free loopback port."""
 
-    def __init__(self, root, environ=None, clock=None, claimed=True, worker=True):
+    def __init__(self, root, environ=None, clock=None, claimed=True, worker=True, store=Store):
         super().__init__(root)
         self.environ, self.clock = dict(environ or {}), clock
-        self._claimed, self._worker = claimed, worker
+        self._claimed, self._worker, self._store = claimed, worker, store
         self._clients = []
 
     def __enter__(self):
@@ -169,6 +177,18 @@ class Heddled(Files):
         self.__exit__()
         self.__enter__()
 
+    def skip(self, seconds):
+        """Moves the clock, and has the worker look for what is due without waiting for its poll."""
+        self.clock.advance(seconds)
+        self._loop.call_soon_threadsafe(self.services.store.jobs_added.set)
+
+    def skip_until(self, condition, step):
+        """For work whose end nothing announces. Each look is a request, which gives it time."""
+        deadline = time.monotonic() + PATIENCE_S
+        while not condition():
+            assert time.monotonic() < deadline, "It never came about."
+            self.skip(step)
+
     def run(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE_S)
 
@@ -191,7 +211,9 @@ class Heddled(Files):
 
     async def _start(self):
         enter = self._parts.enter_async_context
-        self.services = await enter(open_heddled(Home(self.root), self.environ, self.clock))
+        self.services = await enter(
+            open_heddled(Home(self.root), self.environ, self.clock, self._store)
+        )
         if self._claimed and not await self.services.accounts.claimed():
             await self.services.accounts.claim(ADMIN, PASSWORD)
         listener = listen("127.0.0.1", 0)
@@ -224,8 +246,7 @@ class Command(Files):
         assert (done.returncode != 0) == fails, done.stdout + done.stderr
         return done
 
-    def start(self, *arguments):
-        """Starts a command that keeps running, and returns it with its first line of output."""
+    def spawn(self, *arguments):
         with (self.root / "stderr.log").open("ab") as log:
             process = subprocess.Popen(
                 [sys.executable, "-m", "heddled", *arguments],
@@ -235,6 +256,11 @@ class Command(Files):
                 encoding="utf-8",
             )
         self.processes.append(process)
+        return process
+
+    def start(self, *arguments):
+        """Starts a command that keeps running, and returns it with its first line of output."""
+        process = self.spawn(*arguments)
         line = process.stdout.readline()
         assert line, (self.root / "stderr.log").read_text()
         return process, line

@@ -1,5 +1,6 @@
 """Small definitions that many tests start from."""
 
+import json
 from concurrent.futures import ThreadPoolExecutor
 from threading import Barrier
 
@@ -47,3 +48,18 @@ def together(action, items):
 
     with ThreadPoolExecutor(len(items)) as pool:
         return list(pool.map(go, items))
+
+
+def order(*calls):
+    """A message that makes the stand-in model ask for exactly these calls."""
+    return "\n".join(f"/tool {tool} {json.dumps(arguments)}" for tool, arguments in calls)
+
+
+def ruled(files, far, *rules, **agent):
+    """The shop on the stand-in model. A rule is about `pay` unless it says otherwise."""
+    policies = [{"tool": "pay", **rule} for rule in rules]
+    shop(files, far, **{"model": "mock/echo", "policies": policies, **agent})
+
+
+def amounts(far):
+    return [payment["amount_eur"] for payment in payments(far)]

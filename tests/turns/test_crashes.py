@@ -96,7 +96,7 @@ def test_a_turn_killed_during_a_model_call_finishes_after_the_restart(command, m
 def test_a_payment_in_flight_at_a_kill_is_unknown_and_is_not_made_again(command, model, far):
     shop(command, far)
     far.hold()
-    model.script(Use(pay(249)), Use(pay(249.0)), Say("Please check whether it was paid."))
+    model.script(Use(pay(249)), Use(pay(249.0)))
     server, api = command.serve(command.add_admin())
     sent = api.send_message("Pay")
     session = sent["session_id"]
@@ -108,8 +108,9 @@ def test_a_payment_in_flight_at_a_kill_is_unknown_and_is_not_made_again(command,
 
     with after_the_lease(command) as heddled:
         heddled.api.post(f"/api/sessions/{session}/inject", json={"text": "Try again."})
-        heddled.api.finished(sent)
-        assert [o["status"] for o in heddled.api.outcomes(session)] == ["unknown", "refused"]
+        heddled.api.wait_for(session, "turn.waiting")
+        assert [o["status"] for o in heddled.api.outcomes(session)] == ["unknown"]
+        assert "outcome is unknown" in heddled.api.approvals()[0]["reason"]
     assert len(far.requests) == 1
     assert texts(model.requests[1], "tool")[0].startswith("Outcome unknown")
 

@@ -219,3 +219,64 @@ def test_a_handler_that_misbehaves_troubles_no_other_conversation(heddled, model
     assert len(json.dumps(flood)) < 1_100_000
     assert fine["result"] == ["helper", "webhook", "owner"]
     assert {answer["status"] for answer in answers} == {"completed"}
+
+
+def test_a_note_that_comes_while_the_answer_is_written_is_taken_into_it(heddled, model):
+    heddled.agent(model=MODEL)
+    gate = Gate()
+    model.script(Say("You will get a refund.", gate=gate), Say("I will look into it."))
+    sent = heddled.api.send_message("Refund?")
+    gate.wait_reached()
+
+    heddled.api.post(f"/api/sessions/{sent['session_id']}/inject", json={"text": "No promises."})
+    gate.open()
+
+    assert heddled.api.finished(sent)["reply"] == "I will look into it."
+    assert len(heddled.api.events(sent["session_id"], "message.sent")) == 1
+
+
+def test_words_beside_a_call_that_was_refused_never_become_the_reply(heddled, model, far):
+    shop(heddled, far, policies=[{"tool": "pay", "deny": True}])
+    model.script(Use(pay(), text="I have paid it."), Say(""))
+
+    assert "paid" not in heddled.api.ask("Pay")["reply"]
+
+
+def test_a_proxys_timeout_is_unknown_and_the_retry_waits_for_a_person(heddled, model, far):
+    shop(heddled, far)
+    far.answer(504)
+    model.respond(lambda _: Use(pay()))
+
+    answer = heddled.api.ask("Pay")
+
+    assert answer["status"] == "waiting-approval"
+    assert [o["status"] for o in heddled.api.outcomes(answer["session_id"])] == ["unknown"]
+    assert len(far.requests) == 1
+
+
+def test_the_retry_of_a_change_that_failed_carries_the_same_idempotency_key(heddled, model, far):
+    shop(heddled, far)
+    far.answer(lambda _: Answer(500 if len(far.requests) == 1 else 200))
+    model.script(Use(pay()), Use(pay()), Use(pay()), Say("Paid twice, as asked."))
+
+    heddled.api.ask("Pay twice")
+
+    failed, retry, another = (request.headers["Idempotency-Key"] for request in far.requests)
+    assert failed == retry != another
+
+
+def test_stopping_one_turn_twice_does_not_stop_the_next(heddled, model):
+    heddled.agent(model=MODEL)
+    first_gate, second_gate = Gate(), Gate()
+    model.script(Say("one two", gate=first_gate), Say("three four", gate=second_gate))
+    first = heddled.api.send_message("first")
+    first_gate.wait_reached()
+    second = heddled.api.send_message("second", session_id=first["session_id"])
+    address, body = f"/api/sessions/{first['session_id']}/cancel", {"turn_id": first["turn_id"]}
+
+    heddled.api.post(address, json=body).raise_for_status()
+    second_gate.wait_reached()
+
+    assert heddled.api.post(address, json=body).status_code == 409
+    second_gate.open()
+    assert heddled.api.finished(second)["reply"] == "three four"

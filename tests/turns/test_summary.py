@@ -140,3 +140,15 @@ def test_every_context_can_be_made_again_exactly(heddled, model, far):
         # The adapter joins neighbouring user messages with line ends.
         assert again.replace("\n", "") == "".join(texts(sent)).replace("\n", "")
     assert heddled.api.get(f"/api/sessions/{session}/events/1/context").status_code == 404
+
+
+def test_a_summary_that_keeps_failing_does_not_end_the_conversation(heddled, model):
+    heddled.agent(model=MODEL)
+    heddled.set("scripted_context_tokens", "3000")
+    model.respond(lambda body: Say("", finish="length") if is_for_summary(body) else Say("ok"))
+    session = heddled.api.ask("Start")["session_id"]
+
+    answers = [heddled.api.ask("word " * 200, session_id=session) for _ in range(15)]
+
+    assert {answer["reply"] for answer in answers} == {"ok"}
+    assert len(json.dumps(model.requests[-1]["messages"])) < 3000 * 3

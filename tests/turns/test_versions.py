@@ -1,6 +1,6 @@
 import pytest
 
-from tests.support.kit import MODEL, pay, shop, texts
+from tests.support.kit import MODEL, shop, texts
 from tests.support.model_server import Gate, Say, Use
 
 
@@ -72,19 +72,6 @@ def test_an_agent_with_a_mistake_does_not_run_and_the_others_do(heddled, model, 
     assert "agents/helper.yaml:" in refused.json()["error"]
     assert not model.requests
     assert heddled.api.ask("Hello", "other")["status"] == "completed"
-
-
-@pytest.mark.parametrize(
-    "rule", [{"deny": True}, {"requires_approval": True}, {"budget": {"max_eur_per_day": 500}}]
-)
-def test_no_rule_is_ignored(heddled, model, far, rule):
-    shop(heddled, far, policies=[{"tool": "pay", **rule}])
-    model.script(Use(pay()), Say("I could not."))
-
-    answer = heddled.api.ask("Pay")
-
-    assert heddled.api.outcomes(answer["session_id"])[0]["status"] == "refused"
-    assert not far.requests
 
 
 def test_a_secret_is_used_but_never_readable_in_the_home_or_by_the_model(heddled, model, far):

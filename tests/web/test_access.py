@@ -32,7 +32,8 @@ def test_every_route_states_who_may_use_it_and_holds_to_that(heddled):
 def test_health_is_open_and_unknown_addresses_get_a_sentence(heddled):
     nobody = heddled.client()
 
-    assert nobody.get("/api/health").status_code == 200
+    assert nobody.get("/api/health").status_code == nobody.head("/api/health").status_code == 200
+    assert {nobody.get(f"/static/{name}").status_code for name in ("%00", "x" * 300)} == {404}
     assert nobody.get("/api/nope").json() == {"error": "There is nothing at this address."}
     assert nobody.delete("/api/health").status_code == 405
     assert "default-src 'self'" in nobody.get("/nope").headers["content-security-policy"]

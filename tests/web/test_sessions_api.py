@@ -3,6 +3,7 @@ import re
 
 import pytest
 
+from tests.support.clock import FakeClock
 from tests.support.heddled import Heddled
 from tests.support.kit import MODEL
 from tests.support.model_server import Gate, Say
@@ -28,6 +29,7 @@ def test_sessions_are_filtered_and_searched(heddled):
     assert titles(heddled.api, "q=f-2231") == ["About F-2231"]
     assert titles(heddled.api, "q=%25") == ["100% sure"]
     assert titles(heddled.api, "q=text") == []
+    assert heddled.api.get("/api/sessions", params={"q": "a " * 1200}).status_code == 400
     assert titles(heddled.api, "status=error") == titles(heddled.api, "channel=cli") == []
 
 
@@ -131,3 +133,25 @@ def test_a_tool_is_tested_by_itself(heddled):
     assert heddled.api.post("/api/tools/double/test", json={"n": 21}).status_code == 400
     assert heddled.api.post("/api/tools/nope/test", json={}).status_code == 404
     assert heddled.api.get("/api/sessions").json() == []
+
+
+def test_search_ignores_case_in_any_alphabet(heddled):
+    heddled.api.ask("Émile aus der Straße")
+
+    assert len(titles(heddled.api, "q=émile+STRASSE")) == 1
+
+
+def test_an_open_stream_ends_when_its_key_is_revoked(tmp_path_factory):
+    with Heddled(tmp_path_factory.mktemp("home"), clock=FakeClock()) as heddled:
+        heddled.agent()
+        shop = heddled.key("shop")
+        session = shop.ask("Hello")["session_id"]
+        frames = shop.frames(session)
+        assert any(frame["event"] == "turn.completed" for frame in frames)
+
+        heddled.run(heddled.services.accounts.suspend("shop", key=True))
+        heddled.clock.advance(1)
+        heddled.api.post(f"/api/sessions/{session}/inject", json={"text": "Not for them."})
+
+        assert list(frames) == []
+        assert heddled.key("shop").get(f"/api/sessions/{session}").status_code == 200

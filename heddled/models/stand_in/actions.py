@@ -81,7 +81,9 @@ def read_action(tool: ToolSpec) -> Action:
     verb = known[0] if known else None
     # In `cancel_order` only the first is a verb. In `issue_refund` both can give the order.
     verbs = known if verb in VAGUE_VERBS else known[:1] or name[:1]
-    if description and is_one_of(description[0], VAGUE_VERBS if known else CHANGING_VERBS):
+    # A name of one word may be the thing and not the deed: `order`, "Cancel an order".
+    openings = VAGUE_VERBS if known and len(name) > 1 else CHANGING_VERBS
+    if description and is_one_of(description[0], openings):
         verbs.append(description[0])
     named = [word for each in inputs for word in [*each.words, *words_of(str(each.choices))]]
     return Action(

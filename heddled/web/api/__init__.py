@@ -1,5 +1,5 @@
 """The JSON API."""
 
-from heddled.web.api import catalogue, health, sessions, webhook
+from heddled.web.api import approvals, catalogue, health, sessions, webhook
 
-ROUTES = [*health.ROUTES, *catalogue.ROUTES, *webhook.ROUTES, *sessions.ROUTES]
+ROUTES = [*health.ROUTES, *catalogue.ROUTES, *webhook.ROUTES, *sessions.ROUTES, *approvals.ROUTES]

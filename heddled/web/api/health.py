@@ -1,12 +1,12 @@
 """Whether Heddled can take work."""
 
-from litestar import get
+from litestar import route
 
 from heddled.web.access import UNCHECKED
 from heddled.web.visit import Visit
 
 
-@get("/api/health", access=UNCHECKED)
+@route("/api/health", http_method=["GET", "HEAD"], access=UNCHECKED)
 async def health(request: Visit) -> dict[str, str]:
     # Through the writer, because that is the way a message has to go.
     await request.services.store.write(lambda conn: None)

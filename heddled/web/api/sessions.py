@@ -10,14 +10,14 @@ from litestar.params import FromPath
 from litestar.response import Stream
 
 from heddled.record.calls import Json
-from heddled.record.errors import BadInput
+from heddled.record.errors import BadInput, Forbidden
 from heddled.record.events import Status, TurnStarted
 from heddled.store import log, sessions, turns
 from heddled.store.database import Store
 from heddled.store.feed import Draft
 from heddled.store.sessions import Search, Session
 from heddled.store.views import event_view, session_view
-from heddled.turns.answers import answers_of
+from heddled.turns.answers import answers_of, for_the_asker
 from heddled.turns.context import recall
 from heddled.web.access import ACCOUNTS, BUILDERS, PEOPLE, SENDERS
 from heddled.web.api.paging import Page, page, page_size
@@ -47,7 +47,12 @@ async def list_sessions(request: Visit) -> Page:
 async def show_session(request: Visit, session_id: FromPath[str]) -> dict[str, Json]:
     session = await _visible(request, session_id)
     events = await request.services.store.read(log.read, session_id, 0, session.last_seq)
-    return {**session_view(session), "turns": answers_of(events)}
+    answers = tuple(answers_of(events))
+    if request.query_params.get("reveal") == "true":
+        if session.caller != request.who.name:
+            raise Forbidden("Only whoever began a conversation sees its hidden values.")
+        answers = await for_the_asker(request.services.engine, session_id, answers)
+    return {**session_view(session), "turns": answers}
 
 
 @get("/api/sessions/{session_id:str}/events", access=ACCOUNTS)
@@ -64,13 +69,13 @@ async def list_events(request: Visit, session_id: FromPath[str]) -> Page:
 async def show_context(request: Visit, session_id: FromPath[str], seq: FromPath[int]) -> Json:
     await _visible(request, session_id)
     engine = request.services.engine
-    return msgspec.to_builtins(await engine.store.read(recall, engine.versions, session_id, seq))
+    return msgspec.to_builtins(await engine.store.read(recall, engine, session_id, seq))
 
 
 @get("/api/sessions/{session_id:str}/stream", access=ACCOUNTS)
 async def stream_events(request: Visit, session_id: FromPath[str]) -> Stream:
     session = await _visible(request, session_id)
-    return event_stream(_frames(request.services.store, session, resume_after(request)))
+    return event_stream(request, _frames(request.services.store, session, resume_after(request)))
 
 
 @post("/api/sessions/{session_id:str}/inject", access=BUILDERS, status_code=200)
@@ -85,7 +90,8 @@ async def inject(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
 @post("/api/sessions/{session_id:str}/cancel", access=SENDERS, status_code=200)
 async def cancel(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
     await _visible(request, session_id)
-    await request.services.inbox.cancel(session_id, request.who.name)
+    turn_id = (await request.json_object()).get("turn_id")
+    await request.services.inbox.cancel(session_id, request.who.name, turn_id)
     return {"ok": True}
 
 
@@ -104,7 +110,8 @@ async def _frames(store: Store, session: Session, after: int) -> AsyncGenerator[
             if isinstance(item, Draft):
                 payload = {"text": item.text, "replaces": item.replaces}
                 delta = {"type": "message.delta", "turn_id": item.turn_id, "payload": payload}
-                yield frame("message.delta", msgspec.json.encode(delta).decode())
+                if not item.private:
+                    yield frame("message.delta", msgspec.json.encode(delta).decode())
                 continue
             if isinstance(item.payload, TurnStarted):
                 versions[item.turn_id] = item.payload.version

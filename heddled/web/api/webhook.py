@@ -9,7 +9,7 @@ from litestar.params import FromPath
 from heddled.definitions.environments import check_environment
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, Forbidden
-from heddled.record.limits import parse_json
+from heddled.record.limits import parse_json, storable
 from heddled.store.accounts import Account
 from heddled.turns.answers import Answer, answer_so_far, wait_for_answer
 from heddled.turns.inbox import Incoming
@@ -28,7 +28,7 @@ class _Message(msgspec.Struct):
 
 @post("/api/agents/{name:str}/webhook", access=SENDERS)
 async def webhook(request: Visit, name: FromPath[str]) -> Response[Answer]:
-    message = _read(await request.body(), *request.content_type)
+    message = await _form_message(request) or _read(await request.body(), *request.content_type)
     incoming = Incoming(
         agent=name,
         text=message.text,
@@ -40,8 +40,8 @@ async def webhook(request: Visit, name: FromPath[str]) -> Response[Answer]:
     )
     turn = await request.services.inbox.accept(incoming)
     if not (message.sync or request.query_params.get("sync") == "true"):
-        return Response(await answer_so_far(request.services.store, turn), status_code=202)
-    answer = await wait_for_answer(request.services.store, turn)
+        return Response(await answer_so_far(request.services.engine, turn), status_code=202)
+    answer = await wait_for_answer(request.services.engine, turn)
     return Response(answer, status_code=200 if answer.settled else 202)
 
 
@@ -53,16 +53,23 @@ def _environment(account: Account, asked: str | None) -> str | None:
     return account.env
 
 
+async def _form_message(request: Visit) -> _Message | None:
+    # curl calls JSON a form unless it is told otherwise.
+    if (await request.body()).lstrip().startswith(b"{") or not await request.field("text"):
+        return None
+    text, sync, session_id, env = [await request.field(f) for f in _Message.__struct_fields__]
+    return _Message(text, sync == "true", session_id, env or None)
+
+
 def _read(body: bytes, media_type: str, options: dict[str, str]) -> _Message:
     text = _decode(body, options.get("charset", "utf-8"))
-    # curl calls JSON a form unless it is told otherwise.
     meant_as_json = not media_type.startswith("text/") and text.lstrip().startswith("{")
     if not text.strip() or not (media_type.endswith("json") or meant_as_json):
         return _Message(text)
     value = parse_json(text.encode(), "The request")
     if not isinstance(value, dict):
         return _Message(value if isinstance(value, str) else text)
-    if "text" not in value:
+    if value.get("text") is None:
         return _whole_body(value, text)
     try:
         return msgspec.convert(value, _Message)
@@ -74,7 +81,7 @@ def _read(body: bytes, media_type: str, options: dict[str, str]) -> _Message:
 
 def _whole_body(value: dict[str, Json], text: str) -> _Message:
     """Another system's own payload, whose `session_id` or `env` need not mean what ours do."""
-    if not value.keys() - {"sync", "session_id", "env"}:
+    if not value.keys() - set(_Message.__struct_fields__):
         raise BadInput('There is no message. Send one as {"text": "..."}.')
     session_id = value.get("session_id")
     ours = isinstance(session_id, str) and _OUR_SESSION_ID.fullmatch(session_id)
@@ -83,7 +90,7 @@ def _whole_body(value: dict[str, Json], text: str) -> _Message:
 
 def _decode(body: bytes, charset: str) -> str:
     try:
-        return body.decode(charset).removeprefix("\ufeff")
+        return storable(body.decode(charset)).removeprefix("\ufeff")
     except (UnicodeError, LookupError):
         raise BadInput(f"The request is not {charset[:40]} text. Send it as UTF-8.") from None
 

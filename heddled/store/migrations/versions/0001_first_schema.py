@@ -16,9 +16,22 @@ def upgrade() -> None:
         sa.Column("env", sa.Text(), nullable=True),
         sa.Column("suspended", sa.Boolean(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
+        sa.Column("email", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("name"),
     )
     op.create_index("accounts_by_credential", "accounts", ["credential"], unique=True)
+    op.create_table(
+        "approvals",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("turn_id", sa.Text(), nullable=False),
+        sa.Column("seq", sa.Integer(), nullable=False),
+        sa.Column("waiting", sa.Boolean(), nullable=False),
+        sa.Column("changes", sa.Integer(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("approvals_by_session", "approvals", ["session_id"], unique=False)
+    op.create_index("approvals_waiting", "approvals", ["waiting", "id"], unique=False)
     op.create_table(
         "contents",
         sa.Column("digest", sa.Text(), nullable=False),
@@ -55,6 +68,39 @@ def upgrade() -> None:
     op.create_index("jobs_by_time", "jobs", ["run_at"], unique=False)
     op.create_index("one_job_per_thing", "jobs", ["kind", "ref"], unique=True)
     op.create_table(
+        "originals",
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
+        sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("session_id", "seq"),
+    )
+    op.create_table(
+        "outbox",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("approval_id", sa.Text(), nullable=False),
+        sa.Column("adapter", sa.Text(), nullable=False),
+        sa.Column("recipient", sa.Text(), nullable=False),
+        sa.Column("account", sa.Boolean(), nullable=False),
+        sa.Column("address", sa.Text(), nullable=True),
+        sa.Column("link_hash", sa.Text(), nullable=True),
+        sa.Column("reminder", sa.Boolean(), nullable=False),
+        sa.Column("status", sa.Text(), nullable=False),
+        sa.Column("attempts", sa.Integer(), nullable=False),
+        sa.Column("error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("outbox_by_approval", "outbox", ["approval_id"], unique=False)
+    op.create_index("outbox_by_link", "outbox", ["link_hash"], unique=True)
+    op.create_table(
+        "rate_marks",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("rate_marks_in_order", "rate_marks", ["agent", "tool", "at"], unique=False)
+    op.create_table(
         "sessions",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
@@ -68,6 +114,7 @@ def upgrade() -> None:
         sa.Column("tokens", sa.BigInteger(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("hiding", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("sessions_by_agent", "sessions", ["agent", "id"], unique=False)
@@ -87,6 +134,14 @@ def upgrade() -> None:
         sa.Column("account", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("token_hash"),
+    )
+    op.create_table(
+        "totals",
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("tool", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("used", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("agent", "tool", "name"),
     )
     op.create_table(
         "turns",

@@ -1,0 +1,1 @@
+"""Delivering notices to the outside: one file per way."""

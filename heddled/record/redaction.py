@@ -1,0 +1,187 @@
+"""Swapping sensitive values for markers on the way into the record, and back on the way out."""
+
+import re
+from collections.abc import Callable, Iterator, Mapping
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct, structs
+
+from heddled.record.calls import Call, Json, Native, Outcome, Reply
+from heddled.record.detecting import Span, find
+from heddled.record.events import ToolResult
+from heddled.record.known_values import KnownValues
+from heddled.record.labels import in_words
+from heddled.record.walking import as_text, each_struct, rewrite, rewrite_json
+
+T = TypeVar("T")
+
+# Letters only, so that no detector ever takes a marker for a number.
+MARKER = re.compile(r"\[[a-z_]{1,30} #[a-p]{10}\]")
+_LETTERS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")
+# Kinds that are sometimes known only by the words around them, which a later mention may lack.
+_NEED_CONTEXT = frozenset({"phone", "ssn", "bsn"})
+_LONGEST_NUMBER = 30
+
+
+class Hiding(Struct, frozen=True, omit_defaults=True):
+    """What a conversation keeps out of the record."""
+
+    kinds: frozenset[str] = frozenset()
+    patterns: frozenset[str] = frozenset()
+    fields: frozenset[tuple[str, str]] = frozenset()  # a tool or "*", and a name in lower case
+
+    def __bool__(self) -> bool:
+        return bool(self.kinds or self.patterns or self.fields)
+
+    def __or__(self, other: "Hiding") -> "Hiding":
+        return Hiding(
+            self.kinds | other.kinds, self.patterns | other.patterns, self.fields | other.fields
+        )
+
+
+class Original(Struct, frozen=True, array_like=True):
+    value: Json
+    # Hidden for where it stood, so nothing but the value itself will find it again in text.
+    remembered: bool = False
+
+
+class Redactor:
+    """One session's markers. The same value always gets the same one."""
+
+    def __init__(self, hiding: Hiding, keyed_hash: Callable[[str], str]) -> None:
+        self.hiding = hiding
+        self.unsaved: dict[str, Original] = {}
+        self._hash = keyed_hash
+        self._originals: dict[str, Json] = {}
+        self._markers: dict[bytes, str] = {}
+        self._known = KnownValues()
+
+    def learn(self, originals: Mapping[str, Original]) -> None:
+        for marker, original in originals.items():
+            self._originals[marker] = original.value
+            self._markers[msgspec.json.encode(original.value)] = marker
+            if original.remembered:
+                self._known.add(original.value, marker[1:].partition(" ")[0])
+
+    def hide(self, payload: T) -> T:
+        if not self.hiding:
+            return payload
+        # Fields first: the words beside a call often repeat its arguments.
+        return rewrite(each_struct(payload, self._hide_by_name), self._hide_value)
+
+    def reveal(self, payload: T) -> T:
+        """Markers whose originals have been erased stay as they are."""
+        if not self.hiding:
+            return payload
+        return each_struct(rewrite(payload, self._reveal_value), self._reveal_reasoning)
+
+    def reveal_json(self, value: Json) -> Json:
+        return rewrite_json(value, self._reveal_value) if self.hiding else value
+
+    def _hide_by_name(self, part: Any) -> Any:
+        if isinstance(part, Reply) and part.native:
+            # Reasoning spells values out in ways that no detector follows, and nobody reads it.
+            marker = self._marker(part.native.data, "reasoning")
+            return structs.replace(part, native=Native(part.native.model, marker))
+        names = {
+            name for tool, name in self.hiding.fields if tool in ("*", getattr(part, "tool", 0))
+        }
+        if not names and self.hiding.kinds.isdisjoint(_NEED_CONTEXT):
+            return part
+        if names and isinstance(part, Call) and part.unreadable:
+            return structs.replace(part, unreadable=self._marker(part.unreadable, "arguments"))
+        if isinstance(part, ToolResult):
+            result = self._hide_fields(part.outcome.result, names)
+            outcome: Outcome = structs.replace(part.outcome, result=result)
+            return structs.replace(part, outcome=outcome)
+        if getattr(part, "arguments", None):
+            return structs.replace(part, arguments=self._hide_fields(part.arguments, names))
+        return part
+
+    def _hide_fields(self, value: Json, names: set[str]) -> Json:
+        if isinstance(value, list):
+            return [self._hide_fields(item, names) for item in value]
+        if not isinstance(value, dict):
+            return value
+        return {
+            key: self._marker(item, key, remember=True)
+            if self._is_sensitive(key, item, names)
+            else self._hide_fields(item, names)
+            for key, item in value.items()
+        }
+
+    def _is_sensitive(self, key: str, value: Json, names: set[str]) -> bool:
+        if key.strip().lower() in names:
+            return value not in (None, "")
+        if not isinstance(value, str | int) or len(str(value)) > _LONGEST_NUMBER:
+            return False
+        # Nine digits are nothing much until they stand under "ssn".
+        label = f"{in_words(key)}: "
+        spans = find(f"{label}{value}", self.hiding.kinds & _NEED_CONTEXT)
+        return any(span.end > len(label) for span in spans)
+
+    def _hide_value(self, value: str | float) -> Json:
+        if not isinstance(value, str):
+            spans = self._spans(str(value))
+            return self._marker(value, spans[0].kind) if spans else value
+        return "".join(self._hide_between_markers(value))
+
+    def _hide_between_markers(self, text: str) -> Iterator[str]:
+        done = 0
+        for marker in MARKER.finditer(text):
+            yield from self._hide_text(text[done : marker.start()])
+            yield marker[0]
+            done = marker.end()
+        yield from self._hide_text(text[done:])
+
+    def _hide_text(self, text: str) -> Iterator[str]:
+        done = 0
+        for start, end, kind in self._spans(text):
+            if end > done:
+                yield text[done:start]
+                yield self._marker(text[max(start, done) : end], kind)
+                done = end
+        yield text[done:]
+
+    def _spans(self, text: str) -> list[Span]:
+        found = find(text, self.hiding.kinds, self.hiding.patterns)
+        return sorted([*found, *self._known.find(text)], key=lambda span: (span.start, -span.end))
+
+    def _marker(self, value: Json, label: str, *, remember: bool = False) -> str:
+        encoded, remember = msgspec.json.encode(value), remember or label in _NEED_CONTEXT
+        marker = self._markers.get(encoded)
+        if marker is None or (remember and not self._known.has(value)):
+            marker = marker or self._new_marker(encoded.decode(), label)
+            self.unsaved[marker] = Original(value, remember)
+            self.learn({marker: self.unsaved[marker]})
+        return marker
+
+    def _new_marker(self, value: str, label: str) -> str:
+        label = re.sub("[^a-z]+", "_", label.lower()).strip("_")[:30] or "hidden"
+        while True:
+            value = self._hash(value)
+            marker = f"[{label} #{value[:10].translate(_LETTERS)}]"
+            if marker not in self._originals:  # two values under one marker would swap them
+                return marker
+
+    def _reveal_value(self, value: str | float) -> Json:
+        if not isinstance(value, str):
+            return value
+        if value in self._originals:
+            return self._originals[value]
+        return MARKER.sub(lambda marker: as_text(self._originals.get(marker[0], marker[0])), value)
+
+    def _reveal_reasoning(self, part: Any) -> Any:
+        if isinstance(part, Reply) and part.native and is_marker(part.native.data):
+            data = self._originals.get(part.native.data, part.native.data)
+            return structs.replace(part, native=Native(part.native.model, data))
+        return part
+
+
+def is_marker(value: Json) -> bool:
+    return isinstance(value, str) and MARKER.fullmatch(value) is not None
+
+
+def holds_marker(value: object) -> bool:
+    return MARKER.search(msgspec.json.encode(value).decode()) is not None

@@ -1,0 +1,65 @@
+"""Walking an event's payload to change what it says, whatever kind of event it is."""
+
+from collections.abc import Callable
+from typing import Any, TypeVar
+
+import msgspec
+from msgspec import Struct, structs
+
+from heddled.record.calls import Json, Native
+
+T = TypeVar("T")
+
+# Fields that Heddled fills with words of its own. Any other field is searched.
+_OURS = frozenset(
+    {"id", "call_id", "approval_id", "model", "status", "kind", "purpose", "finish", "version"}
+    | {"digest", "today", "by", "via", "decision", "demands", "adapters", "adapter", "reserved"}
+    | {"recipient"}
+)
+_JSON_FIELDS = frozenset({"arguments", "result"})
+
+
+def as_text(value: Json) -> str:
+    return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def each_struct(value: T, change: Callable[[Any], Any]) -> T:
+    """`change` meets every struct in a payload, the innermost first."""
+    result: Any = value
+    if isinstance(value, tuple):
+        result = tuple(each_struct(item, change) for item in value)
+    elif isinstance(value, Struct):
+        fields = {name: each_struct(v, change) for name, v in structs.asdict(value).items()}
+        result = change(structs.replace(value, **fields))
+    return result  # type: ignore[no-any-return]
+
+
+def rewrite(payload: T, change: Callable[[str | float], Json]) -> T:
+    """`change` meets every text in a payload, and every number that came from outside."""
+
+    def rewrite_struct(part: Any) -> Any:
+        if isinstance(part, Native):
+            return part
+        fields = {
+            name: rewrite_json(value, change) if name in _JSON_FIELDS else rewrite_text(value)
+            for name, value in structs.asdict(part).items()
+            if name not in _OURS
+        }
+        return structs.replace(part, **fields)
+
+    def rewrite_text(value: Any) -> Any:
+        if isinstance(value, tuple):
+            return tuple(map(rewrite_text, value))
+        if isinstance(value, Struct):
+            return rewrite_struct(value)
+        return as_text(change(value)) if isinstance(value, str) else value
+
+    return rewrite_text(payload)  # type: ignore[no-any-return]
+
+
+def rewrite_json(value: Json, change: Callable[[str | float], Json]) -> Json:
+    if isinstance(value, dict):
+        return {as_text(change(key)): rewrite_json(item, change) for key, item in value.items()}
+    if isinstance(value, list):
+        return [rewrite_json(item, change) for item in value]
+    return value if value is None or isinstance(value, bool) else change(value)

@@ -1,0 +1,55 @@
+"""A row for each request for approval, to find those that wait. What they say is in the log."""
+
+from msgspec import Struct, structs
+from sqlalchemy import Connection, func, insert, select, update
+
+from heddled.record.errors import Conflict, NotFound
+from heddled.store.tables import approvals
+
+
+class ApprovalRow(Struct, frozen=True):
+    id: str
+    session_id: str
+    turn_id: str
+    seq: int  # of its `approval.requested`
+    waiting: bool = True
+    changes: int = 0  # raised by whatever a page that shows it should notice
+
+
+def add(conn: Connection, row: ApprovalRow) -> None:
+    conn.execute(insert(approvals), structs.asdict(row))
+
+
+def get(conn: Connection, approval_id: str) -> ApprovalRow:
+    row = conn.execute(select(approvals).where(approvals.c.id == approval_id)).first()
+    if row is None:
+        raise NotFound(f"There is no request for approval with the id '{approval_id[:60]}'.")
+    return ApprovalRow(*row)
+
+
+def waiting(
+    conn: Connection, after: str = "", limit: int = 100, session_id: str | None = None
+) -> list[ApprovalRow]:
+    """Oldest first."""
+    query = select(approvals).where(approvals.c.waiting, approvals.c.id > after)
+    if session_id:
+        query = query.where(approvals.c.session_id == session_id)
+    return [ApprovalRow(*row) for row in conn.execute(query.order_by(approvals.c.id).limit(limit))]
+
+
+def pulse(conn: Connection) -> tuple[int, int, str]:
+    """How many wait, then two values of which one changes whenever the list does."""
+    query = select(func.count(), func.sum(approvals.c.changes), func.max(approvals.c.id))
+    count, changes, newest = conn.execute(query.where(approvals.c.waiting)).one()
+    return count, changes or 0, newest or ""
+
+
+def touch(conn: Connection, approval_id: str) -> None:
+    this = approvals.c.id == approval_id
+    conn.execute(update(approvals).where(this).values(changes=approvals.c.changes + 1))
+
+
+def close(conn: Connection, approval_id: str) -> None:
+    still_waiting = (approvals.c.id == approval_id) & approvals.c.waiting
+    if not conn.execute(update(approvals).where(still_waiting).values(waiting=False)).rowcount:
+        raise Conflict("This request has already been decided.")

@@ -1,0 +1,55 @@
+"""The totals that caps hold down. Checking and adding are one statement, so a cap is exact."""
+
+from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
+
+from heddled.record.clock import Millis
+from heddled.store.tables import rate_marks, totals
+
+_NO_CAP = 2**62
+
+_THIS = (
+    (totals.c.agent == bindparam("of_agent"))
+    & (totals.c.tool == bindparam("of_tool"))
+    & (totals.c.name == bindparam("of_name"))
+)
+_USED = select(totals.c.used).where(_THIS)
+_AFTER = totals.c.used + bindparam("amount")
+_ADD = update(totals).where(_THIS, bindparam("cap") >= _AFTER).values(used=_AFTER)
+
+
+def used(conn: Connection, agent: str, tool: str, name: str) -> int:
+    return conn.scalar(_USED, {"of_agent": agent, "of_tool": tool, "of_name": name}) or 0
+
+
+def add(
+    conn: Connection, agent: str, tool: str, name: str, amount: int, cap: int | None = None
+) -> bool:
+    """False, with nothing added, when the total would pass `cap`."""
+    cap = _NO_CAP if cap is None else min(cap, _NO_CAP)
+    this = {"of_agent": agent, "of_tool": tool, "of_name": name}
+    if conn.execute(_ADD, {**this, "amount": amount, "cap": cap}).rowcount:
+        return True
+    if amount > cap or conn.scalar(_USED, this) is not None:
+        return False
+    conn.execute(insert(totals), {"agent": agent, "tool": tool, "name": name, "used": amount})
+    return True
+
+
+def calls_since(conn: Connection, agent: str, tool: str, since: Millis) -> tuple[int, Millis]:
+    """How many calls began after `since`, and when the first of them did."""
+    query = select(func.count(), func.min(rate_marks.c.at)).where(
+        rate_marks.c.agent == agent, rate_marks.c.tool == tool, rate_marks.c.at > since
+    )
+    count, first = conn.execute(query).one()
+    return count, first or since
+
+
+def mark_call(conn: Connection, agent: str, tool: str, now: Millis, keep_ms: int) -> None:
+    of_tool = (rate_marks.c.agent == agent) & (rate_marks.c.tool == tool)
+    conn.execute(delete(rate_marks).where(of_tool, rate_marks.c.at <= now - keep_ms))
+    conn.execute(insert(rate_marks), {"agent": agent, "tool": tool, "at": now})
+
+
+def unmark_call(conn: Connection, agent: str, tool: str, at: Millis) -> None:
+    one = select(rate_marks.c.id).filter_by(agent=agent, tool=tool, at=at).limit(1)
+    conn.execute(delete(rate_marks).where(rate_marks.c.id.in_(one)))

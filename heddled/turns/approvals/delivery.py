@@ -1,0 +1,124 @@
+"""Sending one notice from the outbox, and trying again until it is through or no longer needed."""
+
+import asyncio
+import logging
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from heddled.channels import email, slack, webhook
+from heddled.channels.notice import ApprovalNotice, NotDelivered
+from heddled.definitions.settings import Settings
+from heddled.record.clock import as_datetime
+from heddled.record.errors import HeddledError
+from heddled.record.events import DeliveryFailed
+from heddled.record.scrubbing import Scrubber
+from heddled.store import approvals, facts, jobs, log, outbox, sessions
+from heddled.store.jobs import Job
+from heddled.store.outbox import Notice
+from heddled.turns.approvals.notices import link_token
+from heddled.turns.approvals.requests import Requests
+from heddled.turns.engine import Engine
+
+logger = logging.getLogger(__name__)
+
+# The last wait repeats for as long as the request does.
+_WAITS_S = (1, 5, 30, 120, 600, 1800, 3600)
+# One failure is weather. This many go on the conversation's record.
+_WORTH_RECORDING = 3
+
+
+@dataclass(frozen=True)
+class _Parcel:
+    notice: Notice
+    content: ApprovalNotice
+    settings: Settings
+
+
+async def deliver(engine: Engine, job: Job, _stopping: asyncio.Event) -> None:
+    parcel = await engine.store.read(_pack, engine, job.ref)
+    failure = await _send(engine, parcel) if parcel else None
+    await engine.store.write(_settle, engine, job, parcel is not None, failure)
+
+
+def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
+    """None once the request has been decided. Read from the log as stored, so with markers."""
+    notice = outbox.get(conn, notice_id)
+    row = approvals.get(conn, notice.approval_id)
+    if not row.waiting:
+        return None
+    settings, session = engine.vault.load(conn), sessions.get(conn, row.session_id)
+    request = Requests(log.read(conn, row.session_id, row.seq - 1)).by_id[row.id]
+    token = link_token(engine.vault.key, notice.id)
+    path = f"approve/{token}" if notice.link_hash else f"approvals#{row.id}"
+    content = ApprovalNotice(
+        id=notice.id,
+        approval_id=row.id,
+        session_id=session.id,
+        agent=session.agent,
+        tool=request.asked.tool,
+        arguments=request.arguments,
+        reason=request.asked.reason,
+        asked_by=session.caller,
+        expires=as_datetime(request.expires_at, settings.timezone()),
+        url=f"{_own_address(conn, settings)}/{path}",
+        needs_account=notice.link_hash is None,
+        reminder=notice.reminder,
+    )
+    return _Parcel(notice, content, settings)
+
+
+def _own_address(conn: Connection, settings: Settings) -> str:
+    """Never from a request's Host header, with which a caller could have links point anywhere."""
+    served_at = facts.get(conn, "address") or f"http://localhost:{settings.get('heddled_port')}"
+    return (settings.get("public_url") or served_at).rstrip("/")
+
+
+async def _send(engine: Engine, parcel: _Parcel) -> NotDelivered | None:
+    content, settings = parcel.content, parcel.settings
+    try:
+        match parcel.notice.adapter:
+            case "webhook":
+                now = as_datetime(engine.clock.now())
+                await webhook.send(content, engine.outbound, settings, engine.vault.key, now)
+            case "slack":
+                await slack.send(content, engine.outbound, settings)
+            case _:
+                await email.send(content, parcel.notice.address, settings)
+    except HeddledError as error:
+        failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
+        # A mail server that refuses a link quotes it.
+        token = link_token(engine.vault.key, content.id)
+        secrets = {**settings.sensitive_values(), "link": token}
+        said = Scrubber(secrets).text(str(failure))[:500]
+        return NotDelivered(said, final=failure.final, wait_s=failure.wait_s)
+    return None
+
+
+def _settle(
+    conn: Connection, engine: Engine, job: Job, tried: bool, failure: NotDelivered | None
+) -> None:
+    jobs.hold(conn, job)
+    notice = outbox.get(conn, job.ref)
+    attempts = notice.attempts + tried
+    approvals.touch(conn, notice.approval_id)
+    if failure is None:
+        outbox.change(conn, notice.id, status="sent" if tried else "dropped", attempts=attempts)
+        return jobs.finish(conn, job)
+    status = "failed" if failure.final else "pending"
+    outbox.change(conn, notice.id, status=status, attempts=attempts, error=str(failure))
+    if failure.final or attempts == _WORTH_RECORDING:
+        _record_failure(conn, engine, notice, str(failure))
+    if failure.final:
+        return jobs.finish(conn, job)
+    wait_s = max(failure.wait_s, _WAITS_S[min(attempts, len(_WAITS_S)) - 1])
+    return jobs.postpone(conn, job, engine.clock.now() + wait_s * 1000)
+
+
+def _record_failure(conn: Connection, engine: Engine, notice: Notice, error: str) -> None:
+    row = approvals.get(conn, notice.approval_id)
+    logger.warning("The %s notice of %s is not getting through. %s", notice.adapter, row.id, error)
+    journal = engine.journal(conn, row.session_id)
+    if row.waiting:
+        journal.add(row.turn_id, DeliveryFailed(row.id, notice.adapter, notice.recipient, error))
+        journal.close(journal.session.status)

@@ -1,0 +1,161 @@
+"""A request with all that its approver needs to know, for pages, the API and the command line."""
+
+from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from heddled.definitions.rules import Policy
+from heddled.definitions.values import Tool
+from heddled.policies import claims
+from heddled.policies.signing import (
+    Decider,
+    signer_for,
+    still_needed,
+    why_not_approve,
+    why_not_refuse,
+)
+from heddled.policies.verdicts import Situation, covering
+from heddled.record.calls import Arguments, Json
+from heddled.record.clock import as_iso
+from heddled.record.errors import BadInput, Conflict, NotFound
+from heddled.record.events import MessageReceived
+from heddled.record.labels import is_in_euros
+from heddled.record.money import Micros
+from heddled.store import approvals, log, outbox, sealed, sessions, totals, turns
+from heddled.store.outbox import Notice
+from heddled.store.sessions import Session
+from heddled.turns.approvals.deciding import why_closed
+from heddled.turns.approvals.requests import Request, Requests
+from heddled.turns.engine import Engine
+from heddled.turns.scene import day_of, policies_of
+
+
+@dataclass(frozen=True)
+class Total:
+    """A cap on the money that this call would move."""
+
+    period: str  # day or session
+    scope: str  # "customer" for a total that is kept for each one; else empty
+    used: Micros
+    cap: Micros
+    amount: Micros
+
+
+@dataclass(frozen=True)
+class Pending:
+    request: Request  # as stored, so with markers
+    session: Session
+    turn_id: str
+    tool: Tool | None  # as the turn pinned it
+    arguments: Arguments  # real for someone who may approve it, else with markers
+    in_euros: frozenset[str]  # the inputs that hold money
+    question: str  # with markers
+    totals: list[Total]
+    failing: list[Notice]  # notices that have not got through
+    still_needed: int
+    closed: str | None  # why nobody can decide it any more
+    cannot_approve: str | None  # why this decider cannot
+    cannot_refuse: str | None
+    own_request: bool
+
+    def as_json(self) -> dict[str, Json]:
+        request = self.request
+        return {
+            "id": request.id,
+            "agent": self.session.agent,
+            "session_id": self.session.id,
+            "tool": request.asked.tool,
+            "arguments": self.arguments,
+            "reason": request.asked.reason,
+            "asked_by": self.session.caller,
+            "requested_at": as_iso(request.asked_at),
+            "expires_at": as_iso(request.expires_at),
+            "approvers": sorted({name for d in request.asked.demands for name in d.approvers}),
+            "approved_by": [signer.by for signer in request.signers],
+            "still_needed": self.still_needed,
+            "corrections": request.corrections,
+            "undelivered": [
+                {"adapter": n.adapter, "recipient": n.recipient, "error": n.error}
+                for n in self.failing
+            ],
+        }
+
+
+def waiting_for(
+    conn: Connection,
+    engine: Engine,
+    decider: Decider,
+    after: str = "",
+    limit: int = 100,
+    session_id: str | None = None,
+) -> list[Pending]:
+    """Oldest first, whether or not this decider may decide them."""
+    rows = approvals.waiting(conn, after, limit, session_id)
+    return [pending(conn, engine, row.id, decider) for row in rows]
+
+
+def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider) -> Pending:
+    row = approvals.get(conn, approval_id)
+    session, turn = sessions.get(conn, row.session_id), turns.get(conn, row.turn_id)
+    request = Requests(log.read(conn, session.id, row.seq - 1)).by_id[row.id]
+    [received] = log.read(conn, session.id, turn.first_seq - 1, 1)
+    assert isinstance(received.payload, MessageReceived)
+    real = sealed.redactor_for(conn, engine.vault.key, session).reveal_json(request.arguments)
+    tool, policies = _tool_and_policies(conn, engine, str(turn.version), request.asked.tool)
+    demands, closed = request.asked.demands, why_closed(request, engine.clock.now())
+    is_approver = not closed and not why_not_approve(decider, demands, session.caller, ())
+    return Pending(
+        request=request,
+        session=session,
+        turn_id=turn.id,
+        tool=tool,
+        arguments=real if is_approver else request.arguments,
+        in_euros=_in_euros(tool, policies, request.arguments),
+        question=received.payload.text,
+        totals=list(_totals(conn, engine, session, tool, policies, real)) if tool else [],
+        failing=[n for n in outbox.of_approval(conn, row.id) if n.error and n.status != "sent"],
+        still_needed=still_needed(demands, request.signers),
+        closed=closed,
+        cannot_approve=why_not_approve(decider, demands, session.caller, request.signers),
+        cannot_refuse=why_not_refuse(decider, demands, session.caller),
+        own_request=signer_for(decider, session.caller).own_request,
+    )
+
+
+def _tool_and_policies(
+    conn: Connection, engine: Engine, version_id: str, tool: str
+) -> tuple[Tool | None, list[Policy]]:
+    """A request must stay in sight, and refusable, whatever has become of its files."""
+    versions = []
+    with suppress(Conflict, NotFound):
+        versions.append(engine.versions.load(conn, version_id))
+        versions.append(engine.versions.live(versions[0].agent.name))
+    return (versions[0].tools[tool] if versions else None), covering(policies_of(versions), tool)
+
+
+def _in_euros(tool: Tool | None, rules: list[Policy], arguments: Arguments) -> frozenset[str]:
+    names = {*arguments, *(tool.input_schema.get("properties", ()) if tool else ())}
+    capped = {rule.budget.amount for rule in rules if rule.budget}
+    return frozenset(name for name in names if name in capped or is_in_euros(name))
+
+
+def _totals(
+    conn: Connection,
+    engine: Engine,
+    session: Session,
+    tool: Tool,
+    rules: list[Policy],
+    arguments: Arguments,
+) -> Iterator[Total]:
+    if not any(rule.budget for rule in rules):
+        return
+    day = day_of(engine.clock.now(), engine.vault.load(conn))
+    # As if untrusted, so that no cap that could bite is left off the page.
+    situation = Situation(session.id, session.channel, session.caller, True, day)
+    with suppress(BadInput):  # it will be refused, and there is no amount to show
+        for claim in claims.claims_of(rules, tool, arguments, situation, engine.vault.key.hash):
+            if claim.cap is not None and claim.period != "once":
+                used = totals.used(conn, session.agent, claim.tool, claim.name)
+                yield Total(claim.period, claim.scope, used, claim.cap, claim.amount)

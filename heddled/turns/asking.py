@@ -1,0 +1,105 @@
+"""A model call's intent, held to the caps on running costs, and the settling of its outcome."""
+
+from bisect import bisect_right
+from contextlib import suppress
+from dataclasses import dataclass
+
+from heddled.models.protocol import Prompt
+from heddled.models.tokens import most_input_tokens
+from heddled.policies import claims
+from heddled.policies.claims import RunningCaps
+from heddled.policies.verdicts import applies
+from heddled.record.errors import Conflict, HeddledError, NotFound, Unavailable
+from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded
+from heddled.record.money import Micros
+from heddled.store import totals
+from heddled.turns import context, spending
+from heddled.turns.decide import AskModel
+from heddled.turns.effects import Ask
+from heddled.turns.scene import Scene, policies_of
+from heddled.turns.spending import Bill, OverLimit
+
+# With room for less than this, an answer would only be cut off.
+_SHORTEST_ANSWER = 100
+
+
+@dataclass(frozen=True)
+class _Allowance:
+    output: int | None = None
+    cost: Micros = 0
+    tokens: int = 0
+
+
+def ask(scene: Scene, step: AskModel) -> Ask | None:
+    """None when a cap has no room for it, which is recorded as that model's failure."""
+    state, before = scene.state, step.summarise_before
+    prompt = context.build(state, scene.version(), before)
+    caps = _caps(scene)
+    try:
+        allowed = _allow(scene, step.model, prompt, caps) if caps else _Allowance()
+    except Unavailable:
+        raise
+    except HeddledError as error:
+        scene.note(ModelFailed(step.model, str(error), prompt.purpose, refused=True))
+        return None
+    wanted = (
+        [claims.running_cost(allowed.cost, caps.day, scene.situation())] if allowed.cost else []
+    )
+    reserved = spending.reserve(scene, "", Bill(wanted))
+    scene.note(
+        context.describe(state, prompt, before, scene.engine.vault.key),
+        ModelInvoked(step.model, prompt.purpose, reserved, allowed.cost, allowed.tokens),
+    )
+    private = bool(scene.journal.redactor.hiding)
+    return Ask(state.open_turn.id, step.model, prompt, before, allowed.output, private)
+
+
+def settle(scene: Scene, outcome: ModelResponded | ModelFailed) -> None:
+    """A call that may have been billed and left no figures keeps its whole reservation."""
+    asked = scene.state.open_turn.asking
+    if asked is None or (isinstance(outcome, ModelFailed) and outcome.maybe_billed):
+        return
+    cost = (outcome.reply.cost or 0) if isinstance(outcome, ModelResponded) else 0
+    spending.give_back(scene, asked.reserved)
+    if cost:  # on the day that had room for it, should midnight have come between
+        today = claims.running_cost(cost, None, scene.situation()).name
+        total = asked.reserved[0].total if asked.reserved else today
+        totals.add(scene.conn, scene.session.agent, "", total, cost)
+
+
+def _caps(scene: Scene) -> RunningCaps:
+    versions = [scene.version()]
+    with suppress(Conflict, NotFound):  # with broken files it may still say why nothing was done
+        versions = scene.versions()
+    rules = [rule for rule in policies_of(versions) if rule.budget]
+    return claims.running_caps(rule for rule in rules if applies(rule, {}, scene.situation()))
+
+
+def _allow(scene: Scene, model: str, prompt: Prompt, caps: RunningCaps) -> _Allowance:
+    """The longest answer for which there is room even at the most that the call can cost."""
+    models, state = scene.engine.models, scene.state
+    reading, longest = most_input_tokens(prompt), models.max_output_tokens(model, scene.settings)
+    shortest = min(longest, _SHORTEST_ANSWER)
+    if caps.tokens is not None:
+        longest = min(longest, caps.tokens - state.tokens - reading)
+        if longest < shortest:
+            raise OverLimit(claims.over_tokens(state.tokens, caps.tokens, reading + shortest))
+    if caps.day is None and caps.session is None:
+        return _Allowance(longest, 0, reading + longest)
+    price = models.price(model, scene.settings)
+    if price is None:
+        raise OverLimit(
+            f"This assistant has a spending cap, but the price of {model} is not known. Set it in "
+            f"euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
+        )
+    today = spending.used_of(scene, claims.running_cost(0, None, scene.situation()))
+    for period, used, cap in (("day", today, caps.day), ("session", state.cost, caps.session)):
+        if cap is not None:
+            left, lengths = max(0, cap - used), range(shortest, longest + 1)
+            fitting = bisect_right(lengths, left, key=lambda length: price.most(reading, length))
+            if not fitting:
+                raise OverLimit(
+                    claims.over_running(period, used, cap, price.most(reading, shortest))
+                )
+            longest = lengths[fitting - 1]
+    return _Allowance(longest, price.most(reading, longest), reading + longest)

@@ -1,0 +1,76 @@
+"""The calls of one model message: each is refused, put before an approver, or started."""
+
+from heddled.record.calls import Call, Outcome
+from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult
+from heddled.record.ids import new_id
+from heddled.turns import spending
+from heddled.turns.admission import Allowed, NeedsApproval, Refused, admit
+from heddled.turns.approvals.notices import announce
+from heddled.turns.context import offered_tools
+from heddled.turns.effects import Admitted, Run
+from heddled.turns.scene import Scene
+from heddled.turns.state import signature
+
+_MOST_SIDE_BY_SIDE = 16
+
+
+def start(scene: Scene, calls: list[Call]) -> Run | None:
+    """Calls start in the model's order, and neighbours that change nothing start together.
+
+    Behind a call that waits, the others ask for their own approvals at once, and each runs when it
+    has it. Those that need none keep their place: "tell them it is paid" must not pass "pay".
+    """
+    turn, tools = scene.state.open_turn, offered_tools(scene.state, scene.version())
+    starting, held_up = list[Admitted](), False
+    for call in calls:
+        request = turn.requests.by_call.get(call.id)
+        changes = call.tool in tools and not tools[call.tool].read_only
+        if starting and (changes or len(starting) == _MOST_SIDE_BY_SIDE):
+            break
+        match None if request and not request.resolved else admit(scene, call):
+            case None:
+                held_up = True
+            case Refused(reason):
+                close(scene, call, Outcome("refused", error=reason))
+            case NeedsApproval() as needs:
+                _request_approval(scene, call, needs)
+                held_up = True
+            case Allowed() as allowed if request or not held_up:
+                starting.append(_commit_to(scene, call, allowed))
+                if changes:
+                    break
+    return Run(turn.id, starting) if starting else None
+
+
+def close(scene: Scene, call: Call, outcome: Outcome) -> None:
+    """Ends a call without its tool's word. One that had started stays charged."""
+    started = scene.state.open_turn.started.get(call.id)
+    scene.note(ToolResult(call.id, call.tool, outcome, started.cost if started else 0))
+
+
+def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> Admitted:
+    tool, arguments = allowed.tool, allowed.arguments
+    reserved = spending.reserve(scene, tool.name, allowed.bill)
+    marked_at = scene.journal.now if allowed.bill.rate_window_s else None
+    scene.note(
+        ToolCalled(call.id, tool.name, arguments, tool.read_only, tool.cost, reserved, marked_at)
+    )
+    retries = scene.state.retry_ids
+    first_id = retries.get(signature(tool.name, arguments), call.id) if retries else call.id
+    return Admitted(call.id, tool, arguments, f"{scene.session.id}-{first_id}")
+
+
+def _request_approval(scene: Scene, call: Call, needs: NeedsApproval) -> None:
+    gate = needs.gate
+    requested = ApprovalRequested(
+        approval_id=new_id("a"),
+        call_id=call.id,
+        tool=call.tool,
+        arguments=needs.arguments,
+        reason=gate.reason,
+        demands=gate.demands,
+        expires_at=scene.journal.now + gate.expires_s * 1000,
+        adapters=gate.adapters,
+    )
+    scene.note(requested)
+    announce(scene, requested, reminder=False)

@@ -1,0 +1,68 @@
+"""A session as one transaction sees it. Whatever is recorded here is folded at once."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from heddled.definitions.rules import Policy
+from heddled.definitions.settings import Settings
+from heddled.definitions.values import Version
+from heddled.policies.verdicts import Situation, hiding_of
+from heddled.record.clock import Millis, as_datetime
+from heddled.record.events import Payload
+from heddled.store.journal import Journal
+from heddled.store.sessions import Session
+from heddled.turns.engine import Engine
+from heddled.turns.fold import apply
+from heddled.turns.state import State
+
+
+def day_of(moment: Millis, settings: Settings) -> str:
+    return as_datetime(moment, settings.timezone()).date().isoformat()
+
+
+@dataclass(frozen=True)
+class Scene:
+    engine: Engine
+    journal: Journal
+    state: State
+    settings: Settings
+
+    @property
+    def conn(self) -> Connection:
+        return self.journal.conn
+
+    @property
+    def session(self) -> Session:
+        return self.journal.session
+
+    def record(self, turn_id: str, *payloads: Payload) -> None:
+        for payload in payloads:
+            apply(self.state, self.journal.add(turn_id, payload))
+
+    def note(self, *payloads: Payload) -> None:
+        """Records in the open turn."""
+        self.record(self.state.open_turn.id, *payloads)
+
+    def version(self) -> Version:
+        return self.engine.versions.load(self.conn, self.state.open_turn.version)
+
+    def versions(self) -> list[Version]:
+        """Those whose rules hold: the turn's own and, once it has waited, the one live now.
+
+        Raises when the live one cannot be read, for then nobody knows what its rules say.
+        """
+        pinned = self.version()
+        if not any(request.resolved for request in self.state.open_turn.requests.by_id.values()):
+            return [pinned]
+        live = self.engine.versions.live(self.session.agent)
+        self.journal.hide_also(hiding_of(live.agent.policies))
+        return [pinned] if live.id == pinned.id else [pinned, live]
+
+    def situation(self) -> Situation:
+        session, day = self.session, day_of(self.journal.now, self.settings)
+        return Situation(session.id, session.channel, session.caller, self.state.untrusted, day)
+
+
+def policies_of(versions: list[Version]) -> list[Policy]:
+    return [policy for version in versions for policy in version.agent.policies]

@@ -1,0 +1,89 @@
+"""Holding a call to its caps and rates: reserved with its intent, settled with its outcome."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from heddled.definitions.rules import Policy, RateLimit
+from heddled.definitions.values import Tool
+from heddled.policies import claims, words
+from heddled.policies.claims import Claim
+from heddled.policies.verdicts import applies, covering
+from heddled.record.calls import Arguments
+from heddled.record.errors import Conflict
+from heddled.record.events import Reservation, ToolCalled
+from heddled.store import totals
+from heddled.turns.scene import Scene
+
+
+class OverLimit(Conflict):
+    """A cap or a rate has no room for the call."""
+
+
+@dataclass(frozen=True)
+class Bill:
+    claims: Sequence[Claim] = ()
+    rate_window_s: int = 0  # the longest that a rate limit on this tool looks back
+
+
+def bill_for(scene: Scene, policies: list[Policy], tool: Tool, arguments: Arguments) -> Bill:
+    """What the call would take. Raises when that is not there now, but takes nothing."""
+    situation, rules = scene.situation(), covering(policies, tool.name)
+    wanted = claims.claims_of(rules, tool, arguments, situation, scene.engine.vault.key.hash)
+    if tool.cost:
+        # Running costs are the agent's: one total, whichever tool the rule that caps it names.
+        caps = claims.running_caps(
+            rule
+            for rule in policies
+            if applies(rule, arguments if rule in rules else {}, situation)
+        )
+        wanted.append(claims.running_cost(tool.cost, caps.day, situation))
+        if caps.session is not None and scene.state.cost + tool.cost > caps.session:
+            raise OverLimit(
+                claims.over_running("session", scene.state.cost, caps.session, tool.cost)
+            )
+    for claim in wanted:
+        if claim.cap is not None and (used := used_of(scene, claim)) + claim.amount > claim.cap:
+            raise OverLimit(claim.refusal(used))
+    rates = [(rule, rule.rate_limit) for rule in rules if rule.rate_limit]
+    for rule, rate in rates:
+        if applies(rule, arguments, situation):
+            _check_rate(scene, tool.name, rate)
+    return Bill(wanted, max((rate.per_seconds for _, rate in rates), default=0))
+
+
+def reserve(scene: Scene, tool: str, bill: Bill) -> tuple[Reservation, ...]:
+    """For a bill made in this same transaction."""
+    agent = scene.session.agent
+    for claim in bill.claims:
+        # The database has the last word. Were it to disagree, the whole commit is undone.
+        if not totals.add(scene.conn, agent, claim.tool, claim.name, claim.amount, claim.cap):
+            raise OverLimit(claim.refusal(used_of(scene, claim)))
+    if bill.rate_window_s:
+        totals.mark_call(scene.conn, agent, tool, scene.journal.now, bill.rate_window_s * 1000)
+    return tuple(Reservation(claim.tool, claim.name, claim.amount) for claim in bill.claims)
+
+
+def give_back(scene: Scene, reserved: Sequence[Reservation]) -> None:
+    for each in reserved:
+        totals.add(scene.conn, scene.session.agent, each.tool, each.total, -each.amount)
+
+
+def give_back_call(scene: Scene, called: ToolCalled) -> None:
+    give_back(scene, called.reserved)
+    if called.rate_marked_at is not None:
+        totals.unmark_call(scene.conn, scene.session.agent, called.tool, called.rate_marked_at)
+
+
+def used_of(scene: Scene, claim: Claim) -> int:
+    return totals.used(scene.conn, scene.session.agent, claim.tool, claim.name)
+
+
+def _check_rate(scene: Scene, tool: str, rate: RateLimit) -> None:
+    since = scene.journal.now - rate.per_seconds * 1000
+    count, first = totals.calls_since(scene.conn, scene.session.agent, tool, since)
+    if count >= rate.max_calls:
+        raise OverLimit(
+            f"Rate limit reached: it runs {words.rate(rate.max_calls, rate.per_seconds)}. "
+            f"There is room again in {math.ceil((first - since) / 1000):,} s."
+        )
