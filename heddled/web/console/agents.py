@@ -9,6 +9,7 @@ from litestar.params import FromPath
 from heddled.authoring.create import STARTER_AGENT, take_starter
 from heddled.definitions.catalogue import AgentEntry
 from heddled.definitions.problems import quoted
+from heddled.policies.words import sentences
 from heddled.record.errors import NotFound
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.rendering import Page, page, redirect, url
@@ -18,19 +19,20 @@ from heddled.web.visit import Visit
 @get("/agents", access=PEOPLE)
 async def list_assistants(request: Visit) -> Page:
     assistants = await asyncio.to_thread(request.services.catalogue.agents)
-    return page(request, "agents/list.html", assistants=assistants)
+    return await page(request, "agents/list.html", assistants=assistants)
 
 
 @get("/agents/{name:str}", access=PEOPLE)
 async def show_assistant(request: Visit, name: FromPath[str]) -> Page:
     assistant = await assistant_named(request, name)
     if assistant.version is None:
-        return page(request, "agents/broken.html", assistant=assistant)
+        return await page(request, "agents/broken.html", assistant=assistant)
     webhook = await _webhook_address(request, name)
-    return page(
+    return await page(
         request,
         "agents/overview.html",
         assistant=assistant,
+        rules=[(rule, sentences(rule)) for rule in assistant.version.agent.policies],
         webhook=webhook,
         example_request=_example_request(webhook, request.who.name),
     )

@@ -19,7 +19,7 @@ async def front_door(request: Visit) -> Page:
 async def show_setup(request: Visit) -> Page:
     if await request.services.accounts.claimed():
         return redirect(url(request))
-    return _form(request)
+    return await _form(request)
 
 
 @post("/setup", access=ANYONE)
@@ -30,13 +30,13 @@ async def claim(request: Visit) -> Page:
             username, password, await request.field("timezone")
         )
     except BadInput as error:
-        return _form(request, 400, username, str(error))
+        return await _form(request, 400, username, str(error))
     await request.sign_in(admin)
     return redirect(url(request))
 
 
-def _form(request: Visit, status: int = 200, username: str = "", error: str = "") -> Page:
-    return page(
+async def _form(request: Visit, status: int = 200, username: str = "", error: str = "") -> Page:
+    return await page(
         request, "setup.html", status, username=username, error=error, shortest_password=SHORTEST
     )
 

@@ -18,7 +18,7 @@ async def show_sign_in(request: Visit) -> Page:
     if not await request.services.accounts.claimed():
         return redirect(url(request, "setup"))
     destination = _destination(request, request.query_params.get("next", ""))
-    return redirect(destination) if request.account else _form(request, destination)
+    return redirect(destination) if request.account else await _form(request, destination)
 
 
 @post("/login", access=ANYONE)
@@ -28,9 +28,9 @@ async def sign_in(request: Visit) -> Page:
     try:
         account = await request.services.doorman.with_password(username, password, request.address)
     except NotSignedIn as error:
-        return _form(request, destination, 401, username, str(error))
+        return await _form(request, destination, 401, username, str(error))
     except TooMany as error:
-        refusal = _form(request, destination, 429, username, str(error))
+        refusal = await _form(request, destination, 429, username, str(error))
         refusal.headers["Retry-After"] = str(error.retry_after_s)
         return refusal
     await request.sign_in(account)
@@ -48,10 +48,12 @@ def _destination(request: Visit, asked: str) -> str:
     return asked if _OWN_PATH.fullmatch(asked) else url(request)
 
 
-def _form(
+async def _form(
     request: Visit, destination: str, status: int = 200, username: str = "", error: str = ""
 ) -> Page:
-    return page(request, "login.html", status, next=destination, username=username, error=error)
+    return await page(
+        request, "login.html", status, next=destination, username=username, error=error
+    )
 
 
 ROUTES = [show_sign_in, sign_in, sign_out]

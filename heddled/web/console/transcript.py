@@ -1,6 +1,7 @@
 """A conversation as Try it shows it, built up from its events and the words being written."""
 
-from dataclasses import dataclass, field
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import msgspec
@@ -9,11 +10,13 @@ from heddled.record import events
 from heddled.record.account import Line, tell
 from heddled.record.events import Event
 from heddled.store.feed import Draft
+from heddled.turns.answers import for_the_asker
+from heddled.turns.engine import Engine
 
 _LONGEST_JSON = 6000
 
 # What the chat shows too, because the reply would be misread without it.
-_REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped")
+_REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped", "approved")
 
 
 @dataclass(frozen=True)
@@ -35,11 +38,16 @@ class Step:
 class Turn:
     id: str
     question: str
-    state: Literal["queued", "working", "done"]
+    state: Literal["queued", "working", "waiting", "done"]
     # In order: what the assistant said, and remarks on what happened in between.
     parts: list[str | Line] = field(default_factory=list)
     draft: str = ""
     steps: list[Step] = field(default_factory=list)
+    requests: set[str] = field(default_factory=set)  # those for approval that are still open
+    told_to_wait: bool = False
+
+    def snapshot(self) -> "Turn":
+        return replace(self, parts=[*self.parts], steps=[*self.steps], requests={*self.requests})
 
 
 class Transcript:
@@ -49,7 +57,11 @@ class Transcript:
 
     @property
     def busy(self) -> bool:
-        return any(turn.state != "done" for turn in self.turns.values())
+        return self.current is not None
+
+    @property
+    def current(self) -> Turn | None:
+        return next((turn for turn in self.turns.values() if turn.state != "done"), None)
 
     def take(self, item: Event | Draft) -> None:
         if isinstance(item, Event):
@@ -66,12 +78,37 @@ class Transcript:
         _advance(turn, event.payload)
         if line := tell(event):
             turn.steps.append(Step(event, line))
-            if line.kind in _REMARKABLE and not isinstance(event.payload, _PANEL_ONLY):
+            if line.kind in _REMARKABLE and not _is_for_the_panel(event.payload):
                 turn.parts.append(line)
 
 
-# Each is followed by its own end, a reply or an error, which the chat does show.
-_PANEL_ONLY = (events.ModelFailed, events.CancelRequested, events.HistorySummarised)
+async def as_the_asker_sees(engine: Engine, session_id: str, turns: Collection[Turn]) -> list[Turn]:
+    """With real values in their own words and in the assistant's. The steps keep their markers."""
+    said = tuple(p for turn in turns for p in (turn.question, *turn.parts) if isinstance(p, str))
+    real = dict(zip(said, await for_the_asker(engine, session_id, said), strict=True))
+    return [
+        replace(
+            turn,
+            question=real[turn.question],
+            parts=[real[part] if isinstance(part, str) else part for part in turn.parts],
+        )
+        for turn in turns
+    ]
+
+
+def _is_for_the_panel(payload: events.Payload) -> bool:
+    """Each is followed by its own end, such as a reply or an error, which the chat does show."""
+    if isinstance(payload, events.ApprovalResolved):
+        return payload.decision != "approved"
+    return isinstance(
+        payload,
+        events.ModelFailed
+        | events.CancelRequested
+        | events.HistorySummarised
+        | events.ApprovalSigned
+        | events.ApprovalReminded
+        | events.DeliveryFailed,
+    )
 
 
 def _advance(turn: Turn, payload: events.Payload) -> None:
@@ -87,5 +124,13 @@ def _advance(turn: Turn, payload: events.Payload) -> None:
             # A model that ends in silence has its earlier words sent as the reply.
             turn.parts = [*(part for part in turn.parts if part != text), text]
             turn.draft = ""
+        case events.ApprovalRequested(approval_id=approval_id):
+            turn.requests.add(approval_id)
+            turn.state = "waiting"
+        case events.ApprovalResolved(approval_id=approval_id):
+            turn.requests.discard(approval_id)
+            turn.state = "waiting" if turn.requests else "working"
+        case events.TurnWaiting():
+            turn.told_to_wait = True
         case events.TurnCompleted():
             turn.state = "done"

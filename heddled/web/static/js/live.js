@@ -3,6 +3,8 @@
 // A fragment replaces the element with its id, or else joins the one that its `data-into` names.
 // Applying one twice changes nothing, which is why a reconnection can never double anything.
 
+import { replaceKeepingWork } from "./fields.js";
+
 const NEAR_THE_END_PX = 48;
 const REOPEN_MS = 3000;
 
@@ -34,7 +36,7 @@ function apply(html) {
   for (const fragment of [...parsed.content.children]) {
     const present = document.getElementById(fragment.id);
     if (!present) document.getElementById(fragment.dataset.into)?.append(fragment);
-    else if (!("final" in fragment.dataset)) present.replaceWith(fragment);
+    else if (!("final" in present.dataset)) replaceKeepingWork(present, fragment);
   }
 }
 
@@ -50,7 +52,7 @@ export function follow(address, after, { onChange, onConnection }) {
 
   function open() {
     close();
-    source = new EventSource(`${address}?after=${after}`);
+    source = new EventSource(`${address}${address.includes("?") ? "&" : "?"}after=${after}`);
     source.onopen = () => onConnection(true);
     source.onmessage = ({ data, lastEventId }) => {
       after = lastEventId || after;

@@ -3,6 +3,7 @@
 import { announce } from "./announce.js";
 import { follow, showNewest } from "./live.js";
 import { post } from "./post.js";
+import { reflectRequests } from "./requests.js";
 
 const DOUBLE_CLICK_MS = 600;
 
@@ -12,6 +13,7 @@ const { text, key } = composer.elements;
 const stopper = byId("stopper");
 
 let sending = false;
+let waited = false;
 let answered = finishedAnswers().length;
 
 function finishedAnswers() {
@@ -23,10 +25,22 @@ function showProblem(message) {
   byId("problem-words").textContent = message;
 }
 
+/** From its top, so that on a small screen Approve never shows without what it approves. */
+function presentRequest() {
+  announce("Waiting for approval.");
+  requestAnimationFrame(() => document.querySelector(".answer__waiting")?.scrollIntoView());
+}
+
 function reflectConversation() {
   const started = byId("chat").childElementCount > 0;
   for (const element of document.querySelectorAll("[data-until-started]")) element.hidden = started;
-  byId("stop").hidden = !document.querySelector(".exchange[data-state=working]");
+  const current = document.querySelector(".exchange:is([data-state=working], [data-state=waiting])");
+  byId("stop").hidden = !current;
+  stopper.elements.turn_id.value = current?.dataset.turn ?? "";
+  reflectRequests();
+  const waits = current?.dataset.state === "waiting";
+  if (waits && !waited) presentRequest();
+  waited = waits;
 
   const answers = finishedAnswers();
   if (answers.length > answered) announce(answers[answers.length - 1].innerText);

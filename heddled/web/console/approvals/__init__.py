@@ -1,0 +1,1 @@
+"""Deciding requests for approval in a browser."""

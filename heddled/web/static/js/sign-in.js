@@ -1,0 +1,5 @@
+// A link such as `/approvals#ID` keeps its `#ID`, which the server never sees, through signing in.
+
+const next = document.querySelector("input[name=next]");
+
+if (!next.value.includes("#")) next.value += location.hash;
