@@ -42,26 +42,42 @@ class Line(Struct, frozen=True):
 def tell(event: Event) -> Line | None:
     """None for the machinery: events that explain nothing to someone who does not code."""
     match event.payload:
+        case events.MessageReceived(text=text, retried_by=str(by)):
+            return Line("question", f"{by} had the message tried again.", detail("Message", text))
         case events.MessageReceived(text=text):
             return Line("question", "A message arrived.", detail("Message", text))
-        case events.ToolCalled(tool=tool, arguments=arguments):
-            return Line("action", f"The assistant used “{in_words(tool)}”.", details(arguments))
+        case events.ToolCalled(tool=tool, arguments=arguments, simulated=simulated):
+            verb = "practised" if simulated else "used"
+            return Line("action", f"The assistant {verb} “{in_words(tool)}”.", details(arguments))
         case events.ToolResult(tool=tool, outcome=outcome, cost=cost):
             line = _outcome(f"“{in_words(tool)}”", outcome)
             price = detail("Cost of this action", format_euros(cost)) if cost else ()
             return Line(line.kind, line.sentence, line.details + price)
         case events.MessageSent(text=text):
             return Line("reply", "The assistant replied.", detail("Reply", text))
-        case events.OperatorInjected(text=text, by=by):
-            return Line("note", f"{by} stepped in with a note.", detail("Note", text))
-        case events.CancelRequested(by=by):
-            return Line("note", f"{by} asked it to stop.")
         case events.ErrorRaised(kind="cancelled"):
             return Line("stopped", "The assistant stopped before it had finished.")
         case events.ErrorRaised(message=message):
             return Line("failed", "The assistant could not finish.", detail("Reason", message))
         case other:
-            return _about_the_model(other) or _about_an_approval(other)
+            return _about_the_model(other) or _about_an_approval(other) or _by_an_operator(other)
+
+
+def _by_an_operator(payload: events.Payload) -> Line | None:
+    match payload:
+        case events.OperatorInjected(text=text, by=by):
+            return Line("note", f"{by} stepped in with a note.", detail("Note", text))
+        case events.CancelRequested(by=by):
+            return Line("note", f"{by} asked it to stop.")
+        case events.OutcomeSettled(tool=tool, happened=happened, by=by, note=note):
+            sentence = f"{by} checked: “{in_words(tool)}” did{'' if happened else ' not'} happen."
+            return Line("note", sentence, detail("Note", note) if note else ())
+        case events.SessionBranched(by=by):
+            return Line(
+                "note", f"{by} branched here. What came before is a copy, and did not run again."
+            )
+        case _:
+            return None
 
 
 def _about_the_model(payload: events.Payload) -> Line | None:

@@ -32,6 +32,7 @@ class MessageReceived(_Payload, frozen=True):
 
     type = "message.received"
     text: str
+    retried_by: str | None = None  # an operator who had the message before it sent again
 
 
 class TurnStarted(_Payload, frozen=True):
@@ -102,6 +103,8 @@ class ToolCalled(_Payload, frozen=True):
     cost: Micros = 0
     reserved: tuple[Reservation, ...] = ()
     rate_marked_at: Millis | None = None  # when it was counted against a rate limit
+    moved: Micros = 0
+    simulated: bool = False  # in practice: the action is not run
 
 
 class ToolResult(_Payload, frozen=True):
@@ -173,6 +176,25 @@ class TurnWaiting(_Payload, frozen=True):
     text: str
 
 
+class OutcomeSettled(_Payload, frozen=True):
+    """A person has found out whether a call with an unknown outcome happened."""
+
+    type = "outcome.settled"
+    call_id: str
+    tool: str
+    happened: bool
+    by: str
+    note: str | None = None
+
+
+class SessionBranched(_Payload, frozen=True):
+    """Everything before this event was copied from another session."""
+
+    type = "session.branched"
+    source: str
+    by: str
+
+
 class OperatorInjected(_Payload, frozen=True):
     type = "operator.injected"
     text: str
@@ -221,6 +243,8 @@ Payload = (
     | ApprovalReminded
     | DeliveryFailed
     | TurnWaiting
+    | OutcomeSettled
+    | SessionBranched
     | OperatorInjected
     | CancelRequested
     | MessageSent

@@ -14,7 +14,7 @@ T = TypeVar("T")
 _OURS = frozenset(
     {"id", "call_id", "approval_id", "model", "status", "kind", "purpose", "finish", "version"}
     | {"digest", "today", "by", "via", "decision", "demands", "adapters", "adapter", "reserved"}
-    | {"recipient"}
+    | {"recipient", "retried_by", "source"}
 )
 _JSON_FIELDS = frozenset({"arguments", "result"})
 

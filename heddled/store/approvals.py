@@ -14,6 +14,7 @@ class ApprovalRow(Struct, frozen=True):
     seq: int  # of its `approval.requested`
     waiting: bool = True
     changes: int = 0  # raised by whatever a page that shows it should notice
+    practice: bool = False
 
 
 def add(conn: Connection, row: ApprovalRow) -> None:
@@ -30,17 +31,20 @@ def get(conn: Connection, approval_id: str) -> ApprovalRow:
 def waiting(
     conn: Connection, after: str = "", limit: int = 100, session_id: str | None = None
 ) -> list[ApprovalRow]:
-    """Oldest first."""
+    """Oldest first. A request made in practice is seen only in its own conversation."""
     query = select(approvals).where(approvals.c.waiting, approvals.c.id > after)
-    if session_id:
-        query = query.where(approvals.c.session_id == session_id)
+    query = query.where(
+        approvals.c.session_id == session_id if session_id else ~approvals.c.practice
+    )
     return [ApprovalRow(*row) for row in conn.execute(query.order_by(approvals.c.id).limit(limit))]
 
 
 def pulse(conn: Connection) -> tuple[int, int, str]:
     """How many wait, then two values of which one changes whenever the list does."""
     query = select(func.count(), func.sum(approvals.c.changes), func.max(approvals.c.id))
-    count, changes, newest = conn.execute(query.where(approvals.c.waiting)).one()
+    count, changes, newest = conn.execute(
+        query.where(approvals.c.waiting, ~approvals.c.practice)
+    ).one()
     return count, changes or 0, newest or ""
 
 

@@ -12,7 +12,9 @@ from heddled.record.events import (
     Event,
     MessageReceived,
     ModelResponded,
+    OutcomeSettled,
     Payload,
+    SessionBranched,
     Status,
     ToolResult,
     TurnCompleted,
@@ -21,7 +23,7 @@ from heddled.record.events import (
 )
 from heddled.record.redaction import Hiding, Redactor
 from heddled.record.sealing import Key
-from heddled.store import approvals, log, sealed, turns
+from heddled.store import approvals, log, sealed, search, turns
 from heddled.store.approvals import ApprovalRow
 from heddled.store.sessions import Session
 from heddled.store.tables import events, sessions
@@ -83,10 +85,12 @@ class Journal:
             sealed.save(self.conn, self._key, self.session.id, self._added[-1].seq, self.redactor)
         for event in self._added:
             self._update_rows(event)
+        search.index(self.conn, self.session.number, self._added)
         news(self.conn).events.extend(self._added)
 
     def _session_row(self, status: Status) -> dict[str, object]:
         title, cost, tokens = self.session.title, self.session.cost, self.session.tokens
+        unsure = self.session.unsure
         for event in self._added:
             match event.payload:
                 case MessageReceived(text=text) if not title:
@@ -96,6 +100,11 @@ class Journal:
                     tokens += reply.usage.total
                 case ToolResult() as result:
                     cost += result.cost
+                    unsure += result.outcome.status == "unknown"
+                case OutcomeSettled():
+                    unsure = max(0, unsure - 1)
+                case SessionBranched():  # they are the original's to settle
+                    unsure = 0
         hiding = self.redactor.hiding
         return {
             "session": self.session.id,
@@ -104,6 +113,7 @@ class Journal:
             "last_seq": self._added[-1].seq,
             "cost": cost,
             "tokens": tokens,
+            "unsure": unsure,
             "updated_at": self.now,
             "hiding": msgspec.json.encode(hiding, order="sorted").decode() if hiding else None,
         }
@@ -117,7 +127,13 @@ class Journal:
             case TurnWaiting():
                 turns.change(self.conn, event.turn_id, status="waiting-approval")
             case ApprovalRequested(approval_id=approval_id):
-                row = ApprovalRow(approval_id, event.session_id, event.turn_id, event.seq)
+                row = ApprovalRow(
+                    approval_id,
+                    event.session_id,
+                    event.turn_id,
+                    event.seq,
+                    practice=self.session.practice,
+                )
                 approvals.add(self.conn, row)
             case ApprovalSigned(approval_id=approval_id):
                 approvals.touch(self.conn, approval_id)

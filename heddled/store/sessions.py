@@ -1,15 +1,24 @@
 """Sessions: a row for each conversation, kept in step with its events."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, bindparam, exists, func, insert, or_, select
+from sqlalchemy import (
+    ColumnElement,
+    Connection,
+    bindparam,
+    func,
+    insert,
+    literal_column,
+    select,
+)
 
 from heddled.record.clock import Millis
-from heddled.record.errors import BadInput, NotFound
-from heddled.record.events import MessageReceived, MessageSent, Status
+from heddled.record.errors import NotFound
+from heddled.record.events import Status
 from heddled.record.money import Micros
-from heddled.store.tables import events, sessions
+from heddled.store import search as full_text
+from heddled.store.tables import sessions
 
 
 class Session(Struct, frozen=True):
@@ -26,6 +35,9 @@ class Session(Struct, frozen=True):
     created_at: Millis = 0
     updated_at: Millis = 0
     hiding: str | None = None
+    practice: bool = False
+    unsure: int = 0
+    number: int = 0
 
 
 class Search(Struct, frozen=True):
@@ -34,13 +46,14 @@ class Search(Struct, frozen=True):
     channel: str | None = None
     caller: str | None = None
     words: str | None = None
+    unsure: bool = False  # only those with an unknown outcome to settle
+    since: Millis | None = None
+    until: Millis | None = None
     before: str | None = None  # the id of the last session on the page before
     limit: int = 100
 
 
-_LONGEST_SEARCH = 200
-
-_INSERT = insert(sessions)
+_INSERT = insert(sessions).returning(sessions.c.number)
 _BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
 _LOCKED = _BY_ID.with_for_update()
 _LAST_SEQS = select(sessions.c.id, sessions.c.last_seq).where(
@@ -48,8 +61,10 @@ _LAST_SEQS = select(sessions.c.id, sessions.c.last_seq).where(
 )
 
 
-def add(conn: Connection, session: Session) -> None:
-    conn.execute(_INSERT, structs.asdict(session))
+def add(conn: Connection, session: Session) -> Session:
+    row = structs.asdict(session)
+    del row["number"]
+    return structs.replace(session, number=conn.execute(_INSERT, row).scalar_one())
 
 
 def get(conn: Connection, session_id: str, *, lock: bool = False) -> Session:
@@ -69,21 +84,31 @@ def last_seqs(conn: Connection, ids: Iterable[str]) -> dict[str, int]:
 
 def find(conn: Connection, search: Search) -> list[Session]:
     """Newest first."""
-    query = select(sessions).order_by(sessions.c.id.desc()).limit(search.limit)
+    query = select(sessions).where(*_conditions(search))
+    query = query.order_by(sessions.c.number.desc()).limit(search.limit)
+    return [Session(*row) for row in conn.execute(query)]
+
+
+def count(conn: Connection, search: Search) -> int:
+    return conn.execute(
+        select(func.count()).select_from(sessions).where(*_conditions(search))
+    ).scalar_one()
+
+
+def _conditions(search: Search) -> Iterator[ColumnElement[bool]]:
     for name in ("agent", "status", "channel", "caller"):
         if value := getattr(search, name):
-            query = query.where(sessions.c[name] == value)
+            yield sessions.c[name] == value
+    if search.unsure:
+        yield sessions.c.unsure > literal_column("0")  # as a literal, or its index is not used
+    if search.since is not None:
+        yield sessions.c.created_at >= search.since
+    if search.until is not None:
+        yield sessions.c.created_at < search.until
     if search.before:
-        query = query.where(sessions.c.id < search.before)
-    if len(search.words or "") > _LONGEST_SEARCH:
-        raise BadInput(f"A search is at most {_LONGEST_SEARCH} characters.")
-    for word in (search.words or "").split():
-        said = exists().where(
-            events.c.session_id == sessions.c.id,
-            events.c.type.in_((MessageReceived.type, MessageSent.type)),
-            func.casefold(func.json_extract(events.c.payload, "$.text")).contains(
-                word.casefold(), autoescape=True
-            ),
+        last = sessions.alias()
+        yield (
+            sessions.c.number
+            < select(last.c.number).where(last.c.id == search.before).scalar_subquery()
         )
-        query = query.where(or_(sessions.c.id == word, said))
-    return [Session(*row) for row in conn.execute(query)]
+    yield from full_text.conditions(search.words or "")

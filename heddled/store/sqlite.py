@@ -30,7 +30,6 @@ def open_engine(path: Path) -> Engine:
         _use_wal(raw)
         # Full sync: an intent must be on disk before its effect, even if the power goes.
         raw.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST;")
-        raw.create_function("casefold", 1, lambda text: text and text.casefold())
         return raw
 
     # Private from the start. SQLite gives its other files the same permissions.

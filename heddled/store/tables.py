@@ -15,6 +15,9 @@ from sqlalchemy import (
 
 metadata = MetaData()
 
+# SQLite counts up only in a column that is spelt INTEGER.
+_COUNTER = BigInteger().with_variant(Integer, "sqlite")
+
 # Facts about this home that are set once, such as who claimed it.
 facts = Table(
     "facts",
@@ -31,6 +34,20 @@ settings = Table(
     Column("value", Text),
     Column("sealed", LargeBinary),
     Column("updated_at", BigInteger, nullable=False),
+    Column("hosts", Text),  # for a secret: the only hosts it may be sent to, with spaces between
+)
+
+# Who changed which file, rule, setting or account.
+audit = Table(
+    "audit",
+    metadata,
+    Column("id", _COUNTER, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("subject", Text, nullable=False),
+    Column("what", Text, nullable=False),
+    Index("audit_by_kind", "kind", "id"),
 )
 
 # People and integration keys share one set of names, because a rule names either as a caller.
@@ -55,6 +72,27 @@ sign_ins = Table(
     Column("expires_at", BigInteger, nullable=False),
 )
 
+# One-time links with which a person chooses a password.
+invitations = Table(
+    "invitations",
+    metadata,
+    Column("token_hash", Text, primary_key=True),
+    Column("name", Text, nullable=False, unique=True),
+    Column("role", Text),  # None: the account exists, and this resets its password
+    Column("email", Text),
+    Column("by", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+
+# Not in the agent's file, because a pause must also stop versions that were stored before it.
+pauses = Table(
+    "pauses",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("by", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+)
+
 versions = Table(
     "versions",
     metadata,
@@ -72,10 +110,12 @@ contents = Table(
     Column("sealed", LargeBinary, nullable=False),
 )
 
+_UNSURE = text("unsure > 0")
+
 sessions = Table(
     "sessions",
     metadata,
-    Column("id", Text, primary_key=True),
+    Column("id", Text, nullable=False, unique=True),
     Column("agent", Text, nullable=False),
     Column("channel", Text, nullable=False),
     Column("caller", Text),
@@ -88,8 +128,29 @@ sessions = Table(
     Column("created_at", BigInteger, nullable=False),
     Column("updated_at", BigInteger, nullable=False),
     Column("hiding", Text),  # JSON: what is kept out of its record. It only ever grows.
-    Index("sessions_by_agent", "agent", "id"),
-    Index("sessions_by_caller", "caller", "id"),
+    Column("practice", Boolean, nullable=False),
+    Column("unsure", Integer, nullable=False),  # unknown outcomes that nobody has settled
+    Column("number", _COUNTER, primary_key=True),  # in order of beginning; `search` is keyed by it
+    Index("sessions_by_agent", "agent"),
+    Index("sessions_by_caller", "caller", "agent"),
+    Index("sessions_by_status", "status"),
+    Index("sessions_by_time", "created_at"),
+    Index("sessions_unsure", "unsure", sqlite_where=_UNSURE, postgresql_where=_UNSURE),
+)
+
+# What was spent and moved, by the owner's day. Caps are held by `totals`; this is for reading.
+spending = Table(
+    "spending",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),  # model or tool
+    Column("name", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("moved", BigInteger, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+    Column("unpriced", BigInteger, nullable=False),  # calls whose cost is not known
 )
 
 _HAS_KEY = text("idempotency_key IS NOT NULL")
@@ -145,7 +206,7 @@ totals = Table(
 rate_marks = Table(
     "rate_marks",
     metadata,
-    Column("id", BigInteger().with_variant(Integer, "sqlite"), primary_key=True),
+    Column("id", _COUNTER, primary_key=True),
     Column("agent", Text, nullable=False),
     Column("tool", Text, nullable=False),
     Column("at", BigInteger, nullable=False),
@@ -161,6 +222,7 @@ approvals = Table(
     Column("seq", Integer, nullable=False),
     Column("waiting", Boolean, nullable=False),
     Column("changes", Integer, nullable=False),
+    Column("practice", Boolean, nullable=False),
     Index("approvals_waiting", "waiting", "id"),
     Index("approvals_by_session", "session_id"),
 )

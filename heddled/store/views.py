@@ -11,7 +11,9 @@ from heddled.store.sessions import Session
 
 def session_view(session: Session) -> dict[str, Json]:
     times = {"created_at": as_iso(session.created_at), "updated_at": as_iso(session.updated_at)}
-    return {**_plain(session), **times, "hiding": session.hiding is not None}
+    view = {**_plain(session), **times, "hiding": session.hiding is not None}
+    del view["number"]
+    return view
 
 
 def event_view(event: Event, agent: str, version: str | None) -> dict[str, Json]:
@@ -36,7 +38,7 @@ def _plain(value: Json) -> Json:
     fields = {name: _plain(field) for name, field in structs.asdict(value).items()}
     for book_keeping in ("reserved", "rate_marked_at"):
         fields.pop(book_keeping, None)
-    for name in sorted(fields.keys() & {"cost", "most_cost"}):
+    for name in sorted(fields.keys() & {"cost", "most_cost", "moved"}):
         cost = fields.pop(name)
         fields[f"{name}_eur"] = None if cost is None else to_euros(cost)
     if "expires_at" in fields:

@@ -11,6 +11,7 @@ from heddled.policies.verdicts import Gate
 from heddled.record.calls import Arguments, Call
 from heddled.record.errors import BadInput, HeddledError, Unavailable
 from heddled.record.redaction import holds_marker
+from heddled.store import pauses
 from heddled.tools.arguments import check_arguments
 from heddled.turns import spending
 from heddled.turns.context import offered_tools
@@ -76,6 +77,7 @@ def _checked(scene: Scene, call: Call, arguments: Arguments) -> tuple[Tool, Argu
 
 
 def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate | None]:
+    pauses.check_not_paused(scene.conn, scene.session.agent)
     versions, situation = scene.versions(), scene.situation()
     if tool.name not in versions[-1].tools:
         raise BadInput("The assistant no longer has this action.")
@@ -83,12 +85,15 @@ def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate |
     rules = [rule for rule in covering if verdicts.applies(rule, arguments, situation)]
     if reason := verdicts.refusal(rules, situation):
         raise BadInput(reason)
-    bill = spending.bill_for(scene, policies_of(versions), tool, arguments)
     gate = verdicts.gate(rules, situation)
-    if scene.state.unknown and signature(tool.name, arguments) in scene.state.unknown:
+    if scene.state.unknown and signature(tool.name, arguments) in scene.state.unknown.values():
         rest = gate or Gate("")
         gate = replace(rest, reason=f"{_MAY_HAVE_HAPPENED} {rest.reason}".strip())
-    return bill, gate
+    # In practice the asker may answer any request, so nothing that is asked about may really run.
+    simulated = scene.session.practice and (gate is not None or not tool.read_only)
+    if gate and simulated:
+        gate = Gate(gate.reason, adapters=("console",), expires_s=gate.expires_s)
+    return spending.bill_for(scene, policies_of(versions), tool, arguments, simulated), gate
 
 
 def _no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:

@@ -15,7 +15,7 @@ from heddled.record.events import (
     TurnCompleted,
     TurnWaiting,
 )
-from heddled.turns import asking, calling, spending
+from heddled.turns import asking, books, calling, spending
 from heddled.turns.approvals.notices import announce
 from heddled.turns.decide import (
     AskModel,
@@ -43,8 +43,13 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
     for payload in outcome:
         if isinstance(payload, ModelResponded | ModelFailed):
             asking.settle(scene, payload)
-        elif isinstance(payload, ToolResult) and payload.outcome.surely_not_done:
-            spending.give_back_call(scene, scene.state.open_turn.started[payload.call_id])
+        if isinstance(payload, ModelResponded):
+            books.enter_reply(scene, payload)
+        if isinstance(payload, ToolResult):
+            called = scene.state.open_turn.started[payload.call_id]
+            books.enter_call(scene, called, payload)
+            if payload.outcome.surely_not_done:
+                spending.give_back_call(scene, called)
         scene.record(turn_id, payload)
 
 

@@ -92,7 +92,8 @@ def _allow(scene: Scene, model: str, prompt: Prompt, caps: RunningCaps) -> _Allo
             f"This assistant has a spending cap, but the price of {model} is not known. Set it in "
             f"euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
         )
-    today = spending.used_of(scene, claims.running_cost(0, None, scene.situation()))
+    total = claims.running_cost(0, None, scene.situation())
+    today = totals.used(scene.conn, scene.session.agent, total.tool, total.name)
     for period, used, cap in (("day", today, caps.day), ("session", state.cost, caps.session)):
         if cap is not None:
             left, lengths = max(0, cap - used), range(shortest, longest + 1)

@@ -3,7 +3,7 @@
 from heddled.record.calls import Call, Outcome
 from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult
 from heddled.record.ids import new_id
-from heddled.turns import spending
+from heddled.turns import books, spending
 from heddled.turns.admission import Allowed, NeedsApproval, Refused, admit
 from heddled.turns.approvals.notices import announce
 from heddled.turns.context import offered_tools
@@ -45,19 +45,29 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
 def close(scene: Scene, call: Call, outcome: Outcome) -> None:
     """Ends a call without its tool's word. One that had started stays charged."""
     started = scene.state.open_turn.started.get(call.id)
-    scene.note(ToolResult(call.id, call.tool, outcome, started.cost if started else 0))
+    result = ToolResult(call.id, call.tool, outcome, started.cost if started else 0)
+    if started:
+        books.enter_call(scene, started, result)
+    scene.note(result)
 
 
 def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> Admitted:
-    tool, arguments = allowed.tool, allowed.arguments
-    reserved = spending.reserve(scene, tool.name, allowed.bill)
-    marked_at = scene.journal.now if allowed.bill.rate_window_s else None
-    scene.note(
-        ToolCalled(call.id, tool.name, arguments, tool.read_only, tool.cost, reserved, marked_at)
+    tool, arguments, bill = allowed.tool, allowed.arguments, allowed.bill
+    called = ToolCalled(
+        call.id,
+        tool.name,
+        arguments,
+        read_only=tool.read_only,
+        cost=0 if bill.simulated else tool.cost,
+        reserved=spending.reserve(scene, tool.name, bill),
+        rate_marked_at=scene.journal.now if bill.rate_window_s else None,
+        moved=bill.moved,
+        simulated=bill.simulated,
     )
+    scene.note(called)
     retries = scene.state.retry_ids
     first_id = retries.get(signature(tool.name, arguments), call.id) if retries else call.id
-    return Admitted(call.id, tool, arguments, f"{scene.session.id}-{first_id}")
+    return Admitted(call.id, tool, arguments, f"{scene.session.id}-{first_id}", bill.simulated)
 
 
 def _request_approval(scene: Scene, call: Call, needs: NeedsApproval) -> None:

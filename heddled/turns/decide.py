@@ -97,7 +97,11 @@ def decide(state: State, agent: Agent | None, now: Millis) -> Step:
 
 def _interrupted(turn: OpenTurn) -> list[Call]:
     """An intent with no outcome means a crash. Only what changes nothing may be made again."""
-    return [turn.calls[call_id] for call_id, called in turn.started.items() if not called.read_only]
+    return [
+        turn.calls[call_id]
+        for call_id, called in turn.started.items()
+        if not (called.read_only or called.simulated)
+    ]
 
 
 def _reason_to_end(state: State, agent: Agent) -> Fail | None:

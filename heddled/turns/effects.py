@@ -30,6 +30,7 @@ class Admitted:
     tool: Tool
     arguments: Arguments
     idempotency_key: str
+    simulated: bool
 
 
 @dataclass(frozen=True)

@@ -17,6 +17,7 @@ from heddled.record.events import (
     ModelInvoked,
     ModelResponded,
     OperatorInjected,
+    OutcomeSettled,
     ToolCalled,
     ToolResult,
     TurnCompleted,
@@ -61,6 +62,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             state.cost += called.cost
         case ApprovalRequested() | ApprovalSigned() | ApprovalResolved() | ApprovalReminded():
             _take_in_approval(state, event)
+        case OutcomeSettled() as settled:
+            _take_in_settlement(state, settled)
         case TurnWaiting():
             state.waiting.add(event.turn_id)
         case ToolResult() as result:
@@ -176,11 +179,19 @@ def _take_in_effects(state: State, called: ToolCalled, result: ToolResult) -> No
         return
     outcome, same = result.outcome, signature(called.tool, called.arguments)
     if outcome.status == "unknown":
-        state.unknown.add(same)
+        state.unknown[called.call_id] = same
     if outcome.status == "failed" and not outcome.surely_not_done:
         state.retry_ids.setdefault(same, called.call_id)
     elif outcome.status == "ok":
         state.retry_ids.pop(same, None)
+
+
+def _take_in_settlement(state: State, settled: OutcomeSettled) -> None:
+    if not settled.happened:  # one that did happen keeps its twin behind an approval
+        state.unknown.pop(settled.call_id, None)
+    verdict = "did happen" if settled.happened else "did not happen"
+    news = f"[A person checked the {settled.tool} call whose outcome was unknown: it {verdict}.]"
+    state.notes.append(UserMessage(f"{news} {settled.note or ''}".strip(), aside=True))
 
 
 def _count_repeat(turn: OpenTurn, call_id: str, result: str) -> None:

@@ -15,7 +15,7 @@ from heddled.record.events import CancelRequested, MessageReceived, OperatorInje
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
 from heddled.record.redaction import Hiding
-from heddled.store import jobs, sessions, turns
+from heddled.store import jobs, pauses, sessions, turns
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
@@ -35,6 +35,7 @@ class Incoming:
     env: str | None = None  # None: that of the conversation, and prod for a new one
     session_id: str | None = None
     idempotency_key: str | None = None
+    practice: bool = False  # for a new conversation; it cannot be changed afterwards
 
 
 @dataclass(frozen=True)
@@ -78,13 +79,7 @@ class Inbox:
         session = _session_for(conn, incoming, now)
         journal = Journal(conn, self.engine.vault.key, session, now)
         journal.hide_also(hiding)
-        event = journal.add(new_id("t"), MessageReceived(text))
-        key, request = self._hashes(incoming)
-        turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request)
-        turns.add(conn, turn)
-        journal.close("queued" if session.status in _ENDED else session.status)
-        jobs.add(conn, TURN_JOB, session.id, now)
-        return turn
+        return queue_message(journal, MessageReceived(text), *self._hashes(incoming))
 
     def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:
         key, request = self._hashes(incoming)
@@ -118,12 +113,25 @@ class Inbox:
         jobs.add(conn, TURN_JOB, session_id, journal.now)
 
 
+def queue_message(
+    journal: Journal, message: MessageReceived, key: str | None = None, request: str | None = None
+) -> Turn:
+    """Closes the journal."""
+    conn, session = journal.conn, journal.session
+    pauses.check_not_paused(conn, session.agent)
+    event = journal.add(new_id("t"), message)
+    turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request)
+    turns.add(conn, turn)
+    journal.close("queued" if session.status in _ENDED else session.status)
+    jobs.add(conn, TURN_JOB, session.id, journal.now)
+    return turn
+
+
 def _session_for(conn: Connection, incoming: Incoming, now: int) -> Session:
     if incoming.session_id is None:
         origin = (incoming.agent, incoming.channel, incoming.caller, incoming.env or "prod")
-        session = Session(new_id("s"), *origin, created_at=now, updated_at=now)
-        sessions.add(conn, session)
-        return session
+        session = Session(new_id("s"), *origin, created_at=now, practice=incoming.practice)
+        return sessions.add(conn, session)
     session = sessions.get(conn, incoming.session_id, lock=True)
     # Rules are judged against whoever began a conversation, so nobody else may carry it on.
     if session.caller != incoming.caller:

@@ -32,6 +32,8 @@ from heddled.turns.state import State
 
 logger = logging.getLogger(__name__)
 
+_PRACTISED = Outcome("ok", "This was practice, so it counts as done but nothing really happened.")
+
 
 @dataclass(frozen=True)
 class Performer:
@@ -103,6 +105,8 @@ class Performer:
             feed.end_draft(self.session.id)
 
     async def _run(self, call: Admitted) -> ToolResult:
+        if call.simulated:
+            return ToolResult(call.call_id, call.tool.name, _PRACTISED)
         outcome = await self._outcome(call)
         cost = 0 if outcome.surely_not_done else call.tool.cost
         return ToolResult(call.call_id, call.tool.name, outcome, cost, call.tool.untrusted)

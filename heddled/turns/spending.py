@@ -12,7 +12,9 @@ from heddled.policies.verdicts import applies, covering
 from heddled.record.calls import Arguments
 from heddled.record.errors import Conflict
 from heddled.record.events import Reservation, ToolCalled
+from heddled.record.money import Micros
 from heddled.store import totals
+from heddled.store.sessions import Session
 from heddled.turns.scene import Scene
 
 
@@ -24,43 +26,48 @@ class OverLimit(Conflict):
 class Bill:
     claims: Sequence[Claim] = ()
     rate_window_s: int = 0  # the longest that a rate limit on this tool looks back
+    simulated: bool = False
+
+    @property
+    def moved(self) -> Micros:
+        return max((c.amount for c in self.claims if c.tool and c.period != "once"), default=0)
 
 
-def bill_for(scene: Scene, policies: list[Policy], tool: Tool, arguments: Arguments) -> Bill:
+def books_of(session: Session, simulated: bool) -> str:
+    """Whose totals count. Practice meets the real caps, but with totals of its own."""
+    return session.id if simulated else session.agent
+
+
+def bill_for(
+    scene: Scene, policies: list[Policy], tool: Tool, arguments: Arguments, simulated: bool
+) -> Bill:
     """What the call would take. Raises when that is not there now, but takes nothing."""
     situation, rules = scene.situation(), covering(policies, tool.name)
+    books = books_of(scene.session, simulated)
     wanted = claims.claims_of(rules, tool, arguments, situation, scene.engine.vault.key.hash)
-    if tool.cost:
-        # Running costs are the agent's: one total, whichever tool the rule that caps it names.
-        caps = claims.running_caps(
-            rule
-            for rule in policies
-            if applies(rule, arguments if rule in rules else {}, situation)
-        )
-        wanted.append(claims.running_cost(tool.cost, caps.day, situation))
-        if caps.session is not None and scene.state.cost + tool.cost > caps.session:
-            raise OverLimit(
-                claims.over_running("session", scene.state.cost, caps.session, tool.cost)
-            )
+    if tool.cost and not simulated:
+        wanted.append(_running_cost(scene, policies, tool, arguments))
     for claim in wanted:
-        if claim.cap is not None and (used := used_of(scene, claim)) + claim.amount > claim.cap:
-            raise OverLimit(claim.refusal(used))
+        if claim.cap is not None:
+            used = totals.used(scene.conn, books, claim.tool, claim.name)
+            if used + claim.amount > claim.cap:
+                raise OverLimit(claim.refusal(used))
     rates = [(rule, rule.rate_limit) for rule in rules if rule.rate_limit]
     for rule, rate in rates:
         if applies(rule, arguments, situation):
-            _check_rate(scene, tool.name, rate)
-    return Bill(wanted, max((rate.per_seconds for _, rate in rates), default=0))
+            _check_rate(scene, books, tool.name, rate)
+    return Bill(wanted, max((rate.per_seconds for _, rate in rates), default=0), simulated)
 
 
 def reserve(scene: Scene, tool: str, bill: Bill) -> tuple[Reservation, ...]:
     """For a bill made in this same transaction."""
-    agent = scene.session.agent
+    books = books_of(scene.session, bill.simulated)
     for claim in bill.claims:
         # The database has the last word. Were it to disagree, the whole commit is undone.
-        if not totals.add(scene.conn, agent, claim.tool, claim.name, claim.amount, claim.cap):
-            raise OverLimit(claim.refusal(used_of(scene, claim)))
+        if not totals.add(scene.conn, books, claim.tool, claim.name, claim.amount, claim.cap):
+            raise OverLimit(claim.refusal(totals.used(scene.conn, books, claim.tool, claim.name)))
     if bill.rate_window_s:
-        totals.mark_call(scene.conn, agent, tool, scene.journal.now, bill.rate_window_s * 1000)
+        totals.mark_call(scene.conn, books, tool, scene.journal.now, bill.rate_window_s * 1000)
     return tuple(Reservation(claim.tool, claim.name, claim.amount) for claim in bill.claims)
 
 
@@ -75,13 +82,20 @@ def give_back_call(scene: Scene, called: ToolCalled) -> None:
         totals.unmark_call(scene.conn, scene.session.agent, called.tool, called.rate_marked_at)
 
 
-def used_of(scene: Scene, claim: Claim) -> int:
-    return totals.used(scene.conn, scene.session.agent, claim.tool, claim.name)
+def _running_cost(scene: Scene, policies: list[Policy], tool: Tool, arguments: Arguments) -> Claim:
+    """Running costs are the agent's: one total, whichever tool the rule that caps it names."""
+    situation, own, spent = scene.situation(), covering(policies, tool.name), scene.state.cost
+    caps = claims.running_caps(
+        rule for rule in policies if applies(rule, arguments if rule in own else {}, situation)
+    )
+    if caps.session is not None and spent + tool.cost > caps.session:
+        raise OverLimit(claims.over_running("session", spent, caps.session, tool.cost))
+    return claims.running_cost(tool.cost, caps.day, situation)
 
 
-def _check_rate(scene: Scene, tool: str, rate: RateLimit) -> None:
+def _check_rate(scene: Scene, books: str, tool: str, rate: RateLimit) -> None:
     since = scene.journal.now - rate.per_seconds * 1000
-    count, first = totals.calls_since(scene.conn, scene.session.agent, tool, since)
+    count, first = totals.calls_since(scene.conn, books, tool, since)
     if count >= rate.max_calls:
         raise OverLimit(
             f"Rate limit reached: it runs {words.rate(rate.max_calls, rate.per_seconds)}. "

@@ -69,7 +69,8 @@ class State:
     notes: list[UserMessage] = field(default_factory=list)  # from Step in, for the next step
     cancelled: dict[str, str] = field(default_factory=dict)  # who stopped which turn
     long_results: dict[str, str] = field(default_factory=dict)
-    unknown: set[str] = field(default_factory=set)  # signatures of calls that may have happened
+    # The signature of each call that may have happened, by its id.
+    unknown: dict[str, str] = field(default_factory=dict)
     # For a call that failed but may have acted, by signature: the id whose key a retry must carry.
     retry_ids: dict[str, str] = field(default_factory=dict)
     untrusted: bool = False

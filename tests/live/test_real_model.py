@@ -38,4 +38,5 @@ def test_a_real_model_looks_an_invoice_up_and_streams_its_answer(tmp_path):
         assert called[0]["arguments"] == {"invoice_number": "F-2231"}
         assert answer["status"] == "completed"
         assert shown.strip() == answer["reply"].strip()
-        assert any(word in answer["reply"].lower() for word in ("unpaid", "not paid", "not been"))
+        # Something that only the lookup could have told it.
+        assert any(fact in answer["reply"].lower() for fact in ("unpaid", "not paid", "249"))

@@ -13,6 +13,8 @@ from heddled.store.database import Store
 from heddled.store.tables import metadata
 
 pytestmark = pytest.mark.anyio
+# The full-text index is a virtual table, which SQLAlchemy cannot declare.
+NOT_FULL_TEXT = {"include_name": lambda name, kind, _: not (name or "").startswith("search")}
 
 
 @pytest.fixture
@@ -24,7 +26,7 @@ async def store(tmp_path):
 
 async def test_the_migrated_schema_is_the_declared_one(store):
     differences = await store.read(
-        lambda c: compare_metadata(MigrationContext.configure(c), metadata)
+        lambda c: compare_metadata(MigrationContext.configure(c, opts=NOT_FULL_TEXT), metadata)
     )
 
     assert differences == []

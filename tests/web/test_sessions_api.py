@@ -27,7 +27,7 @@ def test_sessions_are_filtered_and_searched(heddled):
     assert titles(heddled.api) == ["100% sure", "About F-2231"]
     assert titles(heddled.api, "agent=other") == ["100% sure"]
     assert titles(heddled.api, "q=f-2231") == ["About F-2231"]
-    assert titles(heddled.api, "q=%25") == ["100% sure"]
+    assert titles(heddled.api, "q=100%25+%22su") == ["100% sure"]
     assert titles(heddled.api, "q=text") == []
     assert heddled.api.get("/api/sessions", params={"q": "a " * 1200}).status_code == 400
     assert titles(heddled.api, "status=error") == titles(heddled.api, "channel=cli") == []

@@ -19,7 +19,7 @@ from heddled.record.errors import BadInput, Conflict, Forbidden, NotFound
 from heddled.record.events import ApprovalResolved, ApprovalSigned, CancelRequested
 from heddled.record.limits import storable
 from heddled.record.sealing import hash_token
-from heddled.store import accounts, approvals, jobs, outbox, turns
+from heddled.store import accounts, approvals, jobs, outbox, pauses, turns
 from heddled.store.journal import Journal
 from heddled.tools.arguments import check_arguments
 from heddled.turns.approvals.notices import decider_of
@@ -69,6 +69,7 @@ def decide_request(
     if ruling.decision == "denied":
         corrected, objection = None, why_not_refuse(decider, demands, caller)
     else:
+        pauses.check_not_paused(conn, journal.session.agent)
         if ruling.seen not in (None, request.corrections):
             raise Conflict("Someone changed this request while you were looking. Look again.")
         corrected = _correction(journal, engine, row.turn_id, request, ruling.arguments)

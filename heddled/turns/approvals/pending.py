@@ -30,6 +30,7 @@ from heddled.turns.approvals.deciding import why_closed
 from heddled.turns.approvals.requests import Request, Requests
 from heddled.turns.engine import Engine
 from heddled.turns.scene import day_of, policies_of
+from heddled.turns.spending import books_of
 
 
 @dataclass(frozen=True)
@@ -103,7 +104,9 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
     [received] = log.read(conn, session.id, turn.first_seq - 1, 1)
     assert isinstance(received.payload, MessageReceived)
     real = sealed.redactor_for(conn, engine.vault.key, session).reveal_json(request.arguments)
-    tool, policies = _tool_and_policies(conn, engine, str(turn.version), request.asked.tool)
+    tool, policies = _tool_and_policies(
+        conn, engine, session.agent, str(turn.version), request.asked.tool
+    )
     demands, closed = request.asked.demands, why_closed(request, engine.clock.now())
     is_approver = not closed and not why_not_approve(decider, demands, session.caller, ())
     return Pending(
@@ -125,13 +128,13 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
 
 
 def _tool_and_policies(
-    conn: Connection, engine: Engine, version_id: str, tool: str
+    conn: Connection, engine: Engine, agent: str, version_id: str, tool: str
 ) -> tuple[Tool | None, list[Policy]]:
     """A request must stay in sight, and refusable, whatever has become of its files."""
     versions = []
     with suppress(Conflict, NotFound):
         versions.append(engine.versions.load(conn, version_id))
-        versions.append(engine.versions.live(versions[0].agent.name))
+        versions.append(engine.versions.live(agent))
     return (versions[0].tools[tool] if versions else None), covering(policies_of(versions), tool)
 
 
@@ -157,5 +160,7 @@ def _totals(
     with suppress(BadInput):  # it will be refused, and there is no amount to show
         for claim in claims.claims_of(rules, tool, arguments, situation, engine.vault.key.hash):
             if claim.cap is not None and claim.period != "once":
-                used = totals.used(conn, session.agent, claim.tool, claim.name)
+                used = totals.used(
+                    conn, books_of(session, session.practice), claim.tool, claim.name
+                )
                 yield Total(claim.period, claim.scope, used, claim.cap, claim.amount)

@@ -28,10 +28,22 @@ def upgrade() -> None:
         sa.Column("seq", sa.Integer(), nullable=False),
         sa.Column("waiting", sa.Boolean(), nullable=False),
         sa.Column("changes", sa.Integer(), nullable=False),
+        sa.Column("practice", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_index("approvals_by_session", "approvals", ["session_id"], unique=False)
     op.create_index("approvals_waiting", "approvals", ["waiting", "id"], unique=False)
+    op.create_table(
+        "audit",
+        sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("subject", sa.Text(), nullable=False),
+        sa.Column("what", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("audit_by_kind", "audit", ["kind", "id"], unique=False)
     op.create_table(
         "contents",
         sa.Column("digest", sa.Text(), nullable=False),
@@ -54,6 +66,17 @@ def upgrade() -> None:
         sa.Column("name", sa.Text(), nullable=False),
         sa.Column("value", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("name"),
+    )
+    op.create_table(
+        "invitations",
+        sa.Column("token_hash", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("role", sa.Text(), nullable=True),
+        sa.Column("email", sa.Text(), nullable=True),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("token_hash"),
+        sa.UniqueConstraint("name"),
     )
     op.create_table(
         "jobs",
@@ -92,6 +115,13 @@ def upgrade() -> None:
     op.create_index("outbox_by_approval", "outbox", ["approval_id"], unique=False)
     op.create_index("outbox_by_link", "outbox", ["link_hash"], unique=True)
     op.create_table(
+        "pauses",
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("agent"),
+    )
+    op.create_table(
         "rate_marks",
         sa.Column("id", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.Column("agent", sa.Text(), nullable=False),
@@ -115,10 +145,24 @@ def upgrade() -> None:
         sa.Column("created_at", sa.BigInteger(), nullable=False),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
         sa.Column("hiding", sa.Text(), nullable=True),
-        sa.PrimaryKeyConstraint("id"),
+        sa.Column("practice", sa.Boolean(), nullable=False),
+        sa.Column("unsure", sa.Integer(), nullable=False),
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("id"),
     )
-    op.create_index("sessions_by_agent", "sessions", ["agent", "id"], unique=False)
-    op.create_index("sessions_by_caller", "sessions", ["caller", "id"], unique=False)
+    op.create_index("sessions_by_agent", "sessions", ["agent"], unique=False)
+    op.create_index("sessions_by_caller", "sessions", ["caller", "agent"], unique=False)
+    op.create_index("sessions_by_status", "sessions", ["status"], unique=False)
+    op.create_index("sessions_by_time", "sessions", ["created_at"], unique=False)
+    op.create_index(
+        "sessions_unsure",
+        "sessions",
+        ["unsure"],
+        unique=False,
+        sqlite_where=sa.text("unsure > 0"),
+        postgresql_where=sa.text("unsure > 0"),
+    )
     op.create_table(
         "settings",
         sa.Column("kind", sa.Text(), nullable=False),
@@ -126,6 +170,7 @@ def upgrade() -> None:
         sa.Column("value", sa.Text(), nullable=True),
         sa.Column("sealed", sa.LargeBinary(), nullable=True),
         sa.Column("updated_at", sa.BigInteger(), nullable=False),
+        sa.Column("hosts", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("kind", "name"),
     )
     op.create_table(
@@ -134,6 +179,19 @@ def upgrade() -> None:
         sa.Column("account", sa.Text(), nullable=False),
         sa.Column("expires_at", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("token_hash"),
+    )
+    op.create_table(
+        "spending",
+        sa.Column("day", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("kind", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("calls", sa.BigInteger(), nullable=False),
+        sa.Column("cost", sa.BigInteger(), nullable=False),
+        sa.Column("moved", sa.BigInteger(), nullable=False),
+        sa.Column("tokens", sa.BigInteger(), nullable=False),
+        sa.Column("unpriced", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("day", "agent", "kind", "name"),
     )
     op.create_table(
         "totals",
@@ -176,4 +234,8 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("alive_until", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
+    )
+    op.execute(
+        "CREATE VIRTUAL TABLE search USING fts5"
+        "(text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
     )

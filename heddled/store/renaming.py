@@ -1,0 +1,46 @@
+"""Carrying conversations and totals over to a new name, so that a rename resets no cap."""
+
+from collections.abc import Collection
+
+from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, update
+
+from heddled.record.errors import Conflict
+from heddled.store.tables import pauses, rate_marks, sessions, spending, totals
+
+_SUMS = {totals: ("used",), spending: ("calls", "cost", "moved", "tokens", "unpriced")}
+
+
+def rename_agent(conn: Connection, old: str, new: str) -> None:
+    conn.execute(delete(pauses).where(pauses.c.agent == new))
+    for table in (sessions, rate_marks, pauses):
+        conn.execute(update(table).where(table.c.agent == old).values(agent=new))
+    for table in _SUMS:
+        _merge(conn, table, table.c.agent == old, {"agent": new})
+
+
+def rename_tool(conn: Connection, old: str, new: str, agents: Collection[str]) -> None:
+    """`agents` are those that mount it. Raises while one of them has a turn open."""
+    busy = select(sessions.c.agent).where(
+        sessions.c.status.in_(("running", "waiting-approval")), sessions.c.agent.in_(agents)
+    )
+    if agent := conn.scalar(busy.limit(1)):
+        raise Conflict(
+            f"{agent} is in a conversation that knows this action by its present name, and its "
+            "caps are counted under that name. Let that finish, or stop it, and try again."
+        )
+    conn.execute(update(rate_marks).where(rate_marks.c.tool == old).values(tool=new))
+    _merge(conn, totals, totals.c.tool == old, {"tool": new})
+    _merge(conn, spending, (spending.c.kind == "tool") & (spending.c.name == old), {"name": new})
+
+
+def _merge(
+    conn: Connection, table: Table, which: ColumnElement[bool], renamed: dict[str, str]
+) -> None:
+    """Something that was deleted may have left rows under the new name. They are added to."""
+    rows = [{**row, **renamed} for row in conn.execute(select(table).where(which)).mappings()]
+    conn.execute(delete(table).where(which))
+    for row in rows:
+        same = [column == row[column.name] for column in table.primary_key]
+        sums = {name: table.c[name] + row[name] for name in _SUMS[table]}
+        if not conn.execute(update(table).where(*same).values(sums)).rowcount:
+            conn.execute(insert(table), row)
