@@ -20,7 +20,7 @@ def with_headers(app: ASGIApp) -> ASGIApp:
                 headers = [*message["headers"], *_ALWAYS]
                 if not any(name == b"cache-control" for name, _ in headers):
                     headers.append((b"cache-control", b"no-store"))
-                if cookie := scope["state"].get("set_cookie"):
+                for cookie in scope["state"].get("set_cookies", {}).values():
                     headers.append((b"set-cookie", cookie.encode()))
                 message["headers"] = headers
             await send(message)

@@ -10,11 +10,14 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from litestar import MediaType, Response
 from litestar.response import Redirect
 
+from heddled.policies.words import channel_in_words
 from heddled.record.labels import in_words
+from heddled.record.money import format_euros
 from heddled.store import approvals
 from heddled.web.exact_text import chips, exact
 from heddled.web.markdown import markdown
 from heddled.web.stylesheet import stylesheet
+from heddled.web.times import when
 from heddled.web.visit import CSRF_HEADER, Visit
 
 Page = Response[Any]
@@ -39,13 +42,31 @@ def url(visit: Visit, *segments: str, **query: str | int | None) -> str:
 
 
 async def page(visit: Visit, template: str, status: int = 200, **values: object) -> Page:
-    if visit.account:
-        values["waiting"], *_ = await visit.services.store.read(approvals.pulse)
-    return bare_page(visit, template, status, who=visit.account, csrf=visit.csrf_token, **values)
+    """Templates also get `who`, `csrf`, `url(...)`, `when(moment)` and `settings`."""
+    engine = visit.services.engine
+    settings, (waiting, *_) = await engine.store.read(
+        lambda conn: (engine.vault.load(conn), approvals.pulse(conn))
+    )
+    values = {
+        "who": visit.account,
+        "csrf": visit.csrf_token,
+        "waiting": waiting,
+        "said": visit.take_said(),
+        "settings": settings,
+        "when": partial(when, now=engine.clock.now(), zone=settings.timezone()),
+        **values,
+    }
+    return bare_page(visit, template, status, **values)
 
 
 def redirect(address: str) -> Page:
     return Redirect(address, status_code=303)
+
+
+def done(visit: Visit, address: str, said: str) -> Page:
+    """After a change: goes on to `address`, where `said` is shown once."""
+    visit.say(said)
+    return redirect(address)
 
 
 def fragment(template: str, macro: str, *arguments: object) -> str:
@@ -85,5 +106,6 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
+    environment.filters.update(euros=format_euros, way_in=channel_in_words)
     environment.globals.update(stylesheet_version=stylesheet().version)
     return environment

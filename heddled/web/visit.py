@@ -3,6 +3,7 @@
 import hmac
 import secrets
 from typing import Any
+from urllib.parse import quote
 
 from litestar import Request
 from litestar.datastructures import State
@@ -16,6 +17,7 @@ from heddled.store.accounts import Account
 from heddled.web.services import Services
 
 COOKIE = "heddled"
+_SAID = "heddled_said"
 CSRF_FIELD = "csrf"
 CSRF_HEADER = "x-csrf-token"
 
@@ -85,6 +87,20 @@ class Visit(Request[Any, Any, State]):
         value = (await self.form()).get(name)
         return storable(value).replace("\r\n", "\n") if isinstance(value, str) else default
 
+    async def fields(self, name: str) -> list[str]:
+        """Every value of a field that a form may send several times."""
+        values = (await self.form()).getall(name, []) if "form" in self.content_type[0] else []
+        return [storable(v).replace("\r\n", "\n") for v in values if isinstance(v, str)]
+
+    def say(self, sentence: str) -> None:
+        """For the next page to show."""
+        self._send_cookie(_SAID, quote(sentence[:300]), 30)
+
+    def take_said(self) -> str:
+        if said := self.cookies.get(_SAID, ""):
+            self._send_cookie(_SAID, "", 0)
+        return said
+
     async def json_object(self) -> dict[str, Json]:
         body = await self.body()
         value = parse_json(body, "The request") if body.strip() else {}
@@ -111,11 +127,14 @@ class Visit(Request[Any, Any, State]):
             return token.strip()
 
     def _set_cookie(self, value: str) -> str:
-        secure = "; Secure" if self.scope["scheme"] == "https" else ""
         self._notes["cookie"] = value
-        rules = f"Path=/; Max-Age={SIGN_IN_MS // 1000}; HttpOnly; SameSite=Lax{secure}"
-        self._notes["set_cookie"] = f"{COOKIE}={value}; {rules}"
+        self._send_cookie(COOKIE, value, SIGN_IN_MS // 1000)
         return value
+
+    def _send_cookie(self, name: str, value: str, seconds: int) -> None:
+        secure = "; Secure" if self.scope["scheme"] == "https" else ""
+        rules = f"Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
+        self._notes.setdefault("set_cookies", {})[name] = f"{name}={value}; {rules}"
 
 
 def whole_number(name: str, text: str, least: int = 0, most: int = 2**31 - 1) -> int:

@@ -1,14 +1,10 @@
-"""The console's pages, one file per resource."""
+"""The console's pages, one file per resource. Each file lists its handlers as `ROUTES`."""
 
-from heddled.web.console import agents, assets, setup, sign_in, try_it
-from heddled.web.console.approvals import link, listing
+import importlib
+import pkgutil
 
 ROUTES = [
-    *agents.ROUTES,
-    *assets.ROUTES,
-    *link.ROUTES,
-    *listing.ROUTES,
-    *setup.ROUTES,
-    *sign_in.ROUTES,
-    *try_it.ROUTES,
+    route
+    for module in pkgutil.walk_packages(__path__, f"{__name__}.")
+    for route in getattr(importlib.import_module(module.name), "ROUTES", ())
 ]
