@@ -86,8 +86,17 @@ def running_caps(rules: Iterable[Policy]) -> RunningCaps:
     )
 
 
+def cost_total(day: str) -> str:
+    return f"cost {day}"
+
+
+def money_total(amount_input: str, day_or_session: str) -> str:
+    """A total that is kept for each value has this name, a space, and that value's hash."""
+    return f"moved {amount_input} {day_or_session}"
+
+
 def running_cost(amount: Micros, cap: Micros | None, situation: Situation) -> Claim:
-    return Claim("", f"cost {situation.day}", amount, cap, "day")
+    return Claim("", cost_total(situation.day), amount, cap, "day")
 
 
 def claims_of(
@@ -115,7 +124,7 @@ class _Call:
 
     def claims(self, rules: Sequence[Policy]) -> Iterator[Claim]:
         if not self.tool.read_only and (amount := _euros(self.arguments.get(DEFAULT_AMOUNT))):
-            name = f"moved {DEFAULT_AMOUNT} {self.situation.day}"
+            name = money_total(DEFAULT_AMOUNT, self.situation.day)
             yield Claim(self.tool.name, name, amount, None, "day")
         for rule in rules:
             enforced = applies(rule, self.arguments, self.situation)
@@ -148,7 +157,7 @@ class _Call:
         )
         for period, which, cap in periods:
             if cap is not None:
-                name = f"moved {amount_input} {which}{per}"
+                name = money_total(amount_input, which) + per
                 yield Claim(self.tool.name, name, amount, cap, period, scope)
 
     def _values(self, inputs: Iterable[str]) -> str:

@@ -16,7 +16,7 @@ from heddled.store.tables import sessions
 
 LONGEST_SEARCH = 200
 _MOST_WORDS = 10
-_SEQ_BITS = 24
+SEQ_BITS = 24
 # Of each event. A message can be 10 MB, and is found by its beginning.
 _LONGEST_TEXT = 20_000
 _WORD = re.compile(r"[^\W_]+")
@@ -30,7 +30,7 @@ _INSERT = insert(_search)
 def index(conn: Connection, session_number: int, added: Iterable[events.Event]) -> None:
     texts = {e.seq: text for e in added if (text := _searchable(e.payload)[:_LONGEST_TEXT])}
     if texts:
-        row_id = session_number << _SEQ_BITS | max(texts)
+        row_id = session_number << SEQ_BITS | max(texts)
         conn.execute(_INSERT, {"rowid": row_id, "text": _folded("\n".join(texts.values()))})
 
 
@@ -40,7 +40,7 @@ def conditions(words: str) -> Iterator[ColumnElement[bool]]:
         raise BadInput(f"A search is at most {_MOST_WORDS} words and {LONGEST_SEARCH} characters.")
     for word in words.split():
         phrase = " ".join(_WORD.findall(_folded(word)))
-        numbers = select(_search.c.rowid.op(">>")(_SEQ_BITS)).select_from(_search)
+        numbers = select(_search.c.rowid.op(">>")(SEQ_BITS)).select_from(_search)
         matches = literal_column("search").op("MATCH")(f'"{phrase}"*')
         if re.fullmatch(r"s_[0-9a-z]{20}", word):
             yield sessions.c.id == word

@@ -21,6 +21,12 @@ def used(conn: Connection, agent: str, tool: str, name: str) -> int:
     return conn.scalar(_USED, {"of_agent": agent, "of_tool": tool, "of_name": name}) or 0
 
 
+def highest(conn: Connection, agent: str, tool: str, name: str) -> int:
+    """Of the totals whose names are `name`, a space and more."""
+    query = select(func.max(totals.c.used)).filter_by(agent=agent, tool=tool)
+    return conn.scalar(query.where(totals.c.name > f"{name} ", totals.c.name < f"{name}!")) or 0
+
+
 def add(
     conn: Connection, agent: str, tool: str, name: str, amount: int, cap: int | None = None
 ) -> bool:

@@ -55,7 +55,8 @@ def _in_words(request: Visit, error: Exception) -> tuple[int, str]:
     if isinstance(error, HTTPException) and error.status_code < 500:
         fallback = f"The request could not be read: {error.detail}."
         return error.status_code, _FRAMEWORK.get(error.status_code, fallback)
-    if request.url.path.startswith("/static/") and isinstance(error, ValueError | OSError):
+    cause = error.__cause__ or error
+    if request.url.path.startswith("/static/") and isinstance(cause, ValueError | OSError):
         return 404, _FRAMEWORK[404]  # a name that no file could have
     # The route's pattern, not the address, which may hold a token.
     route = request.scope.get("path_template", "a request")

@@ -1,4 +1,4 @@
-"""The front door, and claiming a Heddled that has no accounts yet."""
+"""Claiming a Heddled that has no accounts yet."""
 
 from litestar import get, post
 
@@ -7,12 +7,6 @@ from heddled.record.errors import BadInput
 from heddled.web.access import ANYONE
 from heddled.web.rendering import Page, page, redirect, url
 from heddled.web.visit import Visit
-
-
-@get("/", access=ANYONE)
-async def front_door(request: Visit) -> Page:
-    claimed = await request.services.accounts.claimed()
-    return redirect(url(request, "agents" if claimed else "setup"))
 
 
 @get("/setup", access=ANYONE)
@@ -41,4 +35,4 @@ async def _form(request: Visit, status: int = 200, username: str = "", error: st
     )
 
 
-ROUTES = [front_door, show_setup, claim]
+ROUTES = [show_setup, claim]

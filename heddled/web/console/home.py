@@ -1,0 +1,81 @@
+"""Home: how to begin, and later what needs attention and how today is going."""
+
+import asyncio
+from dataclasses import dataclass
+
+from litestar import get
+from sqlalchemy import Connection
+
+from heddled.policies.signing import Decider
+from heddled.record.clock import as_datetime
+from heddled.record.money import Micros
+from heddled.store import sessions, spending
+from heddled.store.sessions import Search, Session
+from heddled.turns.approvals.pending import Pending, waiting_for
+from heddled.turns.engine import Engine
+from heddled.web.access import ANYONE
+from heddled.web.console.caps import cap_meters
+from heddled.web.rendering import Page, page, redirect, url
+from heddled.web.visit import Visit
+
+_SHOWN = 5
+_WEEK_MS = 7 * 24 * 3600 * 1000
+
+
+@dataclass(frozen=True)
+class Today:
+    day: str
+    requests: list[Pending]
+    unsure: list[Session]
+    failed: list[Session]  # in the last week
+    latest: list[Session]
+    ran: int
+    failed_today: int
+    cost: Micros
+    moved: Micros
+    unpriced: int
+
+
+@get("/", access=ANYONE)
+async def show_home(request: Visit) -> Page:
+    services = request.services
+    if request.account is None or request.account.is_key:
+        return redirect(url(request, "login" if await services.accounts.claimed() else "setup"))
+    agents = await asyncio.to_thread(services.catalogue.agents)
+    tools = await asyncio.to_thread(services.catalogue.tools)
+    decider = Decider(request.who.name, "console", request.who.role)
+    today = await services.store.read(_today, services.engine, decider)
+    if not today.latest:
+        return await page(request, "home/beginning.html", agents=agents, tools=tools)
+    caps = await cap_meters(request, agents, today.day)
+    return await page(
+        request,
+        "home/today.html",
+        today=today,
+        broken=[entry for entry in agents if entry.version is None],
+        caps=[cap for cap in caps if cap.tone != "accent"],
+    )
+
+
+def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
+    now = engine.clock.now()
+    local = as_datetime(now, engine.vault.load(conn).timezone())
+    midnight = int(local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp() * 1000)
+    spent = spending.since(conn, str(local.date()))
+    requests = waiting_for(conn, engine, decider, limit=4 * _SHOWN)
+    failed = sessions.find(conn, Search(status="error", limit=_SHOWN))
+    return Today(
+        day=str(local.date()),
+        requests=[each for each in requests if not each.cannot_approve][:_SHOWN],
+        unsure=sessions.find(conn, Search(unsure=True, limit=_SHOWN)),
+        failed=[session for session in failed if session.updated_at > now - _WEEK_MS],
+        latest=sessions.find(conn, Search(limit=_SHOWN + 3)),
+        ran=sessions.count(conn, Search(since=midnight)),
+        failed_today=sessions.count(conn, Search(status="error", since=midnight)),
+        cost=sum(row.cost for row in spent),
+        moved=sum(row.moved for row in spent),
+        unpriced=sum(row.unpriced for row in spent),
+    )
+
+
+ROUTES = [show_home]

@@ -1,0 +1,63 @@
+"""A month in a small made-up company, for pages that need something on them."""
+
+import random
+
+from heddled.authoring.create import STARTER_AGENT
+from heddled.definitions.starter_files import starter
+from heddled.record.calls import Usage
+from tests.support.far_end import Answer
+from tests.support.kit import MODEL, texts
+from tests.support.model_server import Fail, Say, Use
+
+SUPPLIERS = ("Example Paper", "Sample Couriers", "Demo Cleaning")
+RULES = [
+    {"tool": "pay_supplier", "when": {"amount_eur": {"above": 400}}, "requires_approval": True},
+    {"tool": "pay_supplier", "budget": {"max_eur_per_day": 1500}},
+    {"tool": "*", "budget": {"max_eur_per_day": 5}, "redact": ["iban"]},
+]
+
+
+def _clerk(body):
+    question = texts(body, "user")[-1]
+    if "statement" in question:
+        return Fail(400, body="The service could not read the request.")
+    if body["messages"][-1]["role"] != "user":
+        return Say("That is **done**.", Usage(input=1400, output=40))
+    supplier, _, amount = question.removeprefix("Pay ").partition(" €")
+    payment = {"supplier": supplier, "amount_eur": int(amount)}
+    return Use(("pay_supplier", payment), usage=Usage(input=1200, output=60))
+
+
+def run_a_month(heddled, model, far, days=30):
+    """Needs a `FakeClock`. Ends on a day with a request, a failure, an unknown and a near cap."""
+    for path, content in starter().items():
+        heddled.write(path, content.decode())
+    heddled.set(f"price.{MODEL}", "input=3 output=15")
+    heddled.tool(
+        "pay_supplier",
+        description="Pay a supplier an amount in euros.",
+        type="http",
+        input={"supplier": "string", "amount_eur": "number"},
+        config={"method": "POST", "url": far.url},
+        cost_eur=0.02,
+    )
+    ways_in, about = ("webchat", "webhook", "chat"), "Pays suppliers’ invoices."
+    heddled.agent(
+        "payables", ["pay_supplier"], ways_in, model=MODEL, policies=RULES, description=about
+    )
+    far.answer(
+        lambda request: Answer(
+            504 if request.json["amount_eur"] == 77 else 200, json={"paid": True}
+        )
+    )
+    model.respond(_clerk)
+    shop, dice = heddled.key("bookkeeping"), random.Random(1)
+    for _ in range(days - 1):
+        for _ in range(dice.randrange(4)):
+            shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{dice.randrange(80, 400)}", "payables")
+        heddled.skip(86_400)
+    for amount in (390, 380, 77, 385):
+        shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{amount}", "payables")
+    shop.ask("Send the statement for NL91 ABNA 0417 1643 00", "payables")
+    shop.ask("Is invoice F-2231 paid?", STARTER_AGENT)
+    return shop.ask("Refund €40 on F-2231", STARTER_AGENT)
