@@ -1,6 +1,8 @@
 import pytest
 
+from tests.support.asking import Asking
 from tests.support.browser import chromium, window
+from tests.support.far_end import FarEnd
 from tests.support.heddled import Heddled
 from tests.support.model_server import ModelServer
 
@@ -29,3 +31,9 @@ def heddled(tmp_path, model):
 def page(browser, heddled):
     with window(browser, heddled) as page:
         yield page
+
+
+@pytest.fixture
+def asking(heddled, model, far):
+    with FarEnd() as hook:
+        yield Asking(heddled, model, far, hook, "vllm/scripted")

@@ -16,6 +16,7 @@ def test_from_claiming_to_a_first_answer(browser, tmp_path):
         page.get_by_role("button", name="Claim it").click()
         page.get_by_role("button", name="Start with the example").click()
         page.get_by_role("link", name="Try it").first.click()
+        page.wait_for_url("**/try")  # Enter sends only once the script has loaded
         expect(page.get_by_text("This is the stand-in model.")).to_be_visible()
 
         page.get_by_label("Message").fill("Is invoice F-2231 paid?")

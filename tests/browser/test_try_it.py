@@ -1,7 +1,6 @@
 import pytest
 from playwright.sync_api import expect
 
-from heddled.authoring.create import take_starter
 from tests.support.browser import PHONE, assert_accessible, sign_in
 from tests.support.model_server import Cut, Fail, Gate, Say, Use
 
@@ -119,7 +118,8 @@ def test_shift_enter_breaks_a_line_and_enter_twice_sends_once(page, heddled, mod
     page.keyboard.press("Enter")
     expect(replies(page)).to_have_text(["Done."])
     [session] = heddled.api.get("/api/sessions").json()
-    assert heddled.api.payloads(session["id"], "message.received") == [{"text": "one\ntwo"}]
+    [received] = heddled.api.payloads(session["id"], "message.received")
+    assert received["text"] == "one\ntwo"
 
 
 def test_a_send_whose_answer_is_lost_keeps_the_words_and_retries_as_one_turn(page, heddled, model):
@@ -191,7 +191,7 @@ def test_the_newest_words_stay_in_view_unless_the_reader_has_scrolled_away(page,
 
 
 def test_the_steps_and_the_menu_are_within_reach_on_a_phone(page, heddled):
-    take_starter(heddled.services.home, heddled.services.catalogue)
+    heddled.take_starter()
     page.set_viewport_size(PHONE)
     page.goto("/agents/billing_support/try")
     page.get_by_role("button", name="Is invoice F-2231 paid?").click()

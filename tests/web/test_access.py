@@ -23,8 +23,8 @@ def test_every_route_states_who_may_use_it_and_holds_to_that(heddled):
     for method, path, access in routes(heddled):
         assert isinstance(access, Access), f"{method} {path} has no rule"
         for role, client in callers.items() if access.roles else ():
-            response = client.request(method, path)
-            sent_to_sign_in = response.headers.get("location", "").startswith("/login")
+            with client.stream(method, path) as response:  # some never end
+                sent_to_sign_in = response.headers.get("location", "").startswith("/login")
             refused = response.status_code in (401, 403) or sent_to_sign_in
             assert refused == (role not in access.roles), f"{method} {path} as {role}"
 

@@ -10,6 +10,7 @@ from heddled.policies.words import channel_in_words, listed
 from heddled.record.clock import as_datetime
 from heddled.record.labels import Detail, in_words
 from heddled.record.money import format_euros
+from heddled.record.redaction import is_marker
 from heddled.turns.approvals.pending import Pending, Total, waiting_for
 from heddled.turns.engine import Engine
 from heddled.web.console.approvals.arguments import as_money, in_full
@@ -110,6 +111,8 @@ class Card:
 
     @property
     def meters(self) -> list[Meter]:
+        if any(is_marker(self.pending.arguments.get(name)) for name in self.pending.in_euros):
+            return []  # a meter would give away the amount that is hidden from this reader
         return [_meter(total) for total in self.pending.totals]
 
     @property

@@ -36,7 +36,8 @@ function apply(html) {
   for (const fragment of [...parsed.content.children]) {
     const present = document.getElementById(fragment.id);
     if (!present) document.getElementById(fragment.dataset.into)?.append(fragment);
-    else if (!("final" in present.dataset)) replaceKeepingWork(present, fragment);
+    else if ("final" in present.dataset || present.isEqualNode(fragment)) continue;
+    else replaceKeepingWork(present, fragment);
   }
 }
 
