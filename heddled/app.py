@@ -6,6 +6,7 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from heddled.authoring.author import Author
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
 from heddled.models.gateway import Models
@@ -48,6 +49,8 @@ async def open_heddled(
         key = await store.write(open_key, home.key_file, environ)
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)
+        author = Author(home, catalogue, store, vault, clock)
+        await author.recover()
         outbound, models = Outbound(), Models(clock)
         toolbox = Toolbox(home, outbound)
         for part in (outbound, models, toolbox):
@@ -64,6 +67,7 @@ async def open_heddled(
             inbox=Inbox(engine),
             accounts=Accounts(store, vault, passwords, clock),
             doorman=Doorman(store, passwords, clock),
+            author=author,
         )
 
 

@@ -1,72 +1,99 @@
 """New agents and tools. Nothing here ever writes over a file."""
 
+import keyword
 import os
+import re
 from collections.abc import Mapping
-from pathlib import Path
 
-from heddled.definitions.blanks import blank_agent, blank_tool, check_name
-from heddled.definitions.catalogue import Catalogue
-from heddled.definitions.home import Home
+from heddled.authoring.plans import Deed, Plan
+from heddled.authoring.review import Desk, Review
+from heddled.authoring.saving import checked
+from heddled.authoring.steps import Write
+from heddled.authoring.subjects import Subject
+from heddled.definitions.blanks import blank_agent, blank_tool
 from heddled.definitions.starter_files import starter
-from heddled.record.errors import Conflict, Unavailable
-from heddled.record.ids import new_id
 
 STARTER_AGENT = "billing_support"
 
-
-def take_starter(home: Home, catalogue: Catalogue) -> list[str]:
-    """Writes the parts of the example whose names are free, and returns their paths."""
-    taken = _names_in_use(catalogue)
-    return _write(home, {p: content for p, content in starter().items() if _owner(p) not in taken})
+_TAKEN_IN_A_HANDLER = ("args", "ctx")
 
 
-def new_agent(home: Home, catalogue: Catalogue, name: str) -> list[str]:
-    _check_free(catalogue, "agents", name)
-    return _write(home, blank_agent(name))
+def plan_starter(desk: Desk) -> Plan:
+    """Unchecked, since it also goes beside an owner's own actions of the same names."""
+    files = {
+        path: content for path, content in starter().items() if not _owner(path).place(desk.source)
+    }
+    steps = _new_files(desk, files)
+    owners = list(dict.fromkeys(_owner(step.path) for step in steps))
+    deeds = [Deed(o.kind, o.name, f"Created the {o.noun} from the example.") for o in owners]
+    return Plan(steps, [*deeds, *Review(desk, steps).rule_deeds(owners)])
 
 
-def new_tool(home: Home, catalogue: Catalogue, name: str) -> list[str]:
-    _check_free(catalogue, "tools", name)
-    return _write(home, blank_tool(name))
+def plan_blank(desk: Desk, subject: Subject) -> Plan:
+    subject.check_free(desk.source)
+    files = (blank_agent if subject.kind == "agent" else blank_tool)(subject.name)
+    return checked(desk, subject, _new_files(desk, files), f"Created the {subject.noun}.")
 
 
-def _names_in_use(catalogue: Catalogue) -> set[tuple[str, str]]:
-    agents = {("agents", entry.name) for entry in catalogue.agents()}
-    return agents | {("tools", entry.name) for entry in catalogue.tools()}
+def starting_handler(name: str, description: str, inputs: Mapping[str, str]) -> str:
+    """Python that runs as it stands. `inputs` gives each one's type, with `?` if optional."""
+    variables = _variables(inputs)
+    summary = _one_line(description) or _one_line(name)
+    lines = [f"# {summary}", "", "", "def handle(args, ctx):"]
+    for key, variable in variables.items():
+        kind = _one_line(inputs[key])
+        if kind.endswith("?") or key.endswith("?"):
+            lines.append(
+                f"    {variable} = args.get({_literal(key)})  # {kind.rstrip('?')}, or None"
+            )
+        else:
+            lines.append(f"    {variable} = args[{_literal(key)}]  # {kind}")
+    received = ", ".join(f"{_literal(key)}: {variable}" for key, variable in variables.items())
+    lines += [
+        *([""] if variables else []),
+        '    # Do the work here. ctx.secret("name") gives a secret; ctx.log(text) keeps a note.',
+        f"    ctx.log({_literal(f'{name} ran')})",
+        "",
+        "    # The assistant reads what you return, or the message of an exception you raise.",
+        f'    return {{"received": {{{received}}}}}',
+    ]
+    return "\n".join(lines) + "\n"
 
 
-def _owner(path: str) -> tuple[str, str]:
+def _variables(inputs: Mapping[str, str]) -> dict[str, str]:
+    variables: dict[str, str] = {}
+    for key in inputs:
+        variable = "_".join(re.findall(r"[a-z0-9]+", key.lower())) or "value"
+        if variable[0].isdigit():
+            variable = f"input_{variable}"
+        while keyword.iskeyword(variable) or variable in (
+            *_TAKEN_IN_A_HANDLER,
+            *variables.values(),
+        ):
+            variable += "_"
+        variables[key] = variable
+    return variables
+
+
+def _literal(text: str) -> str:
+    escaped = text.removesuffix("?").encode("unicode_escape").decode().replace('"', '\\"')
+    return f'"{escaped}"'
+
+
+def _one_line(text: str) -> str:
+    """Safe in a comment, where `coding:` on the first line would set the file's encoding."""
+    words = "".join(c if c.isprintable() else " " for c in text).split()
+    return re.sub(r"coding(?=[:=])", "coding ", " ".join(words))
+
+
+def _owner(path: str) -> Subject:
     folder, name, *_ = path.split("/")
-    return folder, name.partition(".")[0]
+    return Subject("agent" if folder == "agents" else "tool", name.partition(".")[0])
 
 
-def _check_free(catalogue: Catalogue, folder: str, name: str) -> None:
-    check_name(name)
-    if (folder, name) in _names_in_use(catalogue):
-        thing = "an assistant" if folder == "agents" else "an action"
-        raise Conflict(f"There is already {thing} called '{name}'. Choose another name.")
-
-
-def _write(home: Home, files: Mapping[str, bytes]) -> list[str]:
+def _new_files(desk: Desk, files: Mapping[str, bytes]) -> list[Write]:
     # What is pointed at comes first, so that no definition is ever seen half there.
     paths = sorted(files, key=lambda path: (path.endswith(".yaml"), path.startswith("agents/")))
-    written = [path for path in paths if not (home.root / path).exists()]
-    for path in written:
-        try:
-            _write_whole(home.root / path, files[path])
-        except OSError as error:
-            raise Unavailable(f"{path} could not be written: {error.strerror}.") from error
-    return written
-
-
-def _write_whole(path: Path, content: bytes) -> None:
-    path.parent.mkdir(parents=True, exist_ok=True)
-    draft = path.with_name(f".{new_id('draft')}")
-    try:
-        with draft.open("xb") as file:
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-        draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    return [
+        Write(path, None, files[path]) for path in paths if not os.path.lexists(desk.root / path)
+    ]

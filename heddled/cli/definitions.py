@@ -1,36 +1,65 @@
-"""`init`, `new`, `check` and `tool test`."""
+"""`init`, `new`, `mv`, `rm`, `check` and `tool test`."""
 
 import sys
+from typing import TYPE_CHECKING
 
 import click
 
 from heddled.cli.common import find_home, json_option, print_json, say, with_heddled
 
+if TYPE_CHECKING:
+    from heddled.authoring.author import Kind
+
+_kind_argument = click.argument("kind", type=click.Choice(["agent", "tool"]))
+
 
 @click.command()
 def init() -> None:
     """Make the folders here, and write the starter example."""
-    from heddled.authoring.create import STARTER_AGENT, take_starter
-    from heddled.definitions.catalogue import Catalogue
+    from heddled.authoring.author import TERMINAL
+    from heddled.authoring.create import STARTER_AGENT
 
-    home = find_home()
-    written = take_starter(home, Catalogue(home))
+    written = with_heddled(lambda s: s.author.take_starter(TERMINAL))
     _report(written)
     if not written:
-        say(f"The starter example is already in {home.root}")
+        say(f"The starter example is already in {find_home().root}")
     say(f'Try it: heddled chat {STARTER_AGENT} "Is invoice F-2231 paid?"')
 
 
 @click.command()
-@click.argument("kind", type=click.Choice(["agent", "tool"]))
+@_kind_argument
 @click.argument("name")
-def new(kind: str, name: str) -> None:
+def new(kind: "Kind", name: str) -> None:
     """Write a working agent or tool to start from."""
-    from heddled.authoring.create import new_agent, new_tool
-    from heddled.definitions.catalogue import Catalogue
+    from heddled.authoring.author import TERMINAL
 
-    home = find_home()
-    _report((new_agent if kind == "agent" else new_tool)(home, Catalogue(home), name))
+    _report(with_heddled(lambda s: s.author.new(TERMINAL, kind, name)))
+
+
+@click.command()
+@_kind_argument
+@click.argument("name")
+@click.argument("new_name")
+def mv(kind: "Kind", name: str, new_name: str) -> None:
+    """Rename an agent or tool. Its mounts, rules, conversations and totals follow."""
+    from heddled.authoring.author import TERMINAL
+
+    with_heddled(lambda s: s.author.rename(TERMINAL, kind, name, new_name))
+    say(f"Renamed {name} to {new_name}.")
+    if kind == "agent":
+        say("Its addresses have changed with it. Give the new ones to whatever calls it.")
+
+
+@click.command()
+@_kind_argument
+@click.argument("name")
+@click.option("--detach", is_flag=True, help="Take it and its rules out of agents that use it.")
+def rm(kind: "Kind", name: str, detach: bool) -> None:
+    """Delete an agent or tool. Its files go to var/trash/."""
+    from heddled.authoring.author import TERMINAL, TRASH
+
+    with_heddled(lambda s: s.author.delete(TERMINAL, kind, name, detach=detach))
+    say(f"Deleted {name}. Its files are in {TRASH}/.")
 
 
 @click.command()
@@ -85,4 +114,4 @@ def _count(number: int, thing: str) -> str:
     return f"{number} {thing}{'' if number == 1 else 's'}"
 
 
-COMMANDS = [init, new, check, tool]
+COMMANDS = [init, new, mv, rm, check, tool]

@@ -20,12 +20,13 @@ MAX_STEPS = 1000
 DEFAULT_CHANNELS = ("webchat",)
 KEYS = (
     *("name", "description", "model", "instructions", "fallback_models", "max_steps"),
-    *("workspace", "adapters", "triggers", "policies", "memory", "expose"),
+    *("workspace", "adapters", "triggers", "policies", "memory", "expose", "chat"),
 )
 _POINTERS = {
     **dict.fromkeys(POLICY_KEYS, "It belongs in a rule: indent it under 'policies:'."),
     **dict.fromkeys(("tools", "tool", "actions"), "List actions under 'adapters:', in 'tools:'."),
     "channels": "Indent it under 'adapters:'.",
+    "people": "Indent it under 'chat:'.",
     "rules": "Did you mean 'policies'?",
     "schedule": "It belongs in a trigger: indent it under 'triggers:'.",
     **dict.fromkeys(("prompt", "system", "system_prompt"), "Did you mean 'instructions'?"),
@@ -67,7 +68,12 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         summarise=memory["session"].choice(("auto", "none"), "a kind of memory") != "none",
         notes=_switch(memory["notes"], "memory.notes"),
         expose_mcp=_switch(section["expose"].section(("mcp",))["mcp"], "expose.mcp"),
+        chat_people=_chat_people(section["chat"]),
     )
+
+
+def names_a_file(instructions: str) -> bool:
+    return bool(_PATH.fullmatch(instructions.strip()))
 
 
 def _model(field: Field) -> str:
@@ -82,7 +88,7 @@ def _model(field: Field) -> str:
 
 def _instructions(field: Field, document: Document) -> str:
     text = (field.text() or "").strip()
-    if not _PATH.fullmatch(text):
+    if not names_a_file(text):
         return text
     file = document.attach(field)
     if file is None:
@@ -119,6 +125,14 @@ def _channels(adapters: Section) -> tuple[str, ...]:
             note_use(f"channel.{channel}", item)
             channels.append(channel)
     return tuple(dict.fromkeys(channels))
+
+
+def _chat_people(chat: Field) -> tuple[str, ...] | None:
+    # Left blank, it must not pass for a chat page that is open to everyone.
+    section = chat.section(("people",)).refuse_blanks()
+    if "people" not in section:
+        return None
+    return tuple(dict.fromkeys(name.lower() for name in section["people"].words()))
 
 
 def _switch(field: Field, feature: str) -> bool:

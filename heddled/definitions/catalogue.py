@@ -2,12 +2,13 @@
 
 import threading
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 
 from heddled.definitions import layout
 from heddled.definitions.disk import DiskSource
+from heddled.definitions.documents import Loaded
 from heddled.definitions.home import Home
 from heddled.definitions.problems import Problem
 from heddled.definitions.values import Tool, Version
@@ -46,6 +47,16 @@ class Catalogue:
     def tool(self, name: str) -> Tool:
         with self._lock:
             return self._reader.tool(name)
+
+    def load_tool(self, name: str) -> Loaded[Tool]:
+        with self._lock:
+            return self._reader.load_tool(name)
+
+    @contextmanager
+    def held(self) -> Iterator[None]:
+        """Keeps readers waiting while several files change, so that none sees half of it."""
+        with self._lock:
+            yield
 
     def agents(self) -> list[AgentEntry]:
         with self._lock:

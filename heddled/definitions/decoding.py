@@ -6,10 +6,10 @@ from contextlib import suppress
 
 # UTF-32 comes first: its little-endian mark begins with UTF-16's.
 _MARKS = (
-    (codecs.BOM_UTF32_LE, "utf-32"),
-    (codecs.BOM_UTF32_BE, "utf-32"),
-    (codecs.BOM_UTF16_LE, "utf-16"),
-    (codecs.BOM_UTF16_BE, "utf-16"),
+    (codecs.BOM_UTF32_LE, "utf-32-le"),
+    (codecs.BOM_UTF32_BE, "utf-32-be"),
+    (codecs.BOM_UTF16_LE, "utf-16-le"),
+    (codecs.BOM_UTF16_BE, "utf-16-be"),
 )
 # The earlier one wins a tie. Excel for Mac once saved CSV as mac_roman.
 _OTHER_LATIN = ("cp1250", "iso8859_2", "mac_roman")
@@ -37,18 +37,30 @@ def decode(content: bytes) -> str:
     return text.replace("\r\n", "\n").replace("\r", "\n")
 
 
-def _characters(content: bytes) -> str:
+def encoding_of(content: bytes) -> str:
+    """A codec that neither adds a byte order mark nor drops one."""
     for mark, encoding in _MARKS:
         if content.startswith(mark):
-            return content.decode(encoding)
+            return encoding
     if b"\0" in content:
-        return content.decode(_unmarked_utf16(content[:_SAMPLE_BYTES]))
+        return _unmarked_utf16(content[:_SAMPLE_BYTES])
     with suppress(UnicodeDecodeError):
-        return content.decode("utf-8")
+        content.decode("utf-8")
+        return "utf-8"
     sample = _sample(content.removeprefix(codecs.BOM_UTF8))
     if content.startswith(codecs.BOM_UTF8) or _is_mostly_utf8(sample):
+        return "utf-8"
+    return _legacy_encoding(sample)
+
+
+def _characters(content: bytes) -> str:
+    encoding = encoding_of(content)
+    try:
+        return content.decode(encoding)
+    except UnicodeDecodeError:
+        if encoding != "utf-8":
+            raise
         return _utf8_with_strays(content)
-    return content.decode(_legacy_encoding(sample))
 
 
 def _unmarked_utf16(start: bytes) -> str:

@@ -132,6 +132,12 @@ SETTINGS = (
     Setting(
         "erase_sealed_after_days", "How long hidden values outlive a conversation.", _count, "7"
     ),
+    Setting(
+        "members_write_code",
+        "Whether members may save Python and MCP commands.",
+        _one_of("yes", "no"),
+        "no",
+    ),
     Setting("smtp_host", "The server that sends mail."),
     Setting("smtp_port", "Its port.", _port, "587"),
     Setting("smtp_security", "How it is encrypted.", _one_of("starttls", "tls", "none")),

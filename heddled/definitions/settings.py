@@ -1,5 +1,6 @@
 """Settings and secrets as they stood at one moment."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
@@ -8,9 +9,17 @@ from zoneinfo import ZoneInfo
 from heddled.definitions.known_settings import find_setting
 from heddled.record.errors import BadInput, HeddledError
 
+_SIGN_IN = re.compile(r"(?<=://)[^/?#]*@")
+_QUERY = re.compile(r"(://[^?#]*[?#]).+")
+
 
 class MissingSecret(HeddledError):
-    """A secret was asked for that is not set, or that can no longer be unsealed."""
+    """A secret that is not set, can no longer be unsealed, or is not for whoever asks."""
+
+
+def fit_to_show(value: str) -> str:
+    """A setting without the parts of a web address in which people put passwords and keys."""
+    return _QUERY.sub(r"\1…", _SIGN_IN.sub("…@", value))
 
 
 @dataclass(frozen=True)
@@ -20,6 +29,8 @@ class Settings:
     environ: Mapping[str, str] = field(default_factory=dict, repr=False)
     # Secrets that were sealed under a key that this home no longer has.
     unreadable: frozenset[str] = frozenset()
+    # For each secret that is tied to hosts, the only ones that it may be sent to.
+    hosts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
 
     def get(self, name: str) -> str | None:
         """The stored setting, else the environment variable in capitals, else the default."""
@@ -33,8 +44,16 @@ class Settings:
                 raise BadInput(f"The environment variable {name.upper()}: {error}") from error
         return known.default
 
-    def secret(self, name: str) -> str:
-        """Never read from the environment, or any action could ask for a model's key."""
+    def secret(self, name: str, *, keeps_to_hosts: bool = False) -> str:
+        """Never read from the environment, or any action could ask for a model's key.
+
+        A tied secret is given only to a caller that checks where it goes, and says so.
+        """
+        if name in self.hosts and not keeps_to_hosts:
+            raise MissingSecret(
+                f"The secret '{name}' may only be sent to {', '.join(self.hosts[name])}, "
+                "so only an action that calls an API or a webhook there can use it."
+            )
         if name in self.secrets:
             return self.secrets[name]
         if name in self.unreadable:

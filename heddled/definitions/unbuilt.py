@@ -10,7 +10,6 @@ NO_EFFECT = {
     "built_in.ask_user": "The built-in action 'ask_user'",
     "memory.notes": "Keeping notes",
     "expose.mcp": "Serving over MCP",
-    "channel.chat": "The channel 'chat'",
     "channel.telegram": "The channel 'telegram'",
     "channel.slack": "The channel 'slack'",
     "channel.teams": "The channel 'teams'",

@@ -116,6 +116,7 @@ class Agent(Struct, frozen=True):
     summarise: bool = True  # memory.session
     notes: bool = False
     expose_mcp: bool = False
+    chat_people: tuple[str, ...] | None = None  # in lower case; None: everyone with an account
 
 
 class Version(Struct, frozen=True):

@@ -47,6 +47,10 @@ class Reader:
     def load_tool(self, name: str) -> Loaded[Tool]:
         return self.source.recall(("tool", name), lambda: self._read_tool(name))
 
+    def load_agent(self, name: str) -> Loaded[Agent]:
+        """Its own file alone, whatever the state of what it mounts."""
+        return self._load_agent(name)[0]
+
     def find_tool(self, name: str) -> Loaded[Tool] | None:
         return self.load_tool(name) if layout.tool_place(self.source, name) else None
 

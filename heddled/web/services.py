@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from heddled.authoring.author import Author
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
 from heddled.people.accounts import Accounts
@@ -20,3 +21,4 @@ class Services:
     inbox: Inbox
     accounts: Accounts
     doorman: Doorman
+    author: Author

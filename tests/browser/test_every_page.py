@@ -1,83 +1,47 @@
+"""Every page that a link leads to, with a company's real data on it."""
+
 import pytest
-from playwright.sync_api import expect
 
-from heddled.authoring.create import take_starter
-from tests.support.browser import assert_fit_for_everyone, sign_in, window
-from tests.support.heddled import PASSWORD, Heddled
-from tests.support.model_server import Gate, Say, Use
+from tests.support.browser import Forms, assert_fit_for_everyone, sign_in, window
+from tests.support.company import run_a_month
+from tests.support.pages import every_page
 
-UNBROKEN = "w" * 60
-
-RICH_REPLY = f"""# Invoices
-
-| Invoice | Customer | Department | Reference | Amount |
-|---|---|---|---|--:|
-| F-2231 | Logistics | Procurement | {UNBROKEN} | €249.00 |
-
-- See [the terms](https://example.com/terms) and `{UNBROKEN}`
-
-```
-{UNBROKEN * 3}
-```
-"""
+SHARES = 3
 
 
-def test_the_pages_of_a_first_visit(browser, tmp_path):
-    with Heddled(tmp_path, claimed=False) as heddled, window(browser, heddled) as page:
-        page.goto("/setup")
-        page.get_by_label("Username").fill("two words")
-        page.get_by_label("Password").fill(PASSWORD)
-        page.keyboard.press("Enter")
-        expect(page.get_by_role("alert")).to_contain_text("no spaces")
-        assert_fit_for_everyone(page)
+def one_of_each(paths):
+    """The two assistants' pages are the same pages, and so are the actions'."""
+    return [
+        path for path in paths if not any(name in path for name in ("payables", "issue_refund"))
+    ]
 
-        page.get_by_label("Username").fill("alex")
-        page.get_by_label("Password").fill(PASSWORD)
-        page.keyboard.press("Enter")
-        expect(page.get_by_text("Meet your first assistant")).to_be_visible()
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("share", range(SHARES))
+def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, share):
+    run_a_month(timed, model, far, days=3)
+    paths = one_of_each(every_page(Forms(timed).sign_in()))
+    assert {"/", "/spending", "/activity", "/tools", "/people", "/settings"} <= set(paths)
+
+    with window(browser, timed) as page:
+        sign_in(page, "/")
+        for path in paths[share::SHARES]:
+            page.goto(path)
+            assert_fit_for_everyone(page)
+
+
+def test_the_first_visit_is_fit_for_everyone(browser, timed):
+    with window(browser, timed) as page:
+        sign_in(page, "/")
         assert_fit_for_everyone(page)
 
 
-@pytest.mark.parametrize("path", ["/login", "/nowhere"])
-def test_a_page_for_strangers(page, path):
-    page.goto(path)
-    assert_fit_for_everyone(page)
+@pytest.mark.parametrize("role", ["viewer", "member"])
+def test_nobody_is_shown_a_link_that_they_may_not_follow(timed, model, far, role):
+    run_a_month(timed, model, far, days=1)
+    timed.person("someone", role)
 
+    paths = every_page(Forms(timed).sign_in("someone"))
 
-@pytest.mark.parametrize(
-    "path", ["/agents", "/agents/billing_support", "/agents/billing_support/try", "/agents/broken"]
-)
-def test_a_page_about_assistants(page, heddled, path):
-    take_starter(heddled.services.home, heddled.services.catalogue)
-    heddled.agent(UNBROKEN, description=UNBROKEN * 2)
-    heddled.write("agents/broken.yaml", f"name: broken\n{UNBROKEN}: 1\n")
-    sign_in(page, path)
-    for summary in page.locator("summary").all():
-        summary.click()
-    assert_fit_for_everyone(page)
-
-
-def test_a_conversation_with_everything_in_it(page, heddled, model):
-    heddled.tool("look_up", type="fixed", config={"value": {UNBROKEN: UNBROKEN}})
-    heddled.tool("fail", code="def handle(args, ctx):\n    raise ValueError('No such thing.')\n")
-    heddled.agent(model="vllm/scripted", tools=["look_up", "fail"])
-    calls = ("look_up", {}), ("fail", {}), ("not_there", {})
-    model.script(Use(*calls), Say(RICH_REPLY), Say("Still going.", gate=Gate()))
-    sign_in(page, "/agents/helper/try")
-    for count, text in enumerate((UNBROKEN * 2, "Two.", "Three."), 1):
-        page.get_by_label("Message").fill(text)
-        page.keyboard.press("Enter")
-        expect(page.locator(".exchange")).to_have_count(count)
-        expect(page.get_by_label("Message")).to_have_value("")
-    expect(page.locator(".answer__draft")).to_have_text("Still")
-    page.get_by_title("Show this step as JSON").first.click()
-    assert_fit_for_everyone(page)
-
-
-def test_the_webhook_address_can_be_copied(page, heddled):
-    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
-    sign_in(page, "/agents/helper")
-    page.get_by_role("button", name="Copy the address").click()
-    expect(page.get_by_role("status")).to_have_text("Copied.")
-    copied = page.evaluate("() => navigator.clipboard.readText()")
-    assert heddled.api.post(copied, json={"text": "Hello"}).status_code == 202
+    assert "/activity" in paths
+    assert "/settings" not in paths

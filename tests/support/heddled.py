@@ -15,6 +15,7 @@ import httpx2
 import yaml
 
 from heddled.app import make_worker, open_heddled
+from heddled.authoring.author import TERMINAL
 from heddled.definitions.home import Home
 from heddled.store.database import Store
 from heddled.web.server import listen, serving
@@ -205,6 +206,9 @@ class Heddled(Files):
 
     def set(self, name, value):
         self.run(self.services.store.write(self.services.engine.vault.set_setting, name, value))
+
+    def take_starter(self):
+        self.run(self.services.author.take_starter(TERMINAL))
 
     def secret(self, name, value):
         self.run(self.services.store.write(self.services.engine.vault.set_secret, name, value))

@@ -6,7 +6,8 @@ import shlex
 from litestar import get, post
 from litestar.params import FromPath
 
-from heddled.authoring.create import STARTER_AGENT, take_starter
+from heddled.authoring.author import Actor
+from heddled.authoring.create import STARTER_AGENT
 from heddled.definitions.catalogue import AgentEntry
 from heddled.definitions.problems import quoted
 from heddled.policies.words import sentences
@@ -40,7 +41,7 @@ async def show_assistant(request: Visit, name: FromPath[str]) -> Page:
 
 @post("/starter", access=BUILDERS)
 async def start_with_the_example(request: Visit) -> Page:
-    await asyncio.to_thread(take_starter, request.services.home, request.services.catalogue)
+    await request.services.author.take_starter(Actor(request.who.name, request.who.role == "admin"))
     return redirect(url(request, "agents", STARTER_AGENT))
 
 

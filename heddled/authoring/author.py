@@ -1,0 +1,160 @@
+"""The one way that definitions are written, from the console and the command line alike."""
+
+import asyncio
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import partial
+
+from heddled.authoring import conversations, create, plans, references, reshaping, saving
+from heddled.authoring.create import starting_handler
+from heddled.authoring.plans import Plan
+from heddled.authoring.review import Desk, WouldBreak
+from heddled.authoring.saving import ChangedMeanwhile
+from heddled.authoring.subjects import Actor, File, Kind, Subject
+from heddled.authoring.writing import Overtaken
+from heddled.definitions.catalogue import Catalogue
+from heddled.definitions.disk import DiskSource
+from heddled.definitions.home import Home
+from heddled.record.clock import Clock, as_datetime
+from heddled.record.errors import Conflict
+from heddled.record.ids import new_id
+from heddled.store import audit
+from heddled.store.database import Store
+from heddled.store.settings import Vault
+
+__all__ = [
+    "TERMINAL",
+    "Actor",
+    "Author",
+    "ChangedMeanwhile",
+    "File",
+    "Kind",
+    "WouldBreak",
+    "starting_handler",
+]
+
+TERMINAL = Actor(audit.COMMAND_LINE, is_admin=True)
+TRASH = "var/trash"
+
+
+class Author:
+    def __init__(
+        self, home: Home, catalogue: Catalogue, store: Store, vault: Vault, clock: Clock
+    ) -> None:
+        self._home = home
+        self._catalogue = catalogue
+        self._store = store
+        self._vault = vault
+        self._clock = clock
+        self._lock = asyncio.Lock()
+
+    async def files_of(self, kind: Kind, name: str) -> list[File]:
+        """The definition first. Works for a broken one too. Raises `NotFound`."""
+        async with self._lock:
+            return await asyncio.to_thread(Subject(kind, name).files, self._disk())
+
+    async def dependents(self, kind: Kind, name: str) -> list[str]:
+        """The agents that mount it or name it in a rule, broken ones too."""
+        async with self._lock:
+            found = await asyncio.to_thread(
+                references.dependents, self._disk(), Subject(kind, name)
+            )
+        return [agent.name for agent in found]
+
+    async def may_write_code(self, by: Actor) -> bool:
+        if by.is_admin:
+            return True
+        return (await self._store.read(self._vault.load)).get("members_write_code") == "yes"
+
+    async def save(
+        self,
+        by: Actor,
+        kind: Kind,
+        name: str,
+        files: Mapping[str, bytes | None],
+        seen: Mapping[str, str | None],
+    ) -> None:
+        """Creates or changes; None deletes a file. A path with no digest in `seen` must be new."""
+        await self._do(by, lambda desk: saving.plan_save(desk, Subject(kind, name), files, seen))
+
+    async def new(self, by: Actor, kind: Kind, name: str) -> list[str]:
+        """Writes one that works as it stands, and returns its paths."""
+        plan = await self._do(by, lambda desk: create.plan_blank(desk, Subject(kind, name)))
+        return [step.path for step in plan.steps]
+
+    async def take_starter(self, by: Actor) -> list[str]:
+        """Writes the parts of the example whose names are free, and returns their paths."""
+        return [step.path for step in (await self._do(by, create.plan_starter)).steps]
+
+    async def clone(self, by: Actor, kind: Kind, name: str, new_name: str) -> None:
+        old, new = Subject(kind, name), Subject(kind, new_name)
+        await self._do(by, lambda desk: reshaping.plan_clone(desk, old, new))
+
+    async def delete(self, by: Actor, kind: Kind, name: str, *, detach: bool = False) -> None:
+        """With `detach`, agents that use it lose the mount and its rules."""
+        stop = partial(
+            conversations.stop_all,
+            key=self._vault.key,
+            agent=name,
+            by=by.name,
+            now=self._clock.now(),
+        )
+
+        def plan(desk: Desk) -> Plan:
+            planned = reshaping.plan_delete(desk, Subject(kind, name), detach=detach)
+            return replace(planned, in_store=stop if kind == "agent" else None)
+
+        await self._do(by, plan)
+
+    async def rename(self, by: Actor, kind: Kind, name: str, new_name: str) -> None:
+        """Every mount, rule, conversation and total follows, or nothing does."""
+        old, new = Subject(kind, name), Subject(kind, new_name)
+
+        def plan(desk: Desk) -> Plan:
+            planned = reshaping.plan_rename(desk, old, new)
+            users = [agent.name for agent in references.dependents(desk.source, old)]
+            if kind == "agent" and users and Subject("tool", f"ask_{name}").place(desk.source):
+                raise Conflict(
+                    f"The action ask_{name} shares its totals with it. Rename that first."
+                )
+            follow = partial(conversations.follow_rename, old=old, new=new, users=users)
+            return replace(planned, in_store=follow)
+
+        await self._do(by, plan)
+
+    async def recover(self) -> None:
+        """Takes back any change that a crash left half made."""
+        for note in await asyncio.to_thread(plans.notes, self._home.root):
+            await self._store.write(plans.settle, self._home.root, self._catalogue, note)
+
+    async def _do(self, by: Actor, plan: Callable[[Desk], Plan]) -> Plan:
+        # Shielded, or a browser that goes away could leave a failed change unsettled.
+        return await asyncio.shield(self._in_turn(by, plan))
+
+    async def _in_turn(self, by: Actor, plan: Callable[[Desk], Plan]) -> Plan:
+        async with self._lock:
+            try:
+                return await self._attempt(by, plan)
+            except Overtaken:  # planning again says what changed, or works with it
+                return await self._attempt(by, plan)
+
+    async def _attempt(self, by: Actor, make_plan: Callable[[Desk], Plan]) -> Plan:
+        root, catalogue = self._home.root, self._catalogue
+        change_id, now = new_id("change"), self._clock.now()
+        trash = f"{TRASH}/{as_datetime(now):%Y-%m-%d-%H%M%S}-{change_id[-4:]}"
+        desk = Desk(root, catalogue, self._disk(), trash, await self.may_write_code(by))
+        plan = await asyncio.to_thread(make_plan, desk)
+        if not plan.steps:
+            return plan
+        note = plans.note_path(root, change_id)
+        try:
+            await self._store.write(plans.carry_out, root, catalogue, plan, note, by.name, now)
+        except Exception:
+            await self._store.write(plans.settle, root, catalogue, note)
+            raise
+        await asyncio.to_thread(note.unlink, missing_ok=True)
+        return plan
+
+    def _disk(self) -> DiskSource:
+        return DiskSource(self._home, time.monotonic)

@@ -1,0 +1,87 @@
+"""Where agents name a tool or another agent: in their mounts, and in their rules."""
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from heddled.authoring.subjects import Subject, everyone, read_file
+from heddled.definitions.editing import KeyPath
+from heddled.definitions.mounts import AGENT_PREFIX
+from heddled.definitions.sources import Source
+from heddled.record.calls import Json
+
+_MOUNTS = ("adapters", "tools")
+
+
+@dataclass(frozen=True)
+class Reference:
+    item: KeyPath  # the mount or the rule
+    path: KeyPath  # the text that holds the name
+    prefix: str = ""  # what stands before the name there
+
+
+def dependents(source: Source, target: Subject) -> list[Subject]:
+    agents = everyone(source, "agent")
+    return [agent for agent in agents if agent != target and _depends(source, agent, target)]
+
+
+def references(document: dict[str, Json], target: Subject) -> list[Reference]:
+    mounts = list(_mounts(document))
+    found = [reference for subject, reference in mounts if subject == target]
+    mounted = {subject for subject, _ in mounts}
+    return found + [
+        reference for subject, reference in _rules(document, mounted) if subject == target
+    ]
+
+
+def mcp_commands(document: dict[str, Json] | None) -> list[Json]:
+    servers = (_at(item, "mcp") for item in _items(_at(document, *_MOUNTS)))
+    return [command for server in servers if (command := _at(server, "command")) is not None]
+
+
+def _depends(source: Source, agent: Subject, target: Subject) -> bool:
+    file = read_file(source, agent.definition(source), "definition")
+    text = (file and file.text) or ""
+    if target.name not in text and "\\" not in text:
+        return False
+    if (document := agent.document(source)) is not None:
+        return bool(references(document, target))
+    # With no structure to go by, any mention outside a comment counts.
+    before = r"(agent: *|ask_)" if target.kind == "agent" else r"(?<![\w-])"
+    return bool(re.search(rf"(?m)^[^#\n]*{before}{re.escape(target.name)}(?![\w-])", text))
+
+
+def _mounts(document: dict[str, Json]) -> Iterator[tuple[Subject, Reference]]:
+    for index, item in enumerate(_items(_at(document, *_MOUNTS))):
+        place = (*_MOUNTS, index)
+        if name := _word(_at(item, "agent")):
+            yield Subject("agent", name), Reference(place, (*place, "agent"))
+        elif prefix := AGENT_PREFIX.match(name := _word(item)):
+            yield Subject("agent", name[prefix.end() :]), Reference(place, place, prefix[0])
+        elif name:
+            yield Subject("tool", name), Reference(place, place)
+
+
+def _rules(document: dict[str, Json], mounted: set[Subject]) -> Iterator[tuple[Subject, Reference]]:
+    for index, rule in enumerate(_items(document.get("policies"))):
+        name, place = _word(_at(rule, "tool")), ("policies", index)
+        subject, prefix = Subject("tool", name), ""
+        if match := AGENT_PREFIX.match(name) or (subject not in mounted and re.match("ask_", name)):
+            subject, prefix = Subject("agent", name[match.end() :]), match[0]
+        yield subject, Reference(place, (*place, "tool"), prefix)
+
+
+def _at(value: Json, *keys: str) -> Json:
+    for key in keys:
+        value = value.get(key) if isinstance(value, dict) else None
+    return value
+
+
+def _items(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value]
+
+
+def _word(value: Json) -> str:
+    if isinstance(value, bool):  # `true` is a name like any other
+        return str(value).lower()
+    return value.strip() if isinstance(value, str) else ""
