@@ -53,7 +53,7 @@ def plan_delete(desk: Desk, subject: Subject, *, detach: bool) -> Plan:
         them = "that assistant" if len(users) == 1 else "those assistants"
         raise Conflict(
             f"{subject.name} is used by {listed([user.name for user in users])}. "
-            f"Take it out of {them} first, or delete it with its mounts and rules (--detach)."
+            f"Take it out of {them} first, or detach it as you delete it."
         )
 
     def detaching(document: Document) -> list[Change]:

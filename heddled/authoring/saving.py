@@ -18,6 +18,7 @@ from heddled.policies.words import listed
 from heddled.record.errors import BadInput, Conflict
 
 _DEFINITIONS = (".yaml", ".yml", ".json")
+_ONLY_READ = {".md", ".markdown", ".txt", ".csv", ".tsv", ".xlsx", ".xlsm"}
 _ODD_IN_A_PATH = re.compile(r"[\\:\x00-\x1f]")
 _MOST_LINES_IN_A_DIFF = 20_000
 
@@ -96,7 +97,11 @@ def _suits(root: Path, path: str, role: Role) -> bool:
     suffixes = {real.suffix.lower(), posixpath.splitext(path)[1].lower()}
     if role in ("handler", "module"):
         return path.endswith(".py")
-    return ".py" not in suffixes and (role == "definition" or suffixes.isdisjoint(_DEFINITIONS))
+    if role == "definition":
+        return ".py" not in suffixes
+    if real.is_relative_to(os.path.realpath(root / "tools")):  # a handler may run what is beside it
+        return suffixes <= _ONLY_READ
+    return suffixes.isdisjoint((".py", *_DEFINITIONS))
 
 
 def _current(desk: Desk, path: str, role: Role) -> File | None:

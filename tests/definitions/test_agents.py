@@ -1,5 +1,6 @@
 import pytest
 
+from heddled.definitions.problems import InvalidDefinition
 from heddled.definitions.rules import Approval, Budget, Policy
 from heddled.definitions.values import Agent, McpServer, Schedule, Watcher
 from heddled.record.errors import NotFound
@@ -166,3 +167,11 @@ def test_a_name_from_a_url_is_never_a_path(home, name):
 def test_an_unknown_name_gets_a_suggestion(home):
     with pytest.raises(NotFound, match=r"Did you mean 'billing_support'\?"):
         home.catalogue.version("biling_support")
+
+
+def test_a_chat_page_is_for_everyone_or_for_the_people_named(home):
+    assert home.agent(MODEL).chat_people is None
+    assert home.agent(MODEL + "chat: {people: [Jo, sam]}").chat_people == ("jo", "sam")
+    assert home.agent(MODEL + "chat: {people: []}").chat_people == ()
+    with pytest.raises(InvalidDefinition, match="'people' has no value"):
+        home.agent(MODEL + "chat:\n  people:\n")

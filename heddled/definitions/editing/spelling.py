@@ -34,6 +34,8 @@ class Spelling:
             if entry.key is not None and inner and opens_line(text, inner[0].start):
                 step = column(text, inner[0].start) - column(text, entry.start)
                 steps.setdefault(type(entry.span.value), step)
+        if root.flow and root.entries and opens_line(text, root.entries[0].start):
+            steps[dict] = column(text, root.entries[0].start)
         step = max(steps.get(dict) or steps.get(list) or 2, 1)
         return cls(step, steps.get(list, step), root.flow and _is_json(text), blocks)
 
@@ -54,12 +56,13 @@ class Spelling:
             return value
         return _escaped(json.dumps(value, ensure_ascii=False))
 
-    def spread(self, value: Json, indent: int) -> str:
+    def spread(self, value: Json, margin: str) -> str:
         """Inside brackets or braces whose entries each have a line."""
         if not self.as_json:
             return self.inline(value)
-        text = _escaped(json.dumps(value, ensure_ascii=False, indent=self.step))
-        return text.replace("\n", "\n" + " " * indent)
+        indent = "\t" if "\t" in margin else self.step
+        text = _escaped(json.dumps(value, ensure_ascii=False, indent=indent))
+        return text.replace("\n", f"\n{margin}")
 
     def entry(self, key: str | None, value: Json, indent: int, *, flow: bool = False) -> str:
         """A key or a dash at column `indent`, with its value. The first line is not indented."""

@@ -62,7 +62,7 @@ class _Splicer:
         if root.is_block and wanted:
             whole = self.spelling.block(wanted, column(self.text, root.start))
         else:
-            whole = self.spelling.spread(wanted, 0)
+            whole = self.spelling.spread(wanted, "")
         return [Splice(root.start, root.end, whole)]
 
     def _within(self, span: Span, wanted: Json) -> list[Splice] | None:
@@ -202,7 +202,7 @@ class _Splicer:
             self.text, place.span.entries[0].start
         )
         if isinstance(value, dict | list) and "\n" in self._gap(place) and not was_on_one_line:
-            return self.spelling.spread(value, column(self.text, place.start))
+            return self.spelling.spread(value, self._gap(place)[1:])
         return self.spelling.inline(value, quote=quote)
 
     def _gap(self, entry: Entry) -> str:
