@@ -51,6 +51,9 @@ class Reader:
         """Its own file alone, whatever the state of what it mounts."""
         return self._load_agent(name)[0]
 
+    def mounts(self, name: str) -> Mounts:
+        return self._load_agent(name)[1]
+
     def find_tool(self, name: str) -> Loaded[Tool] | None:
         return self.load_tool(name) if layout.tool_place(self.source, name) else None
 

@@ -75,6 +75,10 @@ def channel_in_words(name: str) -> str:
     return _CHANNELS.get(name, name.capitalize())
 
 
+def hidden_kind(kind: str) -> str:
+    return _KINDS[kind]
+
+
 def rate(max_calls: int, per_seconds: int) -> str:
     times = "once" if max_calls == 1 else f"{max_calls:,} times"
     return f"at most {times} per {duration(per_seconds).removeprefix('1 ')}"

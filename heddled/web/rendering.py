@@ -1,12 +1,13 @@
 """Turning templates into pages and fragments."""
 
+from collections.abc import Iterable
 from functools import cache, partial
 from http import HTTPStatus
 from pathlib import Path
 from typing import Any
 from urllib.parse import quote, urlencode
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
+from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_environment
 from litestar import MediaType, Response
 from litestar.response import Redirect
 
@@ -95,6 +96,13 @@ def bare_page(visit: Visit, template: str, status: int, **values: object) -> Pag
     return Response(html, status_code=status, media_type=MediaType.HTML)
 
 
+@pass_environment
+def _pairs(environment: Environment, values: Iterable[str], by: str = "") -> list[tuple[str, str]]:
+    """Choices for a list or a group of ticks: each value, labelled by the filter `by`."""
+    labels = ((v, environment.call_filter(by, v) if by else v) for v in values)
+    return [(value, label[:1].upper() + label[1:] if by else label) for value, label in labels]
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -107,5 +115,6 @@ def _templates() -> Environment:
     )
     environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
     environment.filters.update(euros=format_euros, way_in=channel_in_words)
+    environment.filters.update(pairs=_pairs)
     environment.globals.update(stylesheet_version=stylesheet().version)
     return environment

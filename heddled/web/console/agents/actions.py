@@ -1,0 +1,96 @@
+"""The tab "What it can do": giving an assistant an action, and taking one away."""
+
+import asyncio
+from dataclasses import dataclass
+
+from litestar import get, post
+from litestar.params import FromPath
+
+from heddled.authoring.references import references
+from heddled.authoring.subjects import Subject
+from heddled.definitions.editing import Append, Remove
+from heddled.definitions.values import Tool
+from heddled.policies.verdicts import covering
+from heddled.policies.words import sentences
+from heddled.record.errors import HeddledError
+from heddled.record.labels import in_words
+from heddled.web.access import BUILDERS, PEOPLE
+from heddled.web.console.agents.opened import Opened, on_tab
+from heddled.web.rendering import Page
+from heddled.web.visit import Visit
+
+_TAB = "What it can do"
+_ADDRESS = "/agents/{name:str}/actions"
+
+
+@dataclass(frozen=True)
+class Label:
+    name: str  # as a rule calls it
+    tool: Tool | None  # None for another assistant, or for one of Heddled's own actions
+    rules: list[str]  # the sentences of those that name it
+    guarded: bool
+
+
+@get(_ADDRESS, access=PEOPLE)
+async def show_actions(request: Visit, name: FromPath[str]) -> Page:
+    return await on_tab(request, name, _TAB, _show)
+
+
+@post(_ADDRESS, access=BUILDERS, status_code=200)
+async def change_actions(request: Visit, name: FromPath[str]) -> Page:
+    return await on_tab(request, name, _TAB, _change)
+
+
+async def _change(opened: Opened) -> Page:
+    adding, removing = await opened.request.field("add"), await opened.request.field("remove")
+    try:
+        said = await (_add(opened, adding) if adding else _remove(opened, removing))
+    except HeddledError as error:
+        return await _show(opened, error)
+    return opened.done("actions", said)
+
+
+async def _add(opened: Opened, tool: str) -> str:
+    if tool not in opened.version.tools:
+        await opened.save([Append(("adapters", "tools"), tool)])
+    return f"It can now use “{in_words(tool)}”."
+
+
+async def _remove(opened: Opened, name: str) -> str:
+    asked = {f"ask_{agent}": Subject("agent", agent) for agent in opened.version.agent.agents}
+    found = references(opened.document(), asked.get(name, Subject("tool", name)))
+    await opened.save([Remove(reference.item) for reference in reversed(found)])
+    rules = sum(reference.item[0] == "policies" for reference in found)
+    along = {0: "", 1: ", and its rule with it"}.get(rules, f", and its {rules} rules with it")
+    return f"“{in_words(name)}” was taken away{along}."
+
+
+async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
+    agent = opened.version.agent
+    names = [*agent.tools, *(f"ask_{name}" for name in agent.agents), *agent.built_ins]
+    entries = await asyncio.to_thread(opened.request.services.catalogue.tools)
+    others = [each.tool for each in entries if each.tool and each.name not in agent.tools]
+    query = opened.request.query_params.get("q", "").strip()
+    return await opened.show(
+        "actions",
+        error,
+        labels=[_label(opened, name) for name in names],
+        others=others,
+        found=[tool.name for tool in others if _matches(tool, query)],
+        query=query,
+    )
+
+
+def _label(opened: Opened, name: str) -> Label:
+    policies = opened.version.agent.policies
+    said = [each for rule in policies if rule.tool == name for each in sentences(rule)]
+    guarded = any(rule.approval for rule in covering(policies, name))
+    return Label(name, opened.version.tools.get(name), said, guarded)
+
+
+def _matches(tool: Tool, query: str) -> bool:
+    text = f"{tool.name} {tool.description}".casefold()
+    return all(word in text for word in query.casefold().split())
+
+
+ROUTES = [show_actions, change_actions]

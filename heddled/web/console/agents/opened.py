@@ -1,0 +1,95 @@
+"""An assistant opened in one of its tabs: its files as they are now, and the way to save them."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable, Mapping
+from dataclasses import dataclass
+
+from heddled.authoring.author import File
+from heddled.definitions.editing import Change, edit, read_document, why_not_editable
+from heddled.definitions.values import Version
+from heddled.record.calls import Json
+from heddled.record.errors import HeddledError
+from heddled.web.console.agents.frame import Assistant, assistant_named
+from heddled.web.console.files import actor, hidden_map
+from heddled.web.failures import status_of
+from heddled.web.rendering import Page, done, page, url
+from heddled.web.visit import Visit
+
+_NOT_TYPED = ("csrf", "seen", "shown", "do")
+
+
+@dataclass(frozen=True)
+class Opened:
+    request: Visit
+    assistant: Assistant
+    version: Version
+    files: list[File]  # the definition first
+    locked: str | None  # why no form can change its file
+
+    def document(self) -> dict[str, Json]:
+        document: dict[str, Json] = read_document(self.files[0].content)
+        return document
+
+    async def show(
+        self, template: str, error: HeddledError | None = None, **values: object
+    ) -> Page:
+        return await page(
+            self.request,
+            f"agents/{template}.html",
+            status_of(error) if error else 200,
+            assistant=self.assistant,
+            agent=self.version.agent,
+            tools=self.version.tools,
+            seen={file.path: file.digest for file in self.files},
+            locked=self.locked,
+            edits=self.request.who.builds and not self.locked,
+            error=error,
+            **values,
+        )
+
+    async def save(
+        self, changes: Iterable[Change], more: Mapping[str, bytes] | None = None
+    ) -> bool:
+        """False when there was nothing to write. Raises for a file that has changed meanwhile."""
+        definition = self.files[0]
+        edited = await asyncio.to_thread(edit, definition.content, changes)
+        wanted = {definition.path: edited, **(more or {})}
+        files = {
+            f.path: wanted[f.path] for f in self.files if wanted.get(f.path, f.content) != f.content
+        }
+        if files:
+            author, by = self.request.services.author, actor(self.request)
+            await author.save(by, "agent", self.assistant.name, files, await self._seen())
+        return bool(files)
+
+    def done(self, tab: str, said: str) -> Page:
+        return done(self.request, url(self.request, "agents", self.assistant.name, tab), said)
+
+    def saved(self, tab: str, changed: bool) -> Page:
+        return self.done(tab, "Saved." if changed else "Nothing had changed.")
+
+    async def _seen(self) -> dict[str, str]:
+        seen = await hidden_map(self.request, "seen")
+        # Changes were worked out from the files as read, so those must be what the person saw.
+        return {f.path: f.digest if seen.get(f.path) == f.digest else "other" for f in self.files}
+
+
+async def on_tab(
+    request: Visit, name: str, tab: str, then: Callable[[Opened], Awaitable[Page]]
+) -> Page:
+    """A broken assistant has no forms, so its every tab shows what is wrong instead."""
+    files = await request.services.author.files_of("agent", name)
+    assistant = await assistant_named(request, name)
+    if assistant.version is None:
+        sent = request.method == "POST"
+        typed = await _typed(request) if sent else []
+        values = {"assistant": assistant, "tab": tab, "typed": typed}
+        return await page(request, "agents/broken.html", 409 if sent else 200, **values)
+    locked = await asyncio.to_thread(why_not_editable, files[0].content)
+    return await then(Opened(request, assistant, assistant.version, files, locked))
+
+
+async def _typed(request: Visit) -> list[tuple[str, str]]:
+    names = [name for name in dict.fromkeys(await request.form()) if name not in _NOT_TYPED]
+    given = [(name, ", ".join(filter(None, await request.fields(name)))) for name in names]
+    return [(name, text) for name, text in given if text]

@@ -1,0 +1,136 @@
+"""The tab "Settings and advanced": the model, the ways in with their addresses, and pausing."""
+
+import shlex
+
+from litestar import get, post
+from litestar.params import FromPath
+from msgspec import Struct
+
+from heddled.definitions.agent_file import DEFAULT_MAX_STEPS
+from heddled.record.calls import Json
+from heddled.record.errors import BadInput, HeddledError
+from heddled.turns import operating
+from heddled.web.access import BUILDERS, PEOPLE
+from heddled.web.console.agents.drafts import changes, given, lines, number, posted, shown
+from heddled.web.console.agents.frame import assistant_named
+from heddled.web.console.agents.models import chosen_model, models_on_offer
+from heddled.web.console.agents.opened import Opened, on_tab
+from heddled.web.rendering import Page, done, url
+from heddled.web.visit import Visit
+
+_TAB = "Settings and advanced"
+_ADDRESS = "/agents/{name:str}/settings"
+
+
+class Options(Struct, frozen=True):
+    model: str
+    other_model: str
+    fallback_models: str
+    max_steps: str
+    summarise: bool
+    channels: frozenset[str]
+    only_named: bool
+    chat_people: frozenset[str]
+
+
+@get(_ADDRESS, access=PEOPLE)
+async def show_options(request: Visit, name: FromPath[str]) -> Page:
+    return await on_tab(request, name, _TAB, lambda opened: _show(opened, _options(opened)))
+
+
+@post(_ADDRESS, access=BUILDERS, status_code=200)
+async def save_options(request: Visit, name: FromPath[str]) -> Page:
+    return await on_tab(request, name, _TAB, _save)
+
+
+@post("/agents/{name:str}/pause", access=BUILDERS)
+async def pause_assistant(request: Visit, name: FromPath[str]) -> Page:
+    await assistant_named(request, name)
+    services = request.services
+    await services.store.write(operating.pause, services.engine, name, request.who.name)
+    return done(request, url(request, "agents", name, "settings"), "Paused.")
+
+
+@post("/agents/{name:str}/resume", access=BUILDERS)
+async def resume_assistant(request: Visit, name: FromPath[str]) -> Page:
+    await assistant_named(request, name)
+    services = request.services
+    await services.store.write(operating.resume, services.engine, name, request.who.name)
+    return done(request, url(request, "agents", name, "instructions"), "It is working again.")
+
+
+async def _save(opened: Opened) -> Page:
+    before = _options(opened)
+    after = await posted(opened.request, before)
+    try:
+        if after.only_named and not after.chat_people and after != before:
+            raise BadInput("Tick the people who may chat with it, or open it to everyone.")
+        wanted = changes((), opened.document(), _keys(before), _keys(after))
+        changed = await opened.save(list(wanted))
+    except HeddledError as error:
+        return await _show(opened, after, error)
+    return opened.saved("settings", changed)
+
+
+def _options(opened: Opened) -> Options:
+    agent = opened.version.agent
+    return Options(
+        model=agent.model,
+        other_model="",
+        fallback_models="\n".join(agent.fallback_models),
+        max_steps=str(agent.max_steps),
+        summarise=agent.summarise,
+        channels=frozenset(agent.channels),
+        only_named=agent.chat_people is not None,
+        chat_people=frozenset(agent.chat_people or ()),
+    )
+
+
+def _keys(options: Options) -> dict[str, Json]:
+    steps = number("Steps", options.max_steps)
+    return given(
+        model=chosen_model(options.model, options.other_model),
+        fallback_models=lines(options.fallback_models),
+        max_steps=DEFAULT_MAX_STEPS if steps is None else steps,
+        adapters={"channels": options.channels},
+        chat={"people": options.chat_people} if options.only_named else None,
+        memory={"session": "auto" if options.summarise else "none"},
+    )
+
+
+async def _show(opened: Opened, draft: Options, error: HeddledError | None = None) -> Page:
+    request, name = opened.request, opened.assistant.name
+    people = [each.name for each in await request.services.accounts.every() if not each.is_key]
+    webhook = await _public(request, "api", "agents", name, "webhook")
+    return await opened.show(
+        "settings",
+        error,
+        draft=draft,
+        shown=shown(_options(opened)),
+        models=await models_on_offer(request),
+        people=people,
+        chat_page=await _public(request, "chat", name),
+        webhook=webhook,
+        example_request=_example_request(webhook, request.who.name),
+        dependents=await request.services.author.dependents("agent", name),
+    )
+
+
+async def _public(request: Visit, *segments: str) -> str:
+    settings = await request.services.store.read(request.services.engine.vault.load)
+    here = f"{request.url.scheme}://{request.url.netloc}{url(request)}"
+    path = url(request, *segments).removeprefix(url(request))
+    return f"{(settings.get('public_url') or here).rstrip('/')}/{path}"
+
+
+def _example_request(address: str, username: str) -> str:
+    parts = (
+        ("curl", address),
+        ("-H", f"Authorization: Bearer {username}:YOUR_PASSWORD"),
+        ("-H", "Content-Type: application/json"),
+        ("-d", '{"text": "Hello", "sync": true}'),
+    )
+    return " \\\n  ".join(map(shlex.join, parts))
+
+
+ROUTES = [show_options, save_options, pause_assistant, resume_assistant]
