@@ -21,8 +21,6 @@ def signing_secret(settings: Settings, key: Key) -> str:
 async def send(
     notice: ApprovalNotice, outbound: Outbound, settings: Settings, key: Key, now: datetime
 ) -> None:
-    from standardwebhooks import Webhook
-
     body = msgspec.json.encode(
         {
             "type": "approval.reminder" if notice.reminder else "approval.requested",
@@ -37,9 +35,17 @@ async def send(
             "approve_url": notice.url,
         }
     )
+    await post_signed(notice.id, body, outbound, settings, key, now)
+
+
+async def post_signed(
+    notice_id: str, body: bytes, outbound: Outbound, settings: Settings, key: Key, now: datetime
+) -> None:
+    from standardwebhooks import Webhook
+
     headers = {
-        "webhook-id": notice.id,
+        "webhook-id": notice_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(signing_secret(settings, key)).sign(notice.id, now, body),
+        "webhook-signature": Webhook(signing_secret(settings, key)).sign(notice_id, now, body),
     }
     await post(outbound, settings, "approval_webhook_url", body, headers)

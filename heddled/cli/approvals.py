@@ -89,7 +89,7 @@ def webhook_secret() -> None:
 
 async def _decider(services: Services, name: str | None) -> Decider:
     """Whoever has a terminal here could change any password, so none is asked for."""
-    from heddled.people.accounts import plain_name
+    from heddled.people.roster import plain_name
     from heddled.policies.signing import Decider
     from heddled.store import accounts
 

@@ -65,6 +65,15 @@ def email(name: str, address: str) -> None:
     say(f"Changed the address of {name}.")
 
 
+@user.command("role")
+@click.argument("name")
+@click.argument("role", type=click.Choice(["admin", "member", "viewer"]))
+def change_role(name: str, role: str) -> None:
+    """Change what a person may do."""
+    with_heddled(lambda services: services.accounts.change(name, role=role))
+    say(f"{name} is now {'an' if role == 'admin' else 'a'} {role}.")
+
+
 @click.group()
 def key() -> None:
     """Integration keys, for systems that have no account."""

@@ -57,18 +57,29 @@ def secret() -> None:
 
 @secret.command("set")
 @click.argument("name")
-def set_secret(name: str) -> None:
-    """Store a secret. Its value comes from standard input."""
-    value = _hidden_value()
-    with_heddled(lambda s: s.store.write(s.engine.vault.set_secret, name, value))
+@click.option("--host", "hosts", multiple=True, help="Send it only to this host. May be repeated.")
+@click.option("--any-host", is_flag=True, help="Untie it from the hosts that it had.")
+def set_secret(name: str, hosts: tuple[str, ...], any_host: bool) -> None:
+    """Store a secret. Its value comes from standard input, and it keeps its hosts."""
+    if hosts and any_host:
+        raise click.UsageError("Give --host or --any-host, not both.")
+    if not all(host.strip(" ,;") for host in hosts):  # such as a shell variable that was not set
+        raise click.UsageError("--host needs a host, such as api.example.com.")
+    value, tied = _hidden_value(), " ".join(hosts) if hosts or any_host else None
+    with_heddled(lambda s: s.store.write(s.engine.vault.set_secret, name, value, hosts=tied))
     say(f"Stored {name}. Use it as {{{{secret.{name}}}}}.")
 
 
 @secret.command("list")
 @json_option
 def list_secrets(as_json: bool) -> None:
-    """List the secrets by name."""
-    print_list([{"name": name} for name in sorted(_load().secrets)], ("name",), "None.", as_json)
+    """List the secrets by name, with the hosts that each is tied to."""
+    settings = _load()
+    rows = [
+        {"name": name, "hosts": " ".join(settings.hosts.get(name, ())) or None}
+        for name in sorted(settings.secrets)
+    ]
+    print_list(rows, ("name", "hosts"), "None.", as_json)
 
 
 @secret.command("rm")

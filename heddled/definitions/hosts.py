@@ -31,6 +31,17 @@ def is_among(hosts: Iterable[str], host: str, port: int) -> bool:
     return False
 
 
+def destination(address: str) -> tuple[str, int] | None:
+    """The host and the port of a web address."""
+    try:
+        parts = urlsplit(address)
+        host = (parts.hostname or "").encode("idna").decode()
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+    except ValueError:
+        return None
+    return (host, port) if host and parts.scheme in ("http", "https") else None
+
+
 def _clean(text: str) -> str:
     try:
         parts = urlsplit(text if "://" in text else f"//{text}")

@@ -64,6 +64,9 @@ class Connections:
     ) -> tuple[Answer, bool]:
         """One request and its answer, and whether that came from a public address."""
         url = _parse(request.url)
+        if request.check_host:
+            usual_port = 443 if url.scheme == "https" else 80
+            request.check_host(url.raw_host.decode(), url.port or usual_port)
 
         async def trace(event: str, _: object) -> None:
             if event == "http11.send_request_headers.started":

@@ -1,6 +1,6 @@
 """An HTTP request and its answer as plain values."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 
 
@@ -12,6 +12,8 @@ class Request:
     body: bytes | None
     public_only: bool
     changes: bool
+    # Is shown the host and port of this request and of each redirect, and may raise `NotSent`.
+    check_host: Callable[[str, int], None] | None = None
 
 
 @dataclass(frozen=True)

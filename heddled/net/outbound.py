@@ -41,6 +41,7 @@ class Outbound:
         timeout_s: float | None = 30,
         max_bytes: int = MAX_ANSWER_BYTES,
         on_send: Callable[[], None] = lambda: None,
+        check_host: Callable[[str, int], None] | None = None,
     ) -> Answer:
         """Sends once and returns the answer, whatever its status; else `NotSent` or `NoAnswer`.
 
@@ -55,7 +56,7 @@ class Outbound:
             named.setdefault("content-type", "application/json")
         if changes is None:
             changes = method not in ("GET", "HEAD")
-        request = Request(method, url, named, body, public_only, changes)
+        request = Request(method, url, named, body, public_only, changes, check_host)
         connections = self._connections or await self._open()
         sent = False
 

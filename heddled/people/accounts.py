@@ -1,6 +1,5 @@
 """Making and changing accounts: people with a role, and keys for other systems."""
 
-import re
 import secrets
 from contextlib import suppress
 from dataclasses import dataclass
@@ -8,29 +7,25 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.definitions.environments import check_environment
-from heddled.net.letters import clean_address
+from heddled.people import roster
 from heddled.people.passwords import Passwords
+from heddled.people.roster import a_role
 from heddled.record.clock import Clock
-from heddled.record.errors import BadInput, Conflict, NotFound
+from heddled.record.errors import BadInput, Conflict
 from heddled.record.sealing import hash_token
-from heddled.store import accounts
+from heddled.store import accounts, audit, invitations
 from heddled.store.accounts import Account, Role
+from heddled.store.audit import COMMAND_LINE
 from heddled.store.database import Store
 from heddled.store.settings import Vault
 
-ROLES: tuple[Role, ...] = ("admin", "member", "viewer")
 KEY_PREFIX = "hk_"
-
-_NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
-
-
-def plain_name(name: str) -> str:
-    """Phones capitalise the first letter, and pasting brings spaces along."""
-    return name.strip().lower()
 
 
 @dataclass(frozen=True)
 class Accounts:
+    """Each change is written to the audit in its own transaction, as made `by` someone."""
+
     store: Store
     vault: Vault
     passwords: Passwords
@@ -46,57 +41,75 @@ class Accounts:
 
         def claim(conn: Connection) -> None:
             _check_unclaimed(conn)
-            _add(conn, account)
+            roster.add(conn, account)
+            self._note(conn, account.name, account, "Claimed this Heddled as its first admin.")
             if timezone and not self.vault.load(conn).get("timezone"):
                 with suppress(BadInput):  # a zone that only the browser knows leaves the default
-                    self.vault.set_setting(conn, "timezone", timezone)
+                    self.vault.set_setting(conn, "timezone", timezone, by=account.name)
 
         await self.store.write(claim)
         return account
 
-    async def add_person(self, name: str, password: str, role: Role) -> Account:
+    async def add_person(
+        self, name: str, password: str, role: Role, *, by: str = COMMAND_LINE
+    ) -> Account:
         account = self._new(name, role, await self.passwords.hash(password))
-        await self.store.write(_add, account)
+        await self.store.write(self._add, account, by, f"Added {account.name} as {a_role(role)}.")
         return account
 
-    async def add_key(self, name: str, env: str = "prod") -> str:
+    async def add_key(self, name: str, env: str = "prod", *, by: str = COMMAND_LINE) -> str:
         """Returns the key itself, which is not kept and cannot be shown again."""
         key = KEY_PREFIX + secrets.token_urlsafe(32)
-        await self.store.write(
-            _add, self._new(name, "key", hash_token(key), check_environment(env))
-        )
+        account = self._new(name, "key", hash_token(key), check_environment(env))
+        await self.store.write(self._add, account, by, f"Made the key {account.name} for {env}.")
         return key
 
-    async def set_password(self, name: str, password: str) -> None:
+    async def set_password(self, name: str, password: str, *, by: str = COMMAND_LINE) -> None:
         credential = await self.passwords.hash(password)
 
         def change(conn: Connection) -> None:
-            account = _existing(conn, name, key=False)
-            accounts.change(conn, account.name, credential=credential)
-            accounts.end_sign_ins(conn, account.name)
+            account = roster.existing(conn, name)
+            roster.replace_password(conn, account.name, credential)
+            self._note(conn, by, account, f"Changed the password of {account.name}.")
 
         await self.store.write(change)
 
-    async def set_email(self, name: str, address: str) -> None:
-        email = clean_address(address).lower() if address.strip() else None
+    async def set_email(self, name: str, address: str, *, by: str = COMMAND_LINE) -> None:
+        await self.change(name, email=address, by=by)
+
+    async def change(
+        self,
+        name: str,
+        *,
+        role: str | None = None,
+        email: str | None = None,
+        by: str = COMMAND_LINE,
+    ) -> None:
+        """Both or neither. None leaves a part as it is, and an empty `email` removes it."""
 
         def change(conn: Connection) -> None:
-            account = _existing(conn, name, key=False)
-            for other in accounts.every(conn):
-                if email and other != account and email in (other.email, other.name):
-                    raise Conflict(f"That address is already {other.name}'s.")
-            accounts.change(conn, account.name, email=email)
+            account = roster.existing(conn, name)
+            if role is not None:
+                self._set_role(conn, account, roster.check_role(role), by)
+            if email is not None:
+                self._set_email(conn, account, roster.plain_email(email), by)
 
         await self.store.write(change)
 
-    async def suspend(self, name: str, *, key: bool = False, suspended: bool = True) -> None:
+    async def suspend(
+        self, name: str, *, key: bool = False, suspended: bool = True, by: str = COMMAND_LINE
+    ) -> None:
         def change(conn: Connection) -> None:
-            account = _existing(conn, name, key=key)
-            admins = [a for a in accounts.every(conn) if a.role == "admin" and not a.suspended]
-            if suspended and admins == [account]:
-                raise Conflict(f"{account.name} is the only admin. Add another admin first.")
+            account = roster.existing(conn, name, key=key)
+            if account.suspended == suspended:
+                return
+            if suspended:
+                roster.step_down(conn, account)
+                invitations.drop(conn, account.name)
             accounts.change(conn, account.name, suspended=suspended)
             accounts.end_sign_ins(conn, account.name)
+            stopped = f"Revoked the key {account.name}." if key else f"Suspended {account.name}."
+            self._note(conn, by, account, stopped if suspended else f"Let {account.name} back in.")
 
         await self.store.write(change)
 
@@ -104,35 +117,33 @@ class Accounts:
         return await self.store.read(accounts.every)
 
     def _new(self, name: str, role: Role, credential: str, env: str | None = None) -> Account:
-        name = plain_name(name)
-        if not _NAME.fullmatch(name):
-            raise BadInput(
-                "A name is up to 64 letters and digits, with no spaces. "
-                "It may also hold . _ - + and @."
-            )
-        return Account(name, role, credential, env, created_at=self.clock.now())
+        return Account(roster.new_name(name), role, credential, env, created_at=self.clock.now())
+
+    def _add(self, conn: Connection, account: Account, by: str, what: str) -> None:
+        roster.add(conn, account)
+        self._note(conn, by, account, what)
+
+    def _set_role(self, conn: Connection, account: Account, role: Role, by: str) -> None:
+        if role == account.role:
+            return
+        roster.step_down(conn, account)
+        accounts.change(conn, account.name, role=role)
+        what = f"Changed the role of {account.name} from {account.role} to {role}."
+        self._note(conn, by, account, what)
+
+    def _set_email(self, conn: Connection, account: Account, email: str | None, by: str) -> None:
+        if email == account.email:
+            return
+        roster.check_email_is_free(conn, email, account.name)
+        accounts.change(conn, account.name, email=email)
+        whose = f"the email address of {account.name}"
+        self._note(conn, by, account, f"Set {whose} to {email}." if email else f"Removed {whose}.")
+
+    def _note(self, conn: Connection, by: str, account: Account, what: str) -> None:
+        kind: audit.Kind = "key" if account.is_key else "account"
+        audit.add(conn, self.clock.now(), by, kind, account.name, what)
 
 
 def _check_unclaimed(conn: Connection) -> None:
     if accounts.any_person(conn):
         raise Conflict("This Heddled has already been claimed. Sign in instead.")
-
-
-def _add(conn: Connection, account: Account) -> None:
-    taken = accounts.named(conn, account.name)
-    if taken and taken.is_key and taken.suspended and account.is_key:
-        # A leaked key is replaced under the name that its conversations and rules know.
-        return accounts.change(
-            conn, taken.name, credential=account.credential, env=account.env, suspended=False
-        )
-    if taken:
-        holder = "a key" if taken.is_key else "a person"
-        raise Conflict(f"There is already {holder} called '{account.name}'.")
-    return accounts.add(conn, account)
-
-
-def _existing(conn: Connection, name: str, *, key: bool) -> Account:
-    account = accounts.named(conn, plain_name(name))
-    if account is None or account.is_key != key:
-        raise NotFound(f"There is no {'key' if key else 'person'} called '{name}'.")
-    return account

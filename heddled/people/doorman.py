@@ -3,8 +3,8 @@
 import asyncio
 import secrets
 
-from heddled.people.accounts import plain_name
 from heddled.people.passwords import Passwords
+from heddled.people.roster import plain_name
 from heddled.people.throttle import Throttle
 from heddled.record.clock import Clock, Millis
 from heddled.record.errors import NotSignedIn

@@ -8,6 +8,7 @@ from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput
 from heddled.tools.attempt import Attempt
+from heddled.tools.ties import Ties
 
 
 def as_text(value: Json) -> str:
@@ -30,7 +31,7 @@ class Filler:
     def value(self, placeholder: re.Match[str]) -> Json:
         """None for an optional input that was not given."""
         if placeholder["secret"]:
-            return self._settings.secret(placeholder["secret"])
+            return self._secret(placeholder["secret"])
         return self._arguments.get(placeholder["input"])
 
     def text(self, template: str, escape: Callable[[str], str] = str) -> str:
@@ -59,6 +60,25 @@ class Filler:
             return filled
         return template
 
+    def _secret(self, name: str) -> str:
+        return self._settings.secret(name)
+
     def _left_out(self, template: Json) -> bool:
         alone = PLACEHOLDER.fullmatch(template) if isinstance(template, str) else None
         return bool(alone and alone["input"] and alone["input"] not in self._arguments)
+
+
+class RequestFiller(Filler):
+    """For a web request, which alone may carry tied secrets. It must be sent under `ties`."""
+
+    def __init__(self, attempt: Attempt) -> None:
+        super().__init__(attempt)
+        self._tied: dict[str, tuple[str, ...]] = {}
+
+    def ties(self) -> Ties:
+        return Ties(self._tied)
+
+    def _secret(self, name: str) -> str:
+        if hosts := self._settings.hosts.get(name):
+            self._tied[name] = hosts
+        return self._settings.secret(name, keeps_to_hosts=True)

@@ -9,7 +9,7 @@ from heddled.record.calls import Json
 from heddled.tools.answers import PathMiss, pick, read_answer, refusal
 from heddled.tools.attempt import Attempt, Beginning, Failed
 from heddled.tools.bodies import encode_body, fill_body
-from heddled.tools.filling import Filler
+from heddled.tools.filling import RequestFiller
 from heddled.tools.results import QUICK_BYTES
 from heddled.tools.urls import fill_url
 
@@ -43,7 +43,7 @@ async def post_webhook(config: Webhook, attempt: Attempt, outbound: Outbound) ->
 
 
 async def _send(config: Http, attempt: Attempt, outbound: Outbound) -> Answer:
-    filler, changes = Filler(attempt), not attempt.tool.read_only
+    filler, changes = RequestFiller(attempt), not attempt.tool.read_only
     target = fill_url(config.url, config.query, filler)
     headers = {
         name.lower(): filler.text(template)
@@ -57,6 +57,8 @@ async def _send(config: Http, attempt: Attempt, outbound: Outbound) -> Answer:
         body, headers["content-type"] = fill_body(config.body, content_type, filler)
     elif config.method.upper() in ("POST", "PUT", "PATCH"):
         body, headers["content-type"] = encode_body(attempt.arguments, content_type)
+    ties = filler.ties()
+    ties.check_headers(headers)
     answer = await outbound.request(
         config.method,
         target.url,
@@ -66,6 +68,7 @@ async def _send(config: Http, attempt: Attempt, outbound: Outbound) -> Answer:
         changes=changes,
         timeout_s=None,  # The toolbox times the whole call.
         on_send=attempt.mark_sent,
+        check_host=ties.check_host,
     )
     if not answer.ok:
         raise refusal(answer, changes)

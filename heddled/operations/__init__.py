@@ -1,0 +1,1 @@
+"""Keeping a Heddled in working order: checking that what it depends on really answers."""

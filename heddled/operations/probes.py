@@ -1,0 +1,117 @@
+"""Tests that really do the thing, with the settings as saved, and say how it went."""
+
+import asyncio
+from collections.abc import Awaitable
+from dataclasses import dataclass
+
+import msgspec
+
+from heddled.channels import webhook
+from heddled.channels.posting import post
+from heddled.definitions.known_settings import split_addresses
+from heddled.definitions.settings import Settings
+from heddled.models.protocol import Prompt, UserMessage
+from heddled.net.mail import Mail, send_mail
+from heddled.operations.findings import Finding
+from heddled.record.clock import as_datetime
+from heddled.record.errors import BadInput, HeddledError
+from heddled.record.ids import new_id
+from heddled.record.money import format_euros
+from heddled.record.scrubbing import Scrubber
+from heddled.record.sealing import hash_token
+from heddled.store import accounts
+from heddled.turns.engine import Engine
+
+PATIENCE_S = 45
+_MOST_TOKENS = 200
+_PROMPT = Prompt("This is a test of the connection.", (UserMessage("Reply with just: OK"),))
+
+
+class _Unheard:
+    def add(self, text: str) -> None:
+        """Only that it answers matters."""
+
+    def restart(self) -> None:
+        """Nothing was kept."""
+
+
+@dataclass(frozen=True)
+class Probes:
+    engine: Engine
+    settings: Settings
+    by: str
+
+    async def model(self, model: str) -> Finding:
+        return await self._judged(self._ask(model))
+
+    async def mail(self, to: str) -> Finding:
+        return await self._judged(self._send_mail(to, "Heddled can send mail."))
+
+    async def approval_mail(self) -> Finding:
+        to = self.settings.get("approval_email") or ""
+        return await self._judged(self._send_mail(to, "Requests for approval will arrive here."))
+
+    async def webhook(self) -> Finding:
+        return await self._judged(self._post_to_webhook())
+
+    async def slack(self) -> Finding:
+        return await self._judged(self._post_to_slack())
+
+    async def key(self, pasted: str) -> Finding:
+        key = pasted.strip().removeprefix("Bearer ").strip()
+        account = await self.engine.store.read(accounts.with_credential, hash_token(key))
+        if account is None:
+            return Finding(False, "That key is not known here. Check that all of it was copied.")
+        if account.suspended:
+            return Finding(False, f"That is the key {account.name}, which has been revoked.")
+        return Finding(True, f"That is the key {account.name}, and it works for {account.env}.")
+
+    async def _judged(self, work: Awaitable[str]) -> Finding:
+        try:
+            async with asyncio.timeout(PATIENCE_S):
+                return Finding(True, await work)
+        except TimeoutError:
+            return Finding(False, f"No answer came within {PATIENCE_S} seconds.")
+        except HeddledError as error:
+            # A server that refuses a key or a password often repeats it.
+            return Finding(False, Scrubber(self.settings.sensitive_values()).text(str(error))[:600])
+
+    async def _ask(self, model: str) -> str:
+        reply = await self.engine.models.answer(
+            model, _PROMPT, _Unheard(), self.settings, allowance=_MOST_TOKENS
+        )
+        if reply.cost is None:
+            return f"{model} answered. Its price is not known, so add one before you cap its cost."
+        cost = format_euros(reply.cost) if reply.cost else "nothing"
+        return f"{model} answered. The test cost {cost}."
+
+    async def _send_mail(self, to: str, meaning: str) -> str:
+        if not self.settings.get("smtp_host"):
+            raise BadInput("There is no mail server yet. Fill one in on the Mail tab.")
+        if not (addresses := split_addresses(to)):
+            raise BadInput("Fill in an address to send the test to.")
+        mail = Mail(tuple(addresses), "Test from Heddled", self._text(meaning) + "\n")
+        await send_mail(self.settings, mail)
+        return f"The mail server took a test mail for {', '.join(addresses)}. Look for it there."
+
+    async def _post_to_webhook(self) -> str:
+        engine, text = self.engine, self._notice("approval_webhook_url")
+        body = msgspec.json.encode({"type": "test", "text": text})
+        now = as_datetime(engine.clock.now())
+        await webhook.post_signed(
+            new_id("test"), body, engine.outbound, self.settings, engine.vault.key, now
+        )
+        return "The webhook took a signed notice of the type “test”."
+
+    async def _post_to_slack(self) -> str:
+        body = msgspec.json.encode({"text": self._notice("slack_webhook_url"), "mrkdwn": False})
+        await post(self.engine.outbound, self.settings, "slack_webhook_url", body, {})
+        return "Slack took a test message. Look for it in the channel."
+
+    def _notice(self, setting: str) -> str:
+        if not self.settings.get(setting):
+            raise BadInput("There is no address to send it to yet. Fill one in first.")
+        return self._text("Requests for approval will arrive here.")
+
+    def _text(self, meaning: str) -> str:
+        return f"This is a test from Heddled, sent by {self.by}. {meaning} Nothing needs doing."

@@ -1,0 +1,1 @@
+"""Settings, for admins: one file per tab."""

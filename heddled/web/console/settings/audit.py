@@ -1,0 +1,58 @@
+"""The Audit tab: who changed which file, rule, setting or account."""
+
+import asyncio
+
+from litestar import get
+
+from heddled.record.clock import as_iso
+from heddled.record.errors import BadInput
+from heddled.store import audit
+from heddled.web.access import ADMINS
+from heddled.web.rendering import Page, page
+from heddled.web.spreadsheets import csv_download
+from heddled.web.visit import Visit
+
+_PER_PAGE = 50
+_ALL_OF_THEM = 2**31 - 1
+_KINDS = {
+    "agent": "Assistants",
+    "tool": "Actions",
+    "rule": "Rules",
+    "setting": "Settings",
+    "secret": "Secrets",
+    "account": "People",
+    "key": "Keys",
+}
+
+
+@get("/settings/audit", access=ADMINS)
+async def show_audit(request: Visit) -> Page:
+    kind, before = _kind(request), request.number("before", 0)
+    entries = await request.services.store.read(audit.find, kind, before, _PER_PAGE + 1)
+    return await page(
+        request,
+        "settings/audit.html",
+        entries=entries[:_PER_PAGE],
+        kinds=_KINDS,
+        kind=kind,
+        before=before,
+        older=entries[_PER_PAGE - 1].id if len(entries) > _PER_PAGE else None,
+    )
+
+
+@get("/settings/audit.csv", access=ADMINS)
+async def download_audit(request: Visit) -> Page:
+    entries = await request.services.store.read(audit.find, _kind(request), None, _ALL_OF_THEM)
+    rows = ((as_iso(e.at), e.by, e.kind, e.subject, e.what) for e in entries)
+    headings = ("When (UTC)", "Who", "Kind", "Name", "What")
+    return await asyncio.to_thread(csv_download, "audit", headings, rows)
+
+
+def _kind(request: Visit) -> str | None:
+    kind: str = request.query_params.get("kind", "")
+    if kind and kind not in _KINDS:
+        raise BadInput(f"'kind' must be one of {', '.join(_KINDS)}.")
+    return kind or None
+
+
+ROUTES = [show_audit, download_audit]

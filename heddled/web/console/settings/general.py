@@ -1,0 +1,103 @@
+"""The tabs that are plain forms of settings: General, Mail and Where things go."""
+
+import base64
+import secrets
+from functools import cache
+from zoneinfo import available_timezones
+
+from litestar import get, post
+
+from heddled.definitions.settings import Settings
+from heddled.operations.findings import Finding
+from heddled.operations.probes import Probes
+from heddled.record.errors import NotFound
+from heddled.web.access import ADMINS
+from heddled.web.console.settings.fields import Attempt, in_labels, save, show
+from heddled.web.console.settings.sections import SECTIONS, Section
+from heddled.web.rendering import Page, done, page, url
+from heddled.web.visit import Visit
+
+_TABS = {"": "General", "mail": "Mail", "notices": "Where things go"}
+
+
+@get("/settings", access=ADMINS)
+async def show_general(request: Visit) -> Page:
+    return await _tab(request, "", Attempt())
+
+
+@get("/settings/mail", access=ADMINS)
+async def show_mail(request: Visit) -> Page:
+    return await _tab(request, "mail", Attempt())
+
+
+@get("/settings/notices", access=ADMINS)
+async def show_notices(request: Visit) -> Page:
+    return await _tab(request, "notices", Attempt())
+
+
+@post(["/settings", "/settings/mail", "/settings/notices"], access=ADMINS)
+async def save_section(request: Visit) -> Page:
+    section = SECTIONS.get(await request.field("form"))
+    if section is None:
+        raise NotFound("There are no such settings.")
+    attempt = await save(request, section.id, section.fields)
+    if attempt.error:
+        return await _tab(request, section.tab, attempt, 400)
+    if section.test and await request.field("test"):
+        finding = await _test(request, section)
+        return await _tab(request, section.tab, Attempt(section.id, finding=finding))
+    return done(request, url(request, "settings", *filter(None, [section.tab])), "Saved.")
+
+
+@post("/settings/notices/signing-secret", access=ADMINS)
+async def make_signing_secret(request: Visit) -> Page:
+    made = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
+    store, vault = request.services.store, request.services.engine.vault
+    await store.write(vault.set_setting, "approval_webhook_secret", made, by=request.who.name)
+    return await _tab(request, "notices", Attempt("webhook", revealed=made))
+
+
+async def _test(request: Visit, section: Section) -> Finding:
+    probes = Probes(request.services.engine, await _load(request), request.who.name)
+    match section.id:
+        case "mail":
+            finding = await probes.mail(await request.field("to"))
+        case "email":
+            finding = await probes.approval_mail()
+        case "slack":
+            finding = await probes.slack()
+        case _:
+            finding = await probes.webhook()
+    return in_labels(finding, (*section.fields, *SECTIONS["mail"].fields))
+
+
+async def _tab(request: Visit, tab: str, attempt: Attempt, status: int = 200) -> Page:
+    settings = await _load(request)
+    forms = [
+        (section, [show(field, settings, attempt) for field in section.fields])
+        for section in SECTIONS.values()
+        if section.tab == tab
+    ]
+    return await page(
+        request,
+        "settings/forms.html",
+        status,
+        tab=_TABS[tab],
+        address=url(request, "settings", *filter(None, [tab])),
+        forms=forms,
+        attempt=attempt,
+        zones=() if tab else _zones(),
+        test_to=await request.field("to", request.who.email or ""),
+    )
+
+
+async def _load(request: Visit) -> Settings:
+    return await request.services.store.read(request.services.engine.vault.load)
+
+
+@cache
+def _zones() -> list[str]:
+    return sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
+
+
+ROUTES = [show_general, show_mail, show_notices, save_section, make_signing_secret]

@@ -1,0 +1,163 @@
+"""The forms of the tabs General, Mail and Where things go."""
+
+from dataclasses import dataclass
+
+from heddled.definitions.known_settings import SETTINGS
+from heddled.web.console.settings.fields import Field
+
+
+@dataclass(frozen=True)
+class Section:
+    id: str
+    tab: str  # its address under /settings
+    title: str
+    lead: str
+    fields: tuple[Field, ...]
+    test: str = ""  # the label of the button that tests it
+
+
+_PLACED = (
+    Section(
+        "place",
+        "",
+        "Time and place",
+        "Where this Heddled is, for the people who use it.",
+        (
+            Field("timezone", "Time zone", "Daily caps start again at midnight here."),
+            Field(
+                "public_url",
+                "Public address",
+                "Invitations and requests for approval link to it.",
+                "https://heddled.example.com",
+            ),
+        ),
+    ),
+    Section(
+        "safety",
+        "",
+        "Safety",
+        "What is kept, and who may run code on this machine.",
+        (
+            Field(
+                "erase_sealed_after_days",
+                "Days before hidden values are erased",
+                "Counted from the last thing said in a conversation. They cannot be brought back.",
+                number=True,
+            ),
+            Field(
+                "members_write_code",
+                "Who may write code",
+                "Python and local MCP commands can do all that Heddled itself can, "
+                "including reading every secret.",
+                options=(("no", "Admins only"), ("yes", "Admins and members")),
+            ),
+        ),
+    ),
+    Section(
+        "rates",
+        "",
+        "Model calls",
+        "These hold for every model service.",
+        (
+            Field(
+                "eur_per_usd",
+                "Euros to the dollar",
+                "Most models are priced in dollars.",
+                number=True,
+            ),
+            Field(
+                "model_timeout_s",
+                "Seconds to wait for a silent model",
+                "After that it is asked again.",
+                number=True,
+            ),
+        ),
+    ),
+    Section(
+        "listening",
+        "",
+        "Network",
+        "Takes effect when Heddled next starts. Under Docker, leave these empty.",
+        (
+            Field("heddled_host", "Listen on", "127.0.0.1 keeps it to this machine."),
+            Field("heddled_port", "Port", number=True),
+        ),
+    ),
+    Section(
+        "mail",
+        "mail",
+        "Mail server",
+        "It sends requests for approval, and the mail that your actions write. "
+        "Your mail provider lists these details under SMTP.",
+        (
+            Field("smtp_host", "Server", example="smtp.example.com"),
+            Field("smtp_port", "Port", number=True),
+            Field(
+                "smtp_security",
+                "Encryption",
+                options=(
+                    ("", "Whatever fits the port"),
+                    ("starttls", "STARTTLS"),
+                    ("tls", "TLS"),
+                    ("none", "None"),
+                ),
+            ),
+            Field("smtp_user", "Username"),
+            Field("smtp_password", "Password"),
+            Field("smtp_from", "Sender", example="Heddled <heddled@example.com>"),
+        ),
+        "Save and send a test mail",
+    ),
+    Section(
+        "email",
+        "notices",
+        "Email",
+        "Each person gets a link of their own. Anyone whom a rule names as an approver is "
+        "mailed at their address under People instead.",
+        (
+            Field(
+                "approval_email",
+                "Send requests to",
+                "Put commas between addresses.",
+                "finance@example.com",
+            ),
+        ),
+        "Save and send a test",
+    ),
+    Section(
+        "slack",
+        "notices",
+        "Slack",
+        "Requests appear in a channel. In Slack, add an incoming webhook to it and copy its "
+        "address.",
+        (Field("slack_webhook_url", "Slack address", example="https://hooks.slack.com/…"),),
+        "Save and send a test",
+    ),
+    Section(
+        "webhook",
+        "notices",
+        "Another system",
+        "Each request is posted to an address of yours as signed JSON.",
+        (
+            Field("approval_webhook_url", "Webhook address", example="https://example.com/hook"),
+            Field(
+                "approval_webhook_secret",
+                "Signing secret",
+                "With it, your system can tell that a notice is really from Heddled.",
+                "whsec_…",
+            ),
+        ),
+        "Save and send a test",
+    ),
+)
+
+
+def _the_rest() -> tuple[Section, ...]:
+    """So that a setting has a place from the day that it is added."""
+    placed = {field.name for section in _PLACED for field in section.fields}
+    rest = [s for s in SETTINGS if s.name not in placed and "<" not in s.name]
+    fields = tuple(Field(s.name, s.meaning.rstrip(".")) for s in rest)
+    return (Section("other", "", "Other", "Seldom needed.", fields),) if fields else ()
+
+
+SECTIONS = {section.id: section for section in (*_PLACED, *_the_rest())}
