@@ -7,6 +7,8 @@ from heddled.record.ids import new_id
 from heddled.tools.protocol import CallContext
 from heddled.turns.engine import Engine
 
+UNSURE = " It may or may not have happened."
+
 
 async def try_tool(
     engine: Engine, tool: Tool, arguments: Json, caller: str | None
@@ -17,7 +19,7 @@ async def try_tool(
     settings = await engine.store.read(engine.vault.load)
     context = CallContext(settings, idempotency_key=new_id("test"), caller=caller)
     outcome = await engine.toolbox.run(tool, arguments, context)
-    unsure = " It may or may not have happened." if outcome.status == "unknown" else ""
+    unsure = UNSURE if outcome.status == "unknown" else ""
     return {
         "ok": outcome.status == "ok",
         "result": outcome.result,
