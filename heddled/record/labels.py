@@ -40,6 +40,11 @@ def without_euros(name: str) -> str:
     return _EURO_SUFFIX.sub("", name)
 
 
+def input_label(name: str) -> str:
+    """`amount_eur` as `Amount (€)`."""
+    return f"{in_words(without_euros(name))} (€)" if is_in_euros(name) else in_words(name)
+
+
 def details(value: Json, label: str = "Result") -> tuple[Detail, ...]:
     """Any JSON as labelled values. `label` names a value that brings no names of its own."""
     leaves = _fields(value, ()) if isinstance(value, dict) else _leaves(value, (label,))
