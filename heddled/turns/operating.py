@@ -19,6 +19,7 @@ from heddled.store.sessions import Search, Session
 from heddled.store.spending import Spent
 from heddled.store.turns import Turn
 from heddled.turns.engine import TURN_JOB, Engine
+from heddled.turns.erasure import schedule_erasure
 from heddled.turns.inbox import queue_message
 from heddled.turns.scene import day_of
 
@@ -27,7 +28,7 @@ _EVERY = 1_000_000
 _INHERITED = (
     *(events.MessageReceived, events.TurnStarted, events.ModelInvoked, events.ModelResponded),
     *(events.HistorySummarised, events.ToolCalled, events.ToolResult, events.OperatorInjected),
-    *(events.MessageSent, events.ErrorRaised, events.TurnCompleted),
+    *(events.MessageSent, events.ErrorRaised, events.TurnCompleted, events.OutcomeSettled),
 )
 
 
@@ -86,6 +87,8 @@ def branch(
                 turns.add(conn, Turn(copy.turn_id, session.id, copy.seq))
     journal.add(copies[earlier[-1].id], events.SessionBranched(session_id, by))
     journal.close("completed")
+    if journal.redactor.hiding:
+        schedule_erasure(conn, session.id, now, engine.vault.load(conn))
     return session
 
 
