@@ -63,6 +63,22 @@ def tell(event: Event) -> Line | None:
             return _about_the_model(other) or _about_an_approval(other) or _by_an_operator(other)
 
 
+def tell_in_full(event: Event, asker: str | None) -> list[Line]:
+    """As `tell`, but with who asked, every word that was said, and what was said beside a call."""
+    line = tell(event)
+    match event.payload:
+        case events.ModelResponded(purpose="reply", reply=reply) if reply.calls and reply.text:
+            said = Line("reply", "The assistant said:", (Detail("Words", reply.text),))
+            return [said, line] if line else [said]
+        case events.MessageReceived(text=text, retried_by=None) if asker:
+            return [Line("question", f"{asker} asked.", (Detail("Message", text),))]
+        case events.MessageReceived() | events.MessageSent() | events.OperatorInjected() if line:
+            whole = Detail(line.details[0].label, event.payload.text)
+            return [Line(line.kind, line.sentence, (whole,))]
+        case _:
+            return [line] if line else []
+
+
 def _by_an_operator(payload: events.Payload) -> Line | None:
     match payload:
         case events.OperatorInjected(text=text, by=by):

@@ -1,0 +1,51 @@
+"""Parts of a session's record, so that a long conversation is never read whole to show a page."""
+
+from collections.abc import Collection
+
+import msgspec
+from sqlalchemy import ColumnElement, Connection, func, select
+
+from heddled.record.events import PAYLOADS, Event, Payload
+from heddled.store.tables import events, turns
+from heddled.store.turns import Turn
+
+
+def count_turns(conn: Connection, session_id: str, up_to_seq: int | None = None) -> int:
+    query = select(func.count()).select_from(turns).where(turns.c.session_id == session_id)
+    if up_to_seq is not None:
+        query = query.where(turns.c.first_seq <= up_to_seq)
+    return conn.execute(query).scalar_one()
+
+
+def turns_from(conn: Connection, session_id: str, skip: int, limit: int) -> list[Turn]:
+    query = select(turns).where(turns.c.session_id == session_id).order_by(turns.c.first_seq)
+    return [Turn(*row) for row in conn.execute(query.offset(skip).limit(limit))]
+
+
+def open_turn(conn: Connection, session_id: str) -> Turn | None:
+    """The turn that is running, waiting or next to run."""
+    unfinished = turns.c.status.not_in(("completed", "error"))
+    query = select(turns).where(turns.c.session_id == session_id, unfinished)
+    row = conn.execute(query.order_by(turns.c.first_seq).limit(1)).first()
+    return Turn(*row) if row else None
+
+
+def of_turns(conn: Connection, some: Collection[Turn]) -> list[Event]:
+    """Turns overlap, and one can be added to long after its end, so a range of seqs won't do."""
+    if not some:
+        return []
+    first = min(some, key=lambda turn: turn.first_seq)
+    theirs = events.c.turn_id.in_([turn.id for turn in some])
+    return _where(conn, first.session_id, events.c.seq >= first.first_seq, theirs)
+
+
+def of_kinds(conn: Connection, session_id: str, *kinds: type[Payload]) -> list[Event]:
+    return _where(conn, session_id, events.c.type.in_([kind.type for kind in kinds]))
+
+
+def _where(conn: Connection, session_id: str, *conditions: ColumnElement[bool]) -> list[Event]:
+    query = select(events).where(events.c.session_id == session_id, *conditions)
+    return [
+        Event(session, seq, turn, ts, msgspec.json.decode(payload, type=PAYLOADS[kind]))
+        for session, seq, turn, kind, ts, payload in conn.execute(query.order_by(events.c.seq))
+    ]

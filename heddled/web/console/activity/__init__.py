@@ -1,0 +1,1 @@
+"""Activity: finding a conversation, reading what happened in it, and stepping in."""

@@ -1,0 +1,91 @@
+"""The list of conversations, with its search box and filters."""
+
+import asyncio
+from datetime import datetime, time, timedelta
+from typing import get_args
+
+from litestar import get
+
+from heddled.policies.words import channel_in_words
+from heddled.record.clock import Millis, as_datetime
+from heddled.record.errors import BadInput
+from heddled.record.events import Status
+from heddled.record.labels import in_words
+from heddled.record.limits import storable
+from heddled.store import sessions
+from heddled.store.sessions import Search
+from heddled.web.access import PEOPLE
+from heddled.web.rendering import Page, page, url
+from heddled.web.visit import Visit
+
+PER_PAGE = 30
+_FILTERS = ("q", "agent", "status", "channel", "period", "unsure")
+_DAYS = {"today": 1, "7": 7, "30": 30}
+_CHANNELS = ("webchat", "chat", "webhook", "cli", "schedule", "poll", "mcp")
+
+
+@get("/activity", access=PEOPLE)
+async def list_conversations(request: Visit) -> Page:
+    store, query = request.services.store, request.query_params
+    given = {name: storable(query.get(name, "")).strip() for name in _FILTERS}
+    chosen = {name: value for name, value in given.items() if value}
+    before = storable(query.get("before", ""))
+    try:
+        found, error = await store.read(sessions.find, await _search(request, chosen, before)), ""
+    except BadInput as refused:
+        found, error = [], str(refused)
+    shown = found[:PER_PAGE]
+    older = url(request, "activity", **chosen, before=shown[-1].id) if found[PER_PAGE:] else None
+    agents = [entry.name for entry in await asyncio.to_thread(request.services.catalogue.agents)]
+    return await page(
+        request,
+        "activity/list.html",
+        400 if error else 200,
+        found=shown,
+        given=given,
+        error=error,
+        is_new=not found and not await store.read(sessions.find, Search(limit=1)),
+        is_narrowed=bool(chosen),
+        agents=[(name, in_words(name)) for name in _also(agents, given["agent"])],
+        channels=[(name, _way_in(name)) for name in _also([*_CHANNELS], given["channel"])],
+        newest=url(request, "activity", **chosen) if before else None,
+        older=older,
+    )
+
+
+async def _search(request: Visit, chosen: dict[str, str], before: str) -> Search:
+    if chosen.get("status") not in (None, *get_args(Status)):
+        raise BadInput("That is not a status that a conversation can have. Pick one from the list.")
+    return Search(
+        agent=chosen.get("agent"),
+        status=chosen.get("status"),
+        channel=chosen.get("channel"),
+        words=chosen.get("q"),
+        unsure=chosen.get("unsure") == "yes",
+        since=await _start_of(request, chosen["period"]) if "period" in chosen else None,
+        before=before,
+        limit=PER_PAGE + 1,
+    )
+
+
+async def _start_of(request: Visit, period: str) -> Millis:
+    """Whole days on the owner's clock, today included, as Spending counts them."""
+    if period not in _DAYS:
+        raise BadInput("The period is today, 7 days or 30 days. Pick one from the list.")
+    engine = request.services.engine
+    zone = (await engine.store.read(engine.vault.load)).timezone()
+    first = as_datetime(engine.clock.now(), zone).date() - timedelta(_DAYS[period] - 1)
+    return int(datetime.combine(first, time(), zone).timestamp() * 1000)
+
+
+def _also(names: list[str], chosen: str) -> list[str]:
+    """A deleted assistant still has conversations, and a link can ask for them."""
+    return [*names, chosen] if chosen and chosen not in names else names
+
+
+def _way_in(channel: str) -> str:
+    words = channel_in_words(channel).removeprefix("the ").removeprefix("a ")
+    return words[:1].upper() + words[1:]
+
+
+ROUTES = [list_conversations]
