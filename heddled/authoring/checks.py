@@ -1,7 +1,7 @@
 """Everything that is wrong with the files, including what takes more than reading them."""
 
 import difflib
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.decoding import decode
@@ -11,7 +11,8 @@ from heddled.models.services import SERVICES
 from heddled.tools.lookup import check_file
 
 
-def every_problem(catalogue: Catalogue) -> list[Problem]:
+def every_problem(catalogue: Catalogue, callers: Collection[str] = ()) -> list[Problem]:
+    """`callers` are the names of the people and keys, if there are any yet."""
     problems = list(catalogue.check())
     for entry in catalogue.tools():
         config = entry.tool and entry.tool.config
@@ -19,17 +20,40 @@ def every_problem(catalogue: Catalogue) -> list[Problem]:
             problems.append(Problem(file=config.file.path, line=1, message=reason, fix=""))
     for agent in catalogue.agents():
         if agent.version:
-            problems += _misspelt_services(agent.version, agent.file)
+            problems += _doubts(agent.version, agent.file, callers)
     return problems
 
 
-def _misspelt_services(version: Version, path: str) -> Iterator[Problem]:
-    """Only a warning: any name is a service once it has an address."""
+def _doubts(version: Version, path: str, callers: Collection[str]) -> Iterator[Problem]:
+    """Only warnings: each of these names may be meant, or may come to exist."""
     text = next(decode(file.content) for file in version.files if file.path == path)
-    for model in (version.agent.model, *version.agent.fallback_models):
+    for name, what, close in _unknown_names(version, callers):
+        line = text.partition(name)[0].count("\n") + 1
+        fix = f"Did you mean '{close[0]}'?" if close else "Add them, or correct the name."
+        yield Problem(path, line, f"'{name}' is not {what}.", fix, warning=True)
+
+
+def _unknown_names(
+    version: Version, callers: Collection[str]
+) -> Iterator[tuple[str, str, list[str]]]:
+    agent = version.agent
+    for model in (agent.model, *agent.fallback_models):
         service = model.partition("/")[0]
-        close = difflib.get_close_matches(service, SERVICES, n=1, cutoff=0.8)
-        if close and service not in SERVICES:
-            line = text.partition(model)[0].count("\n") + 1
-            message = f"'{service}' is not a model service that Heddled knows."
-            yield Problem(path, line, message, f"Did you mean '{close[0]}'?", warning=True)
+        if service not in SERVICES and (close := _close(service, SERVICES)):
+            yield service, "a model service that Heddled knows", close
+    schemas = (
+        s for tool in version.tools.values() for s in (tool.input_schema, tool.output_schema)
+    )
+    fields = {name.lower() for schema in schemas if schema for name in schema.get("properties", {})}
+    for rule in agent.policies:
+        for name in rule.redact_fields:
+            if name.lower() not in fields and (close := _close(name, fields)):
+                yield name, "an input or an output of its actions", close
+        asked = (*rule.approval.approvers, *rule.approval.callers) if rule.approval else ()
+        for name in (*asked, *(rule.allow_callers or ()), *rule.deny_callers):
+            if callers and name.lower() not in callers:
+                yield name, "the name of a person or a key", _close(name, callers)
+
+
+def _close(name: str, known: Collection[str]) -> list[str]:
+    return difflib.get_close_matches(name.lower(), known, n=1, cutoff=0.8)

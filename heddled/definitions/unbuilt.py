@@ -10,6 +10,8 @@ NO_EFFECT = {
     "built_in.ask_user": "The built-in action 'ask_user'",
     "memory.notes": "Keeping notes",
     "expose.mcp": "Serving over MCP",
+    "approval.telegram": "Asking for approval in Telegram",
+    "approval.teams": "Asking for approval in Teams",
     "channel.telegram": "The channel 'telegram'",
     "channel.slack": "The channel 'slack'",
     "channel.teams": "The channel 'teams'",

@@ -38,7 +38,10 @@ class Claim:
 
     def refusal(self, used: int) -> str:
         if self.period == "once":
-            return f"This may be done only once for each {self.scope}, and it was done before."
+            return (
+                f"This may be done only once for each {self.scope}. "
+                "An earlier call did it, or may have."
+            )
         assert self.cap is not None
         if not self.tool:
             return over_running(self.period, used, self.cap, self.amount)
@@ -178,7 +181,7 @@ def _comparable(value: Json) -> str:
         value = int(value)
     if isinstance(value, dict | list):
         value = msgspec.json.encode(value, order="sorted").decode()
-    return "" if value is None else plain_text(str(value)).replace(" ", "")
+    return "" if value is None else plain_text(str(value))
 
 
 def _least(caps: Iterable[int | None]) -> int | None:

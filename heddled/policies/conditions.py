@@ -17,13 +17,14 @@ _ORDER = {
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 # 1.500 is fifteen hundred in half of Europe.
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
-_BETWEEN_ADDRESSES = re.compile(r"[,;\s<>]+")
+_NEGATIVE = ("is_not", "not_one_of", "not_ends_with")
+_NAMED_ADDRESS = re.compile(r"(?P<name>[^<>@]*)<(?P<address>[^<>]*)>")
 
 
 def holds(condition: Condition, arguments: Arguments) -> bool:
     """Of a list, or of several addresses in one text, one item is enough."""
     values = _items(arguments.get(condition.input))
-    return not values or any(_compare(condition, value) is not False for value in values)
+    return not values or any(_holds_for(condition, value) for value in values)
 
 
 def as_number(value: Json) -> Decimal | None:
@@ -38,17 +39,38 @@ def as_number(value: Json) -> Decimal | None:
 
 
 def plain_text(text: str) -> str:
-    """Without the differences that a reader does not see or does not count."""
+    """Without case, spaces or what cannot be seen: an IBAN in groups is the same IBAN."""
     text = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
+    return "".join("".join(c for c in text if unicodedata.category(c) != "Cf").split())
 
 
 def _items(value: Json) -> list[Json]:
     if isinstance(value, list):
         return [item for each in value for item in _items(each) or [None]]
-    if isinstance(value, str) and "@" in value:
-        return [part for part in _BETWEEN_ADDRESSES.split(value) if "@" in part]
     return [value]
+
+
+def _holds_for(condition: Condition, value: Json) -> bool:
+    whole = _compare(condition, value)
+    if not isinstance(value, str) or "@" not in value:
+        return whole is not False
+    addresses, names = _addresses(value)
+    if condition.operator not in _NEGATIVE:
+        return whole is True or any(_compare(condition, p) is not False for p in addresses + names)
+    if whole is False and condition.operator != "not_ends_with":  # "Food @ Work" is one name
+        return False
+    return any(_compare(condition, address) is not False for address in addresses)
+
+
+def _addresses(text: str) -> tuple[list[str], list[str]]:
+    """The parts of a list of addresses, and apart from those, the names in `Jo <jo@a.test>`."""
+    addresses, names = [], []
+    for part in filter(None, map(str.strip, re.split(r"[,;\n]", text))):
+        if named := _NAMED_ADDRESS.fullmatch(part):
+            part = named["address"]
+            names.append(named["name"].strip(' "'))
+        addresses += part.split() if part.count("@") > 1 else [part]
+    return addresses, names
 
 
 def _compare(condition: Condition, value: Json) -> bool | None:
@@ -63,7 +85,7 @@ def _compare(condition: Condition, value: Json) -> bool | None:
     ]
     if None in results and True not in results:
         return None
-    return (True in results) != (name in ("is_not", "not_one_of", "not_ends_with"))
+    return (True in results) != (name in _NEGATIVE)
 
 
 def _equals(value: Json, wanted: Json) -> bool | None:

@@ -153,6 +153,7 @@ def _budget(rule: Policy, budget: Budget) -> Iterator[str]:
     caps = listed([f"{_euros(cap)} {period}" for cap, period in periods if cap is not None])
     if caps and budget.amount:
         each = f" for each {lower(budget.per)}" if budget.per else ""
+        each += ", each counted by itself" if rule.tool == EVERY_TOOL else ""
         yield _about(rule, f"moves at most {caps}{each}")
     elif caps:
         yield f"The assistant’s running costs stop at {caps}{_scope(rule)}."

@@ -1,7 +1,7 @@
 """Swapping sensitive values for markers on the way into the record, and back on the way out."""
 
 import re
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterator, Mapping
 from typing import Any, TypeVar
 
 import msgspec
@@ -22,6 +22,10 @@ _LETTERS = str.maketrans("0123456789abcdef", "abcdefghijklmnop")
 # Kinds that are sometimes known only by the words around them, which a later mention may lack.
 _NEED_CONTEXT = frozenset({"phone", "ssn", "bsn"})
 _LONGEST_NUMBER = 30
+_FIELD_IN_TEXT = re.compile(
+    r"""["'](?P<name>[\w -]{1,64})["']\s{0,9}:\s{0,9}"""
+    r"""(?P<value>"[^"]{1,500}"|'[^']{1,500}'|[\d.-]+)"""
+)
 
 
 class Hiding(Struct, frozen=True, omit_defaults=True):
@@ -51,6 +55,7 @@ class Redactor:
 
     def __init__(self, hiding: Hiding, keyed_hash: Callable[[str], str]) -> None:
         self.hiding = hiding
+        self.tools: Container[str] | None = None  # those that exist, where that is known
         self.unsaved: dict[str, Original] = {}
         self._hash = keyed_hash
         self._originals: dict[str, Json] = {}
@@ -84,20 +89,31 @@ class Redactor:
             # Reasoning spells values out in ways that no detector follows, and nobody reads it.
             marker = self._marker(part.native.data, "reasoning")
             return structs.replace(part, native=Native(part.native.model, marker))
-        names = {
-            name for tool, name in self.hiding.fields if tool in ("*", getattr(part, "tool", 0))
-        }
+        names = self._field_names(getattr(part, "tool", None))
         if not names and self.hiding.kinds.isdisjoint(_NEED_CONTEXT):
             return part
         if names and isinstance(part, Call) and part.unreadable:
             return structs.replace(part, unreadable=self._marker(part.unreadable, "arguments"))
         if isinstance(part, ToolResult):
+            for text in (part.outcome.error, part.outcome.result, *part.outcome.logs):
+                self._learn_fields_in_text(text, names)
             result = self._hide_fields(part.outcome.result, names)
             outcome: Outcome = structs.replace(part.outcome, result=result)
             return structs.replace(part, outcome=outcome)
         if getattr(part, "arguments", None):
             return structs.replace(part, arguments=self._hide_fields(part.arguments, names))
         return part
+
+    def _field_names(self, tool: str | None) -> set[str]:
+        """A call to a tool that does not exist was meant for one that does, so it gets them all."""
+        stray = tool is not None and self.tools is not None and tool not in self.tools
+        return {name for owner, name in self.hiding.fields if stray or owner in ("*", tool)}
+
+    def _learn_fields_in_text(self, text: Json, names: set[str]) -> None:
+        """An error quotes the far end's JSON, and a log line may print a dictionary."""
+        for field in _FIELD_IN_TEXT.finditer(text) if names and isinstance(text, str) else ():
+            if field["name"].lower() in names:
+                self._marker(field["value"].strip("\"'"), field["name"], remember=True)
 
     def _hide_fields(self, value: Json, names: set[str]) -> Json:
         if isinstance(value, list):

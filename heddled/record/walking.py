@@ -1,5 +1,6 @@
 """Walking an event's payload to change what it says, whatever kind of event it is."""
 
+import re
 from collections.abc import Callable
 from typing import Any, TypeVar
 
@@ -16,6 +17,8 @@ _OURS = frozenset(
     | {"digest", "today", "by", "via", "decision", "demands", "adapters", "adapter", "reserved"}
     | {"recipient", "retried_by", "source"}
 )
+# A tool's name is looked up as it is stored. Only one that a model made up could hide anything.
+_PLAIN_NAME = re.compile(r"(?!(\D*\d){8})[\w-]{1,64}")
 _JSON_FIELDS = frozenset({"arguments", "result"})
 
 
@@ -43,7 +46,7 @@ def rewrite(payload: T, change: Callable[[str | float], Json]) -> T:
         fields = {
             name: rewrite_json(value, change) if name in _JSON_FIELDS else rewrite_text(value)
             for name, value in structs.asdict(part).items()
-            if name not in _OURS
+            if name not in _OURS and not (name == "tool" and _PLAIN_NAME.fullmatch(value))
         }
         return structs.replace(part, **fields)
 

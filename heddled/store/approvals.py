@@ -1,7 +1,7 @@
 """A row for each request for approval, to find those that wait. What they say is in the log."""
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, func, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from heddled.record.errors import Conflict, NotFound
 from heddled.store.tables import approvals
@@ -17,12 +17,15 @@ class ApprovalRow(Struct, frozen=True):
     practice: bool = False
 
 
+_BY_ID = select(approvals).where(approvals.c.id == bindparam("id"))
+
+
 def add(conn: Connection, row: ApprovalRow) -> None:
     conn.execute(insert(approvals), structs.asdict(row))
 
 
 def get(conn: Connection, approval_id: str) -> ApprovalRow:
-    row = conn.execute(select(approvals).where(approvals.c.id == approval_id)).first()
+    row = conn.execute(_BY_ID, {"id": approval_id}).first()
     if row is None:
         raise NotFound(f"There is no request for approval with the id '{approval_id[:60]}'.")
     return ApprovalRow(*row)

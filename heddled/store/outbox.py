@@ -3,7 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, insert, select, update
+from sqlalchemy import Connection, bindparam, insert, select, update
 
 from heddled.store.tables import outbox
 
@@ -22,6 +22,9 @@ class Notice(Struct, frozen=True):
     error: str | None = None
 
 
+_OF_APPROVAL = select(outbox).where(outbox.c.approval_id == bindparam("id")).order_by(outbox.c.id)
+
+
 def add(conn: Connection, notice: Notice) -> None:
     conn.execute(insert(outbox), structs.asdict(notice))
 
@@ -36,8 +39,7 @@ def with_link(conn: Connection, link_hash: str) -> Notice | None:
 
 
 def of_approval(conn: Connection, approval_id: str) -> list[Notice]:
-    query = select(outbox).where(outbox.c.approval_id == approval_id).order_by(outbox.c.id)
-    return [Notice(*row) for row in conn.execute(query)]
+    return [Notice(*row) for row in conn.execute(_OF_APPROVAL, {"id": approval_id})]
 
 
 def change(conn: Connection, notice_id: str, **values: object) -> None:

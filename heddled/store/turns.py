@@ -19,6 +19,7 @@ class Turn(Struct, frozen=True):
 
 _INSERT = insert(turns)
 _UPDATE = update(turns).where(turns.c.id == bindparam("turn"))
+_BY_ID = select(turns).where(turns.c.id == bindparam("turn"))
 _BY_KEY = select(turns).where(turns.c.idempotency_key == bindparam("key"))
 _OF_SESSION = (
     select(turns).where(turns.c.session_id == bindparam("session")).order_by(turns.c.first_seq)
@@ -34,7 +35,7 @@ def change(conn: Connection, turn_id: str, **values: str) -> None:
 
 
 def get(conn: Connection, turn_id: str) -> Turn:
-    return Turn(*conn.execute(select(turns).where(turns.c.id == turn_id)).one())
+    return Turn(*conn.execute(_BY_ID, {"turn": turn_id}).one())
 
 
 def with_key(conn: Connection, idempotency_key: str) -> Turn | None:

@@ -36,9 +36,9 @@ def _plain(value: Json) -> Json:
     if not isinstance(value, Struct):
         return value
     fields = {name: _plain(field) for name, field in structs.asdict(value).items()}
-    for book_keeping in ("reserved", "rate_marked_at"):
+    for book_keeping in ("reserved", "rate_marked_at", "moved"):
         fields.pop(book_keeping, None)
-    for name in sorted(fields.keys() & {"cost", "most_cost", "moved"}):
+    for name in sorted(fields.keys() & {"cost", "most_cost"}):
         cost = fields.pop(name)
         fields[f"{name}_eur"] = None if cost is None else to_euros(cost)
     if "expires_at" in fields:

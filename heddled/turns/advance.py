@@ -45,6 +45,7 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
             asking.settle(scene, payload)
         if isinstance(payload, ModelResponded):
             books.enter_reply(scene, payload)
+            scene.journal.redactor.tools = scene.version().tools
         if isinstance(payload, ToolResult):
             called = scene.state.open_turn.started[payload.call_id]
             books.enter_call(scene, called, payload)

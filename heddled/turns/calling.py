@@ -1,17 +1,21 @@
 """The calls of one model message: each is refused, put before an approver, or started."""
 
+from itertools import takewhile
+
 from heddled.record.calls import Call, Outcome
 from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult
 from heddled.record.ids import new_id
+from heddled.record.labels import details
 from heddled.turns import books, spending
 from heddled.turns.admission import Allowed, NeedsApproval, Refused, admit
 from heddled.turns.approvals.notices import announce
 from heddled.turns.context import offered_tools
 from heddled.turns.effects import Admitted, Run
 from heddled.turns.scene import Scene
-from heddled.turns.state import signature
+from heddled.turns.state import OpenTurn, signature
 
 _MOST_SIDE_BY_SIDE = 16
+_DEPENDED = "It stood behind a call that was not carried out. Ask again if it is still wanted."
 
 
 def start(scene: Scene, calls: list[Call]) -> Run | None:
@@ -32,6 +36,8 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
                 held_up = True
             case Refused(reason):
                 close(scene, call, Outcome("refused", error=reason))
+            case Allowed() if changes and not request and _follows_a_refusal(turn, call):
+                close(scene, call, Outcome("refused", error=_DEPENDED))
             case NeedsApproval() as needs:
                 _request_approval(scene, call, needs)
                 held_up = True
@@ -49,6 +55,12 @@ def close(scene: Scene, call: Call, outcome: Outcome) -> None:
     if started:
         books.enter_call(scene, started, result)
     scene.note(result)
+
+
+def _follows_a_refusal(turn: OpenTurn, call: Call) -> bool:
+    earlier = takewhile(lambda call_id: call_id != call.id, turn.calls)
+    asked_about = (turn.results.get(each) for each in earlier if each in turn.requests.by_call)
+    return any(result and result.is_error for result in asked_about)
 
 
 def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> Admitted:
@@ -71,13 +83,19 @@ def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> Admitted:
 
 
 def _request_approval(scene: Scene, call: Call, needs: NeedsApproval) -> None:
-    gate = needs.gate
+    gate, earlier = needs.gate, scene.state.open_turn.requests.by_call.get(call.id)
+    reason = gate.reason
+    if earlier and earlier.corrections:
+        reason += f" This is a correction by {earlier.signers[0].by}."
+        if not scene.journal.redactor.hiding:  # put into words, a hidden value might not be found
+            first = "; ".join(f"{each.label}: {each.value}" for each in details(call.arguments))
+            reason += f" The assistant asked for: {first}."
     requested = ApprovalRequested(
         approval_id=new_id("a"),
         call_id=call.id,
         tool=call.tool,
         arguments=needs.arguments,
-        reason=gate.reason,
+        reason=reason,
         demands=gate.demands,
         expires_at=scene.journal.now + gate.expires_s * 1000,
         adapters=gate.adapters,

@@ -158,3 +158,15 @@ def test_what_cannot_be_used_is_said_and_not_passed_over(command):
     assert "no conversation" in command("trace", "\udcff", fails=True).stderr
     command.environ["HEDDLED_DATABASE_URL"] = "postgresql://127.0.0.1/heddled"
     assert "SQLite only" in command("sessions", fails=True).stderr
+
+
+def test_check_warns_of_names_in_rules_that_would_never_match(command, far):
+    command("key", "add", "shop")
+    rules = [{"tool": "pay", "deny_callers": ["shopp"], "redact_fields": ["invoce", "salary"]}]
+    shop(command, far, policies=rules)
+
+    report = command("check").stdout
+
+    assert "Did you mean 'shop'?" in report
+    assert "Did you mean 'invoice'?" in report
+    assert "salary" not in report

@@ -213,6 +213,8 @@ def test_a_correction_is_judged_again(heddled, far):
     heddled.api.decide(request, arguments=pay(2000)[1])
     heddled.api.wait_for(answer["session_id"], "approval.requested", 2)
     assert not far.requests
+    assert "correction by owner. The assistant asked for:" in cfo.approvals()[0]["reason"]
+    assert "€100.00" in cfo.approvals()[0]["reason"]
     cfo.decide(cfo.approvals()[0]).raise_for_status()
 
     heddled.api.finished(answer)
@@ -316,3 +318,13 @@ def test_the_command_line_decides_for_a_named_approver_only_by_name(command, far
     command("approve", request, "--as", "owner", "--args", json.dumps(pay(7)[1]))
 
     assert amounts(far) == [7]
+
+
+def test_a_change_that_waited_behind_a_refused_call_is_not_made(heddled, far):
+    ruled(heddled, far, {**ASK, "when": {"amount_eur": {"above": 100}}})
+    answer, request = asked(heddled, pay(500), pay(1, "tell them it is paid"), look())
+
+    heddled.api.decide(request, "denied")
+
+    assert last_outcome(heddled, answer)["status"] == "ok"
+    assert [request.method for request in far.requests] == ["GET"]

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from hypothesis import HealthCheck, settings
 from hypothesis import strategies as st
-from hypothesis.stateful import RuleBasedStateMachine, invariant, precondition, rule
+from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, rule
 from sqlalchemy import func, select
 
 from heddled.store.database import Store
@@ -25,7 +25,14 @@ from tests.support.kit import order, pay, ruled, together
 IBAN = "NL91ABNA0417164300"
 HOUR = 3600
 
-amounts = st.sampled_from([40, 100, 150, 260])
+amounts = st.sampled_from([150, 100, 40, 260])
+rule_sets = st.fixed_dictionaries(
+    {
+        "gate_above": st.sampled_from([120, 0, 200]),
+        "cap": st.sampled_from([300, 150, 900]),
+        "deny_above": st.sampled_from([120, 1000]),
+    }
+)
 crashes = st.none() | st.tuples(st.sampled_from(["before", "after"]), st.integers(1, 4))
 
 
@@ -67,14 +74,16 @@ class Company(RuleBasedStateMachine):
         self.shop = self.heddled.client(self.key)
         self.accepted, self.waiting, self.approved = [], [], set()
         self.paid, self.paid_by_day, self.judged = Counter(), Counter(), 0
-        self.edit(gate_above=50, cap=500, deny_above=1000)
+        self.edit({"gate_above": 120, "cap": 300, "deny_above": 1000})
 
-    @rule(
-        gate_above=st.sampled_from([0, 50, 200]),
-        cap=st.sampled_from([200, 500]),
-        deny_above=st.sampled_from([120, 1000]),
-    )
-    def edit(self, gate_above, cap, deny_above):
+    @initialize(crash=st.sampled_from([("before", 3), ("after", 2), ("before", 2)]))
+    def begin_with_a_payment_in_a_crash_and_two_that_wait(self, crash):
+        """Chance alone seldom gets this far in a short run."""
+        self.send_twice([40, 150, 150], carry_on=False, crash=crash)
+
+    @rule(rules=rule_sets)
+    def edit(self, rules):
+        gate_above, cap, deny_above = rules["gate_above"], rules["cap"], rules["deny_above"]
         self.gate_above, self.cap, self.deny_above = gate_above, cap, deny_above
         gate = {"requires_approval": True, "approval_expires": "2h"}
         ruled(
@@ -86,7 +95,7 @@ class Company(RuleBasedStateMachine):
             {"tool": "*", "redact": ["iban"]},
         )
 
-    @rule(amounts=st.lists(amounts, min_size=1, max_size=3), carry_on=st.booleans(), crash=crashes)
+    @rule(amounts=st.lists(amounts, min_size=1, max_size=4), carry_on=st.booleans(), crash=crashes)
     def send_twice(self, amounts, carry_on, crash):
         number = len(self.accepted)
         text = order(*(pay(each, f"{number}/{i} to {IBAN}") for i, each in enumerate(amounts)))
@@ -98,16 +107,21 @@ class Company(RuleBasedStateMachine):
         self.accepted.append(one)
         self.settle()
 
-    @precondition(lambda self: self.waiting)
     @rule(
         pick=st.integers(0, 9),
         decisions=st.sampled_from(
             [["approved"], ["approved"] * 2, ["approved", "denied"], ["denied"]]
         ),
         correction=st.none() | amounts,
+        edit_first=rule_sets | st.none(),
         crash=crashes,
     )
-    def decide(self, pick, decisions, correction, crash):
+    def decide(self, pick, decisions, correction, edit_first, crash):
+        # No precondition: who wins a race differs from run to run, and the draws must not.
+        if not self.waiting:
+            return
+        if edit_first:
+            self.edit(edit_first)
         request = self.waiting[pick % len(self.waiting)]
         arguments = {**request["arguments"], **({"amount_eur": correction} if correction else {})}
         self.store.fate = crash
@@ -119,9 +133,10 @@ class Company(RuleBasedStateMachine):
             self.approved.add((arguments["invoice"], arguments["amount_eur"]))
         self.settle()
 
-    @precondition(lambda self: self.waiting)
     @rule(crash=crashes)
     def stop(self, crash):
+        if not self.waiting:
+            return
         self.store.fate = crash
         self.shop.post(f"/api/sessions/{self.waiting[0]['session_id']}/cancel").raise_for_status()
         self.settle()
@@ -184,8 +199,8 @@ class Company(RuleBasedStateMachine):
 
 TestPromises = Company.TestCase
 TestPromises.settings = settings(
-    max_examples=12,
-    stateful_step_count=20,
+    max_examples=14,
+    stateful_step_count=14,
     derandomize=True,
     database=None,
     deadline=None,

@@ -267,3 +267,38 @@ def test_a_number_known_only_by_its_surroundings_stays_hidden_without_them(heddl
 
     assert not heddled.files_holding("536221234") + heddled.files_holding("4155550123")
     assert heddled.files_holding("536221299")
+
+
+def test_a_correction_cannot_be_used_to_unseal_a_value(heddled, far):
+    ruled(heddled, far, HIDE, {**ASK, "approvers": ["ann"]})
+    ann, bo = heddled.person("ann", "viewer"), heddled.person("bo", "viewer")
+    session = heddled.key("shop").ask(f"My card is {CARD}\n{order(pay())}")["session_id"]
+    [request], marker = ann.approvals(), MARKER.search(record_of(bo, session))[0]
+
+    fishing = [{**pay()[1], marker: 1}, pay(5, marker)[1]]
+    answers = [person.decide(request, arguments=each) for person in (bo, ann) for each in fishing]
+
+    assert [answer.status_code for answer in answers] == [403, 403, 400, 400]
+    assert "4111" not in "".join(answer.text for answer in answers)
+
+
+def test_a_hidden_word_that_is_also_a_tools_name_breaks_nothing(heddled, far):
+    ruled(heddled, far, {**ASK, "redact_fields": ["invoice"]})
+    answer = heddled.key("shop").ask(order(pay(5, "Pay")))
+
+    [request] = heddled.api.approvals()
+    heddled.api.decide(request).raise_for_status()
+
+    heddled.api.finished(answer)
+    assert (request["tool"], payments(far)) == ("pay", [pay(5, "Pay")[1]])
+
+
+def test_a_field_is_hidden_in_an_error_and_in_a_call_to_a_misspelt_tool(heddled, model, far):
+    ruled(heddled, far, {"tool": "look", "redact_fields": ["passport"]}, model=MODEL)
+    far.answer(409, json={"passport": "XQ7654321"})
+    model.script(Use(look(), ("lok", {"passport": "ZZ1234567"})), Say("Sorry."))
+
+    heddled.api.ask("Check it")
+
+    assert "XQ7654321" in texts(model.requests[1], "tool")[0]
+    assert not heddled.files_holding("XQ7654321") + heddled.files_holding("ZZ1234567")

@@ -18,6 +18,7 @@ from heddled.record.calls import Arguments, Json
 from heddled.record.errors import BadInput, Conflict, Forbidden, NotFound
 from heddled.record.events import ApprovalResolved, ApprovalSigned, CancelRequested
 from heddled.record.limits import storable
+from heddled.record.redaction import holds_marker
 from heddled.record.sealing import hash_token
 from heddled.store import accounts, approvals, jobs, outbox, pauses, turns
 from heddled.store.journal import Journal
@@ -69,6 +70,8 @@ def decide_request(
     if ruling.decision == "denied":
         corrected, objection = None, why_not_refuse(decider, demands, caller)
     else:
+        if objection := why_not_approve(decider, demands, caller, ()):
+            raise Forbidden(objection)
         pauses.check_not_paused(conn, journal.session.agent)
         if ruling.seen not in (None, request.corrections):
             raise Conflict("Someone changed this request while you were looking. Look again.")
@@ -123,9 +126,12 @@ def _correction(
     """None when the arguments are as they were. The rules judge new ones before they run."""
     if given is None:
         return None
+    # An approver is shown this call's real values. A marker could only be fishing for another's.
+    if journal.redactor.hiding and holds_marker(given):
+        raise BadInput("Write the value itself in a correction, not the marker that hides one.")
     version = engine.versions.load(journal.conn, str(turns.get(journal.conn, turn_id).version))
     name = request.asked.tool
-    arguments = check_arguments(version.tools[name], journal.redactor.reveal_json(given))
+    arguments = check_arguments(version.tools[name], given)
     return None if signature(name, arguments) == signature(name, request.arguments) else arguments
 
 

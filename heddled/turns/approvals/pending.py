@@ -23,6 +23,8 @@ from heddled.record.errors import BadInput, Conflict, NotFound
 from heddled.record.events import MessageReceived
 from heddled.record.labels import is_in_euros
 from heddled.record.money import Micros
+from heddled.record.redaction import MARKER, holds_marker
+from heddled.record.walking import as_text
 from heddled.store import approvals, log, outbox, sealed, sessions, totals, turns
 from heddled.store.outbox import Notice
 from heddled.store.sessions import Session
@@ -52,7 +54,7 @@ class Pending:
     tool: Tool | None  # as the turn pinned it
     arguments: Arguments  # real for someone who may approve it, else with markers
     in_euros: frozenset[str]  # the inputs that hold money
-    question: str  # with markers
+    question: str  # with markers, but for the values in `arguments`
     totals: list[Total]
     failing: list[Notice]  # notices that have not got through
     still_needed: int
@@ -103,21 +105,28 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
     request = Requests(log.read(conn, session.id, row.seq - 1)).by_id[row.id]
     [received] = log.read(conn, session.id, turn.first_seq - 1, 1)
     assert isinstance(received.payload, MessageReceived)
-    real = sealed.redactor_for(conn, engine.vault.key, session).reveal_json(request.arguments)
+    redactor = sealed.redactor_for(conn, engine.vault.key, session)
+    real = redactor.reveal_json(request.arguments)
     tool, policies = _tool_and_policies(
         conn, engine, session.agent, str(turn.version), request.asked.tool
     )
     demands, closed = request.asked.demands, why_closed(request, engine.clock.now())
     is_approver = not closed and not why_not_approve(decider, demands, session.caller, ())
+    shown, question = real if is_approver else request.arguments, received.payload.text
+    if (
+        is_approver
+    ):  # so that they can see that the account to be paid is the one that was asked for
+        for marker in set(MARKER.findall(as_text(request.arguments))):
+            question = question.replace(marker, redactor.reveal(marker))
     return Pending(
         request=request,
         session=session,
         turn_id=turn.id,
         tool=tool,
-        arguments=real if is_approver else request.arguments,
+        arguments=shown,
         in_euros=_in_euros(tool, policies, request.arguments),
-        question=received.payload.text,
-        totals=list(_totals(conn, engine, session, tool, policies, real)) if tool else [],
+        question=question,
+        totals=list(_totals(conn, engine, session, tool, policies, shown)) if tool else [],
         failing=[n for n in outbox.of_approval(conn, row.id) if n.error and n.status != "sent"],
         still_needed=still_needed(demands, request.signers),
         closed=closed,
@@ -135,7 +144,9 @@ def _tool_and_policies(
     with suppress(Conflict, NotFound):
         versions.append(engine.versions.load(conn, version_id))
         versions.append(engine.versions.live(agent))
-    return (versions[0].tools[tool] if versions else None), covering(policies_of(versions), tool)
+    return (versions[0].tools.get(tool) if versions else None), covering(
+        policies_of(versions), tool
+    )
 
 
 def _in_euros(tool: Tool | None, rules: list[Policy], arguments: Arguments) -> frozenset[str]:
@@ -152,7 +163,7 @@ def _totals(
     rules: list[Policy],
     arguments: Arguments,
 ) -> Iterator[Total]:
-    if not any(rule.budget for rule in rules):
+    if holds_marker(arguments) or not any(rule.budget for rule in rules):
         return
     day = day_of(engine.clock.now(), engine.vault.load(conn))
     # As if untrusted, so that no cap that could bite is left off the page.
