@@ -56,6 +56,7 @@ def test_a_form_is_saved_whole_or_not_at_all(heddled, admin):
     admin.post("", form="rates", eur_per_usd=" 0,875 ", model_timeout_s="")
     admin.post("", form="rates", eur_per_usd="0.9")
     admin.post("", form="rates", eur_per_usd="")
+    assert "Changed “Euros to the dollar” from 0.875" in words(admin.get("/settings/audit"))
     assert changes(heddled, "setting") == [
         (ADMIN, "Set eur_per_usd to 0.875."),
         (ADMIN, "Changed eur_per_usd from 0.875 to 0.9."),
@@ -173,6 +174,8 @@ def test_secrets_say_who_uses_them_and_who_may(heddled, admin, far):
     assert "“Coded” is refused it" in tested("127.0.0.1")
     assert far.requests == [] and settings(heddled).secrets == {"billing": HIDDEN}
     admin.post("/secrets/remove", name="billing")
+    stale = {"name": "billing", "value": "new", "hosts": "127.0.0.1", "was.hosts": "127.0.0.1"}
+    assert admin.post("/secrets/change", **stale).status_code == 404
     assert [what for _, what in changes(heddled, "secret")] == [
         "Added the secret billing.",
         f"Tied the secret billing to 127.0.0.1:{far.port}.",

@@ -6,8 +6,10 @@ from litestar import get
 
 from heddled.record.clock import as_iso
 from heddled.record.errors import BadInput
+from heddled.record.labels import in_words
 from heddled.store import audit
 from heddled.web.access import ADMINS
+from heddled.web.console.settings.sections import SECTIONS
 from heddled.web.rendering import Page, page
 from heddled.web.spreadsheets import csv_download
 from heddled.web.visit import Visit
@@ -23,6 +25,7 @@ _KINDS = {
     "account": "People",
     "key": "Keys",
 }
+_BOXES = {f.name: (part.title, f.label) for part in SECTIONS.values() for f in part.fields}
 
 
 @get("/settings/audit", access=ADMINS)
@@ -32,7 +35,7 @@ async def show_audit(request: Visit) -> Page:
     return await page(
         request,
         "settings/audit.html",
-        entries=entries[:_PER_PAGE],
+        entries=[(entry, *_in_words(entry)) for entry in entries[:_PER_PAGE]],
         kinds=_KINDS,
         kind=kind,
         before=before,
@@ -46,6 +49,17 @@ async def download_audit(request: Visit) -> Page:
     rows = ((as_iso(e.at), e.by, e.kind, e.subject, e.what) for e in entries)
     headings = ("When (UTC)", "Who", "Kind", "Name", "What")
     return await asyncio.to_thread(csv_download, "audit", headings, rows)
+
+
+def _in_words(entry: audit.Entry) -> tuple[str, str]:
+    """What changed and where, with a setting named as its box is."""
+    where = _KINDS.get(entry.kind, entry.kind)
+    if entry.kind in ("agent", "tool", "rule"):
+        return entry.what, f"{where} · {in_words(entry.subject)}"
+    if entry.kind == "setting" and entry.subject in _BOXES:
+        section, label = _BOXES[entry.subject]
+        return entry.what.replace(entry.subject, f"“{label}”", 1), f"{where} · {section}"
+    return entry.what, where
 
 
 def _kind(request: Visit) -> str | None:

@@ -59,6 +59,8 @@ def show(spec: Field, settings: Settings, attempt: Attempt) -> Shown:
     note = _origin(name, settings) if outside or name in settings.unreadable else ""
     if spec.sealed:
         placeholder = "Saved. Leave empty to keep it." if name in settings.stored else spec.example
+        if name in attempt.typed:
+            placeholder = "Type it again. It is never put in a page."
         return Shown(spec, "", "", placeholder, saved, note, error)
     was = _stored(name, settings)
     placeholder = fit_to_show(outside) or find_setting(name).default or spec.example
@@ -76,6 +78,7 @@ async def save(request: Visit, form: str, specs: Sequence[Field]) -> Attempt:
         await store.write(vault.change_settings, changes, by=request.who.name)
     except BadInput as error:
         typed = {s.name: fit_to_show(sent[s.name]) for s in given if not s.sealed}
+        typed |= {s.name: "" for s in given if s.sealed and sent[s.name]}
         if isinstance(error, BadSetting):
             return Attempt(form, typed, error.reason, error.name)
         return Attempt(form, typed, str(error))

@@ -7,7 +7,7 @@ from sqlalchemy import Connection
 
 from heddled.definitions.values import Tool
 from heddled.operations.secret_uses import check_secret, secret_uses
-from heddled.record.errors import BadInput, Conflict
+from heddled.record.errors import BadInput, Conflict, NotFound
 from heddled.web.access import ADMINS
 from heddled.web.console.settings.fields import Attempt
 from heddled.web.failures import status_of
@@ -49,6 +49,8 @@ async def change_secret(request: Visit) -> Page:
     retied = hosts != await request.field("was.hosts", "\0")
 
     def change(conn: Connection) -> None:
+        if name not in vault.names(conn, "secret"):
+            raise NotFound(f"The secret {name} has been deleted since. Add it again.")
         if value:
             vault.set_secret(conn, name, value, by=by)
         if retied:

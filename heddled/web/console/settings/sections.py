@@ -23,7 +23,12 @@ _PLACED = (
         "Time and place",
         "Where this Heddled is, for the people who use it.",
         (
-            Field("timezone", "Time zone", "Daily caps start again at midnight here."),
+            Field(
+                "timezone",
+                "Time zone",
+                "Daily caps start again at midnight here.",
+                "This machine’s",
+            ),
             Field(
                 "public_url",
                 "Public address",
