@@ -63,6 +63,14 @@ class Lookups:
             suggestions = index.suggestions(_fold(asked))
         return {"found": False, "value": config.default, "suggestions": suggestions}
 
+    async def first_key(self, config: Lookup) -> str | None:
+        """Something that it is sure to find. None when it is empty or its file cannot be read."""
+        try:
+            keys = (await self._file_index(config, config.file)).keys if config.file else None
+        except BadInput:
+            return None
+        return next((key for key in keys or config.table or () if _fold(key)), None)
+
     async def _file_index(self, config: Lookup, file: PinnedFile) -> _Index:
         def read() -> _Index | HeddledError:
             try:

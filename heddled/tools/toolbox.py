@@ -67,6 +67,9 @@ class Toolbox:
             duration_ms=round((time.perf_counter() - started) * 1000),
         )
 
+    async def first_key(self, lookup: Lookup) -> str | None:
+        return await self._lookups.first_key(lookup)
+
     async def aclose(self) -> None:
         """Stops the handlers' processes. The `Outbound` is for its maker to close."""
         await self._pool.aclose()

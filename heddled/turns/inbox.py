@@ -70,6 +70,8 @@ class Inbox:
                 f"{agent.name} takes no messages by {incoming.channel}. "
                 f"Add {incoming.channel} to adapters.channels in its file."
             )
+        if incoming.channel == "chat" and not may_chat(agent, incoming.caller):
+            raise Forbidden(f"The chat with {agent.name} is only for the people it names.")
         return agent
 
     def _accept(self, conn: Connection, incoming: Incoming, text: str, hiding: Hiding) -> Turn:
@@ -111,6 +113,10 @@ class Inbox:
         journal.add(target, CancelRequested(by))
         journal.close(journal.session.status)
         jobs.add(conn, TURN_JOB, session_id, journal.now)
+
+
+def may_chat(agent: Agent, person: str | None) -> bool:
+    return "chat" in agent.channels and (agent.chat_people is None or person in agent.chat_people)
 
 
 def queue_message(

@@ -54,10 +54,10 @@ def test_the_whole_path_works_without_javascript(browser, tmp_path):
         page.get_by_role("button", name="Claim it").click()
         page.get_by_role("button", name="Start with the example").click()
         page.get_by_role("link", name="Try it").first.click()
-        page.get_by_role("button", name="Is invoice F-2231 paid?").click()
-        expect(page.locator(".answer .prose")).to_contain_text("unpaid")
+        page.get_by_role("button", name="Look up invoice F-2229").click()
+        expect(page.locator(".answer .prose")).to_contain_text("Example Bakery")
 
-        page.get_by_label("Message").fill("And invoice F-2229?")
+        page.get_by_label("Message").fill("And invoice F-2231?")
         page.get_by_role("button", name="Send").click()
         expect(page.locator(".exchange[data-state=done]")).to_have_count(2)
         expect(page.locator(".step")).to_have_count(8)

@@ -1,7 +1,10 @@
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import PHONE, assert_accessible, sign_in
+from tests.support.browser import PHONE, assert_accessible, assert_fit_for_everyone, sign_in
+from tests.support.kit import payments, ruled
 from tests.support.model_server import Cut, Fail, Gate, Say, Use
 
 TRY_IT = "/agents/helper/try"
@@ -194,8 +197,8 @@ def test_the_steps_and_the_menu_are_within_reach_on_a_phone(page, heddled):
     heddled.take_starter()
     page.set_viewport_size(PHONE)
     page.goto("/agents/billing_support/try")
-    page.get_by_role("button", name="Is invoice F-2231 paid?").click()
-    expect(replies(page)).to_contain_text("unpaid")
+    page.get_by_role("button", name="Look up invoice F-2229").click()
+    expect(replies(page)).to_contain_text("Example Bakery")
     expect(page.locator(".step").last).to_be_hidden()
 
     page.get_by_role("button", name="Steps").click()
@@ -207,3 +210,26 @@ def test_the_steps_and_the_menu_are_within_reach_on_a_phone(page, heddled):
     assert_accessible(page)
     page.get_by_role("button", name="Sign out").click()
     page.wait_for_url("/login")
+
+
+def test_practice_is_one_press_away_and_says_so(page, heddled, far):
+    ruled(heddled, far)
+    page.reload()
+    page.get_by_role("link", name="Pay €40").click()
+    expect(page.get_by_label("Message")).to_have_value(re.compile("^Pay €40"))
+    page.get_by_role("button", name="Practice").click()
+    expect(page.get_by_role("button", name="Practice", pressed=True)).to_be_visible()
+    page.get_by_role("button", name="Send").click()
+
+    expect(page.locator(".answer")).to_contain_text("The assistant practised “Pay”.")
+    page.reload()
+    expect(page.get_by_text("Practice: changes are only simulated.")).to_be_visible()
+    assert_fit_for_everyone(page)
+    assert payments(far) == []
+
+    page.get_by_role("button", name="For real").click()
+    page.wait_for_url(TRY_IT)
+    say(page, "Hello")
+    expect(replies(page)).to_have_count(1)
+    link = page.get_by_role("link", name="Open in Activity")
+    assert link.evaluate("(a) => a.pathname") == f"/activity/{page.url.rpartition('/')[2]}"

@@ -24,7 +24,7 @@ def test_the_starter_leads_to_an_approval_in_place(page, heddled):
     heddled.take_starter()
     sign_in(page, "/agents/billing_support/try")
     page.set_viewport_size(PHONE)
-    page.get_by_role("button", name="Refund €40 on F-2231").click()
+    page.get_by_role("button", name="Issue a refund of €40").click()
 
     expect(page.get_by_role("heading", name="Issue refund €40.00")).to_be_in_viewport()
     expect(page.get_by_text("This is your own request.")).to_be_visible()
@@ -82,6 +82,7 @@ def test_the_asker_sees_real_values_and_the_steps_do_not(page, asking, model):
         expect(replies(page)).to_have_text([f"Paying {IBAN}.", f"{IBAN} is paid."])
         expect(page.locator(".question__words")).to_have_text(f"Pay {IBAN}")
         expect(page.locator(".step__words").first).to_have_text("Pay hidden IBAN")
+        page.get_by_title("Show this step as JSON").last.click()
         expect(page.locator(".step pre").last).to_contain_text(re.compile(r"\[iban #[a-p]{10}\]"))
         assert IBAN not in page.locator("#panel").inner_html()
         page.reload()

@@ -2,36 +2,33 @@
 
 import asyncio
 import time
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 
-from heddled.record.events import ApprovalRequested, ApprovalResolved, Event
-from heddled.store import approvals
+from heddled.record.events import Event
 from heddled.store.feed import Draft, Feed
-from heddled.turns.engine import Engine
-from heddled.web.console.approvals.card import Place, cards_in
-from heddled.web.console.transcript import Transcript, Turn, as_the_asker_sees
+from heddled.web.console.transcript import Transcript, Turn
 from heddled.web.rendering import fragment
 from heddled.web.sse import frame
 
-_PIECES = "try_it/pieces.html"
+# The turns that have changed, for a page that has seen every event up to the number.
+Draw = Callable[[list[Turn], int], Awaitable[str]]
+
 # Each frame draws the whole answer so far, since a later word can change the Markdown before it.
 # Resting between frames, and for longer after a slow one, keeps a long answer cheap.
 _LEAST_REST_S = 0.04
 _REST_PER_WORK = 10
-_COUNTED = (ApprovalRequested, ApprovalResolved)
 
 
 class _Changes:
     """What has happened since the browser was last told. It has seen every event up to `told`."""
 
-    def __init__(self, engine: Engine, session_id: str, place: Place, told: int) -> None:
-        self._engine, self._session_id, self._place = engine, session_id, place
+    def __init__(self, draw: Draw, told: int) -> None:
+        self._draw = draw
         self.waiting = asyncio.Event()
         self._told = told
         self._transcript = Transcript()
         self._turns: dict[str, bool] = {}  # False where only the words being written changed
-        self._count_moved = False
 
     def take(self, item: Event | Draft) -> None:
         self._transcript.take(item)
@@ -39,7 +36,6 @@ class _Changes:
             self._turns.setdefault(item.turn_id, False)
         elif item.seq > self._told:
             self._turns[item.turn_id] = True
-        self._count_moved |= isinstance(item, Event) and isinstance(item.payload, _COUNTED)
         self.waiting.set()
 
     async def drain(self) -> str:
@@ -49,33 +45,20 @@ class _Changes:
             turn.snapshot() for turn in self._transcript.turns.values() if turn.id in self._turns
         ]
         whole = [turn for turn in turns if self._turns[turn.id]]
-        html = "".join(fragment(_PIECES, "words", t) for t in turns if not self._turns[t.id])
+        written = (turn for turn in turns if not self._turns[turn.id])
+        html = "".join(fragment("macros/chat.html", "draft", t.id, t.draft) for t in written)
         told, self._told = self._told, max(self._told, self._transcript.seq)
         self._turns.clear()
-        html += await self._count() + await self._draw(whole, told)
+        html += await self._draw(whole, told) if whole else ""
         return frame("message", html, self._told) if html else ""
-
-    async def _draw(self, turns: list[Turn], told: int) -> str:
-        engine, session_id = self._engine, self._session_id
-        waits = any(turn.requests for turn in turns)
-        cards = await cards_in(engine, session_id, self._place) if waits else []
-        turns = await as_the_asker_sees(engine, session_id, turns)
-        return "".join(fragment(_PIECES, "changes", turn, told, cards) for turn in turns)
-
-    async def _count(self) -> str:
-        """The number in the navigation, when this conversation has changed it."""
-        if not self._count_moved:
-            return ""
-        self._count_moved = False
-        waiting, *_ = await self._engine.store.read(approvals.pulse)
-        return fragment("macros/display.html", "waiting_count", waiting)
 
 
 async def live_fragments(
-    engine: Engine, session_id: str, place: Place, after: int
+    feed: Feed, session_id: str, draw: Draw, since: int, after: int
 ) -> AsyncGenerator[str, None]:
-    changes = _Changes(engine, session_id, place, after)
-    reading = asyncio.create_task(_read(engine.store.feed, session_id, changes))
+    """For a page that shows the turns begun after event `since`, as of event `after`."""
+    changes = _Changes(draw, after)
+    reading = asyncio.create_task(_read(feed, session_id, since, changes))
     reading.add_done_callback(lambda _: changes.waiting.set())
     try:
         while not reading.done():
@@ -91,8 +74,8 @@ async def live_fragments(
         reading.cancel()
 
 
-async def _read(feed: Feed, session_id: str, changes: _Changes) -> None:
-    # From the start, whatever the browser has: a turn is drawn from all of its events.
-    async with aclosing(feed.follow(session_id, drafts=True)) as news:
+async def _read(feed: Feed, session_id: str, since: int, changes: _Changes) -> None:
+    # From the page's first turn, whatever the browser has: a turn is drawn from all of its events.
+    async with aclosing(feed.follow(session_id, since, drafts=True)) as news:
         async for item in news:
             changes.take(item)

@@ -40,7 +40,7 @@ async def sign_in(request: Visit) -> Page:
 @post("/logout", access=ANYONE)
 async def sign_out(request: Visit) -> Page:
     await request.sign_out()
-    return redirect(url(request, "login"))
+    return redirect(url(request, "login", next=await request.field("next") or None))
 
 
 def _destination(request: Visit, asked: str) -> str:

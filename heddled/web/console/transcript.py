@@ -1,19 +1,20 @@
-"""A conversation as Try it shows it, built up from its events and the words being written."""
+"""A conversation as its asker reads it, built up from its events and the words being written."""
 
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
-import msgspec
+from sqlalchemy import Connection
 
 from heddled.record import events
 from heddled.record.account import Line, tell
 from heddled.record.events import Event
+from heddled.store import log, turns
 from heddled.store.feed import Draft
 from heddled.turns.answers import for_the_asker
 from heddled.turns.engine import Engine
 
-_LONGEST_JSON = 6000
+TURNS_PER_PAGE = 20
 
 # What the chat shows too, because the reply would be misread without it.
 _REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped", "approved")
@@ -23,15 +24,6 @@ _REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped", "app
 class Step:
     event: Event
     line: Line
-
-    @property
-    def json(self) -> str:
-        payload = self.event.payload
-        record = {"type": payload.type, **msgspec.to_builtins(payload)}
-        text = msgspec.json.format(msgspec.json.encode(record)).decode()
-        if len(text) <= _LONGEST_JSON:
-            return text
-        return f"{text[:_LONGEST_JSON]}\n… and {len(text) - _LONGEST_JSON:,} more characters"
 
 
 @dataclass
@@ -45,15 +37,18 @@ class Turn:
     steps: list[Step] = field(default_factory=list)
     requests: set[str] = field(default_factory=set)  # those for approval that are still open
     told_to_wait: bool = False
+    error: events.ErrorKind | None = None
 
     def snapshot(self) -> "Turn":
         return replace(self, parts=[*self.parts], steps=[*self.steps], requests={*self.requests})
 
 
 class Transcript:
-    def __init__(self) -> None:
+    """The turns that began after the event `since`."""
+
+    def __init__(self, since: int = 0) -> None:
         self.turns: dict[str, Turn] = {}
-        self.seq = 0
+        self.since = self.seq = since
 
     @property
     def busy(self) -> bool:
@@ -74,7 +69,8 @@ class Transcript:
         if isinstance(event.payload, events.MessageReceived):
             state: Literal["queued", "working"] = "queued" if self.busy else "working"
             self.turns[event.turn_id] = Turn(event.turn_id, event.payload.text, state)
-        turn = self.turns[event.turn_id]
+        if (turn := self.turns.get(event.turn_id)) is None:
+            return
         _advance(turn, event.payload)
         if line := tell(event):
             turn.steps.append(Step(event, line))
@@ -82,9 +78,23 @@ class Transcript:
                 turn.parts.append(line)
 
 
-async def as_the_asker_sees(engine: Engine, session_id: str, turns: Collection[Turn]) -> list[Turn]:
+def read_page(conn: Connection, session_id: str, before: int | None = None) -> Transcript:
+    """The newest turns, which include every unfinished one, or the last up to event `before`."""
+    every = turns.of_session(conn, session_id)
+    wanted = [turn for turn in every if before is None or turn.first_seq <= before]
+    unfinished = [turn for turn in wanted if turn.status not in ("completed", "error")]
+    first = min((turn.first_seq for turn in [*wanted[-TURNS_PER_PAGE:], *unfinished]), default=1)
+    transcript = Transcript(first - 1)
+    later = {turn.id for turn in every[len(wanted) :]}
+    for event in log.read(conn, session_id, transcript.since):
+        if event.turn_id not in later:
+            transcript.take(event)
+    return transcript
+
+
+async def as_the_asker_sees(engine: Engine, session_id: str, shown: Collection[Turn]) -> list[Turn]:
     """With real values in their own words and in the assistant's. The steps keep their markers."""
-    said = tuple(p for turn in turns for p in (turn.question, *turn.parts) if isinstance(p, str))
+    said = tuple(p for turn in shown for p in (turn.question, *turn.parts) if isinstance(p, str))
     real = dict(zip(said, await for_the_asker(engine, session_id, said), strict=True))
     return [
         replace(
@@ -92,7 +102,7 @@ async def as_the_asker_sees(engine: Engine, session_id: str, turns: Collection[T
             question=real[turn.question],
             parts=[real[part] if isinstance(part, str) else part for part in turn.parts],
         )
-        for turn in turns
+        for turn in shown
     ]
 
 
@@ -132,5 +142,7 @@ def _advance(turn: Turn, payload: events.Payload) -> None:
             turn.state = "waiting" if turn.requests else "working"
         case events.TurnWaiting():
             turn.told_to_wait = True
+        case events.ErrorRaised(kind=kind):
+            turn.error = kind
         case events.TurnCompleted():
             turn.state = "done"

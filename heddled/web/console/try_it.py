@@ -1,95 +1,141 @@
 """Try it: a builder's own conversation with an assistant's working files."""
 
-import asyncio
-import secrets
-from contextlib import suppress
+from dataclasses import dataclass, replace
 from functools import partial
-from typing import NamedTuple
 
-from litestar import Response, get, post
+import msgspec
+from litestar import MediaType, Response, get, post
 from litestar.params import FromPath
 from litestar.response import Stream
 
-from heddled.authoring.create import STARTER_AGENT
 from heddled.policies.signing import Decider
-from heddled.record.errors import Conflict, HeddledError, NotFound
+from heddled.record.errors import NotFound
+from heddled.record.events import ApprovalRequested, ApprovalResolved, Event
 from heddled.record.sealing import hash_token
-from heddled.store import log, sessions, turns
-from heddled.store.turns import Turn
-from heddled.turns.answers import wait_for_answer
+from heddled.store import approvals, log, pauses, turns
 from heddled.turns.approvals.pending import pending
 from heddled.turns.inbox import Incoming
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents import assistant_named
 from heddled.web.console.approvals.attempt import attempt_decision
 from heddled.web.console.approvals.card import Card, Place, cards_in, place_for
-from heddled.web.console.live import live_fragments
-from heddled.web.console.transcript import Transcript, as_the_asker_sees
-from heddled.web.failures import status_of
-from heddled.web.rendering import Page, from_script, page, redirect, redrawn, url
-from heddled.web.sse import event_stream, resume_after
-from heddled.web.visit import Visit
+from heddled.web.console.conversing import Conversation
+from heddled.web.console.openers import openers_for
+from heddled.web.console.transcript import Turn
+from heddled.web.rendering import Page, fragment, from_script, redirect, redrawn
+from heddled.web.visit import Visit, whole_number
 
-_CHANNEL = "webchat"
-_STARTER_OPENERS = ("Is invoice F-2231 paid?", "Refund €40 on F-2231")
 _NEW = "/agents/{name:str}/try"
 _BEGUN = "/agents/{name:str}/try/{session_id:str}"
-# How long a form sent without JavaScript waits, in the hope of coming back with the answer.
-_PLAIN_WAIT_S = 10
+_PIECES = "try_it/pieces.html"
+_LONGEST_JSON = 6000
+_A_YEAR_S = 365 * 24 * 3600
 
 
-class _Addresses(NamedTuple):
-    page: str
-    stream: str = ""
-    stop: str = ""
+@dataclass(frozen=True)
+class TryIt(Conversation):
+    practice: bool = False  # for a new conversation; one that has begun keeps its own
+    refused: Card | None = None  # a request whose form was just turned down
+
+    channel = "webchat"
+    env = "dev"
+    template = "try_it/page.html"
+
+    @property
+    def root(self) -> tuple[str, ...]:
+        return ("agents", self.name, "try")
+
+    async def accept(self, incoming: Incoming) -> turns.Turn:
+        return await super().accept(replace(incoming, practice=self.practice))
+
+    async def values(self, shown: list[Turn]) -> dict[str, object]:
+        services, refused = self.request.services, self.refused
+        assistant = await assistant_named(self.request, self.name)
+        practice = self.session.practice if self.session else self.practice
+        openers = []
+        if assistant.version and not self.session:
+            openers = await openers_for(services.engine.toolbox, assistant.version, practice)
+        cards = await self._cards(shown)
+        return {
+            "assistant": assistant,
+            "turns": shown,
+            "cards": [refused if refused and refused.id == card.id else card for card in cards],
+            "practice": practice,
+            "paused_by": (await services.store.read(pauses.every)).get(self.name),
+            "openers": openers,
+        }
+
+    async def draw(self, changed: list[Turn], told: int) -> str:
+        cards, here = await self._cards(changed), self.address()
+        html = "".join(fragment(_PIECES, "changes", turn, told, cards, here) for turn in changed)
+        news = (step.event for turn in changed for step in turn.steps if step.event.seq > told)
+        if any(isinstance(event.payload, ApprovalRequested | ApprovalResolved) for event in news):
+            waiting, *_ = await self.request.services.store.read(approvals.pulse)
+            html += fragment("macros/display.html", "waiting_count", waiting)
+        return html
+
+    async def place(self) -> Place:
+        who = self.request.who
+        decider = Decider(who.name, "try_it", who.role)
+        return await place_for(self.request, decider, partial(self.address, "approvals"))
+
+    async def _cards(self, shown: list[Turn]) -> list[Card]:
+        if not any(turn.requests for turn in shown):
+            return []
+        return await cards_in(self.request.services.engine, self.id, await self.place())
 
 
 @get(_NEW, access=BUILDERS)
 async def show_new_conversation(request: Visit, name: FromPath[str]) -> Page:
-    return await _page(request, name, None)
+    choice = request.query_params.get("practice") or request.cookies.get(_mode_cookie(request))
+    return await TryIt(request, name, practice=choice == "yes").show(typed=_offered(request))
 
 
 @get(_BEGUN, access=BUILDERS)
 async def show_conversation(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
-    await _check_own(request, name, session_id)
-    return await _page(request, name, session_id)
+    return await (await TryIt.open(request, name, session_id)).show(typed=_offered(request))
 
 
 @post(_NEW, access=BUILDERS, status_code=200)
 async def begin_conversation(request: Visit, name: FromPath[str]) -> Page:
-    return await _send(request, name, None)
+    if choice := await request.field("switch"):
+        return await _switch(TryIt(request, name, practice=choice == "yes"))
+    # The form says which mode its page showed. The cookie may since have changed in another tab.
+    return await TryIt(request, name, practice=await request.field("practice") == "yes").send()
 
 
 @post(_BEGUN, access=BUILDERS, status_code=200)
 async def carry_on(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
-    await _check_own(request, name, session_id)
-    return await _send(request, name, session_id)
+    return await (await TryIt.open(request, name, session_id)).send()
 
 
 @post(f"{_BEGUN}/stop", access=BUILDERS, status_code=200)
 async def stop(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
-    await _check_own(request, name, session_id)
-    turn_id = await request.field("turn_id") or None
-    with suppress(Conflict):  # it finished by itself a moment before the click
-        await request.services.inbox.cancel(session_id, request.who.name, turn_id)
-    if from_script(request):
-        return Response({"ok": True})
-    return redirect(_addresses(request, name, session_id).page)
+    return await (await TryIt.open(request, name, session_id)).stop()
 
 
 @get(f"{_BEGUN}/stream", access=BUILDERS)
 async def follow(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Stream:
-    await _check_own(request, name, session_id)
-    engine, place = request.services.engine, await _place(request, name, session_id)
-    return event_stream(request, live_fragments(engine, session_id, place, resume_after(request)))
+    return (await TryIt.open(request, name, session_id)).follow()
+
+
+@get(f"{_BEGUN}/steps/{{step:str}}", access=BUILDERS)
+async def show_step(
+    request: Visit, name: FromPath[str], session_id: FromPath[str], step: FromPath[str]
+) -> Page:
+    await TryIt.open(request, name, session_id)
+    after = whole_number("step", step, least=1) - 1
+    for event in await request.services.store.read(log.read, session_id, after, 1):
+        return Response(_as_json(event), media_type=MediaType.TEXT)
+    raise NotFound("This conversation has no such step.")
 
 
 @post(f"{_BEGUN}/approvals/{{approval_id:str}}", access=BUILDERS, status_code=200)
 async def decide_in_place(
     request: Visit, name: FromPath[str], session_id: FromPath[str], approval_id: FromPath[str]
 ) -> Page:
-    await _check_own(request, name, session_id)
-    engine, place = request.services.engine, await _place(request, name, session_id)
+    conversation = await TryIt.open(request, name, session_id)
+    engine, place = request.services.engine, await conversation.place()
     before = await engine.store.read(pending, engine, approval_id, place.decider)
     # Try it lets a member approve their own request, which must not reach any other conversation.
     if before.session.id != session_id:
@@ -100,92 +146,34 @@ async def decide_in_place(
         return redrawn("macros/chat.html", "request_in_place", card)
     if attempt.error:
         error = attempt.error if card.ending else ""
-        return await _page(request, name, session_id, attempt.status, error=error, refused=card)
-    return await _once_settled(request, name, await engine.store.read(turns.get, before.turn_id))
+        return await replace(conversation, refused=card).show(attempt.status, error=error)
+    return await conversation.once_settled(await engine.store.read(turns.get, before.turn_id))
 
 
-async def _send(request: Visit, name: str, session_id: str | None) -> Page:
-    text = await request.field("text")
-    try:
-        turn = await _accept(request, name, session_id, text)
-    except HeddledError as error:
-        if from_script(request):
-            raise
-        return await _page(request, name, session_id, status_of(error), text, str(error))
-    if from_script(request):
-        return Response({**_addresses(request, name, turn.session_id)._asdict(), "key": _new_key()})
-    return await _once_settled(request, name, turn)
+async def _switch(new: TryIt) -> Page:
+    """What was typed comes along, in the page itself: an address would put it in logs."""
+    typed = await new.request.field("text")
+    response = await new.show(typed=typed) if typed.strip() else redirect(new.address())
+    choice = "yes" if new.practice else "no"
+    response.set_cookie(_mode_cookie(new.request), choice, max_age=_A_YEAR_S, httponly=True)
+    return response
 
 
-async def _once_settled(request: Visit, name: str, turn: Turn) -> Page:
-    with suppress(TimeoutError):
-        await asyncio.wait_for(wait_for_answer(request.services.engine, turn), _PLAIN_WAIT_S)
-    return redirect(f"{_addresses(request, name, turn.session_id).page}#turn-{turn.id}")
+def _mode_cookie(request: Visit) -> str:
+    """One for each person, since two may share a browser."""
+    return f"heddled_practice_{hash_token(request.who.name)[:8]}"
 
 
-async def _accept(request: Visit, name: str, session_id: str | None, text: str) -> Turn:
-    # The same form with the same words is a double submit. With other words it is a new message.
-    form_key = await request.field("key")
-    key = hash_token(f"{form_key}\n{text}") if form_key else None
-    incoming = Incoming(name, text, _CHANNEL, request.who.name, "dev", session_id, key)
-    return await request.services.inbox.accept(incoming)
+def _offered(request: Visit) -> str:
+    return str(request.query_params.get("text", ""))
 
 
-async def _page(
-    request: Visit,
-    name: str,
-    session_id: str | None,
-    status: int = 200,
-    typed: str = "",
-    error: str = "",
-    refused: Card | None = None,
-) -> Page:
-    engine, transcript = request.services.engine, Transcript()
-    shown, cards = [], []
-    if session_id:
-        for event in await engine.store.read(log.read, session_id):
-            transcript.take(event)
-        shown = await as_the_asker_sees(engine, session_id, transcript.turns.values())
-        cards = await cards_in(engine, session_id, await _place(request, name, session_id))
-    return await page(
-        request,
-        "try_it/page.html",
-        status,
-        assistant=await assistant_named(request, name),
-        transcript=transcript,
-        turns=shown,
-        cards=[refused if refused and refused.id == card.id else card for card in cards],
-        addresses=_addresses(request, name, session_id),
-        openers=_STARTER_OPENERS if name == STARTER_AGENT else (),
-        key=_new_key(),
-        typed=typed,
-        error=error,
-    )
-
-
-async def _check_own(request: Visit, name: str, session_id: str) -> None:
-    session = await request.services.store.read(sessions.get, session_id)
-    if (session.agent, session.channel, session.caller) != (name, _CHANNEL, request.who.name):
-        raise sessions.missing(session_id)
-
-
-async def _place(request: Visit, name: str, session_id: str) -> Place:
-    decider = Decider(request.who.name, "try_it", request.who.role)
-    here = ("agents", name, "try", session_id)
-    return await place_for(request, decider, partial(url, request, *here, "approvals"))
-
-
-def _addresses(request: Visit, name: str, session_id: str | None) -> _Addresses:
-    if session_id is None:
-        return _Addresses(url(request, "agents", name, "try"))
-    here = ("agents", name, "try", session_id)
-    return _Addresses(
-        url(request, *here), url(request, *here, "stream"), url(request, *here, "stop")
-    )
-
-
-def _new_key() -> str:
-    return secrets.token_urlsafe(16)
+def _as_json(event: Event) -> str:
+    record = {"type": event.payload.type, **msgspec.to_builtins(event.payload)}
+    text = msgspec.json.format(msgspec.json.encode(record)).decode()
+    if len(text) <= _LONGEST_JSON:
+        return text
+    return f"{text[:_LONGEST_JSON]}\n… and {len(text) - _LONGEST_JSON:,} more characters"
 
 
 ROUTES = [
@@ -195,5 +183,6 @@ ROUTES = [
     carry_on,
     stop,
     follow,
+    show_step,
     decide_in_place,
 ]
