@@ -64,15 +64,16 @@ class Accounts:
         await self.store.write(self._add, account, by, f"Made the key {account.name} for {env}.")
         return key
 
-    async def set_password(self, name: str, password: str, *, by: str = COMMAND_LINE) -> None:
+    async def set_password(self, name: str, password: str, *, by: str = COMMAND_LINE) -> Account:
         credential = await self.passwords.hash(password)
 
-        def change(conn: Connection) -> None:
+        def change(conn: Connection) -> Account:
             account = roster.existing(conn, name)
             roster.replace_password(conn, account.name, credential)
             self._note(conn, by, account, f"Changed the password of {account.name}.")
+            return roster.existing(conn, name)
 
-        await self.store.write(change)
+        return await self.store.write(change)
 
     async def set_email(self, name: str, address: str, *, by: str = COMMAND_LINE) -> None:
         await self.change(name, email=address, by=by)

@@ -3,6 +3,8 @@
 import asyncio
 import secrets
 
+from sqlalchemy import Connection
+
 from heddled.people.passwords import Passwords
 from heddled.people.roster import plain_name
 from heddled.people.throttle import Throttle
@@ -54,8 +56,15 @@ class Doorman:
     async def sign_in(self, account: Account) -> str:
         """Returns the value for the browser's cookie."""
         token, now = secrets.token_urlsafe(32), self._clock.now()
-        until = now + SIGN_IN_MS
-        await self._store.write(accounts.add_sign_in, hash_token(token), account.name, now, until)
+
+        def admit(conn: Connection) -> None:
+            # A password takes a while to check, and a reset in that time must shut it out too.
+            present = accounts.named(conn, account.name)
+            if present is None or present.suspended or present.credential != account.credential:
+                raise NotSignedIn("This account has just changed. Sign in again.")
+            accounts.add_sign_in(conn, hash_token(token), account.name, now, now + SIGN_IN_MS)
+
+        await self._store.write(admit)
         return token
 
     async def sign_out(self, token: str) -> None:

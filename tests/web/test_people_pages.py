@@ -3,7 +3,7 @@ import re
 import pytest
 
 from heddled.people.links import Links
-from heddled.record.errors import Conflict, Forbidden
+from heddled.record.errors import Conflict, Forbidden, NotSignedIn
 from heddled.store import audit
 from tests.support.browser import Forms, words
 from tests.support.heddled import ADMIN, PASSWORD
@@ -119,6 +119,14 @@ def test_a_reset_ends_the_old_password_and_other_sign_ins(heddled, admin):
     assert signed_in(sam) and not signed_in(elsewhere)
     assert program.get("/api/agents").status_code == 401
     assert sam.get(link).status_code == 404
+
+
+def test_a_password_that_was_right_just_before_a_reset_signs_nobody_in(heddled):
+    doorman = heddled.services.doorman
+    checked = heddled.run(doorman.with_password(ADMIN, PASSWORD, "127.0.0.1"))
+    heddled.run(heddled.services.accounts.set_password(ADMIN, NEW))
+    with pytest.raises(NotSignedIn):
+        heddled.run(doorman.sign_in(checked))
 
 
 def test_suspension_ends_sign_ins_and_every_link_that_the_person_has_seen(heddled, admin):

@@ -18,15 +18,16 @@ async def show_account(request: Visit) -> Page:
 @post("/account", access=PEOPLE)
 async def change_password(request: Visit) -> Page:
     services, name = request.services, request.who.name
+    password = await request.field("password")
     try:
         # Through the doorman, so that guesses are slowed here as they are at the door.
         await services.doorman.with_password(name, await request.field("old"), request.address)
-        await services.accounts.set_password(name, await request.field("password"), by=name)
+        changed = await services.accounts.set_password(name, password, by=name)
     except NotSignedIn:
         return await _form(request, 400, "That is not your current password.")
     except (BadInput, TooMany) as error:
         return await _form(request, status_of(error), str(error))
-    await request.sign_in(request.who)
+    await request.sign_in(changed)
     return done(request, url(request, "account"), "Changed. You are signed out everywhere else.")
 
 
