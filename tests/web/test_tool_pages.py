@@ -88,6 +88,12 @@ def test_a_pasted_list_is_previewed_and_searched_by_the_chosen_column(heddled, f
     assert "Close to it Cycles" in run(forms, customer="Cycle")
 
 
+def test_a_lookup_can_name_its_input_and_describes_itself(heddled, forms):
+    form_at(forms, "/tools/new/lookup").send(name="Mine", rows=INVOICES, key="Invoice number")
+    assert "by its Invoice no, and gives its Customer and Status" in words(forms.get("/tools"))
+    assert "Found it" in run(forms, invoice_number="F-1")
+
+
 def test_an_uploaded_workbook_survives_a_refused_save(forms):
     book, saved = openpyxl.Workbook(), io.BytesIO()
     for row in (["Price list"], [], ["SKU", "Price"], ["A-1", 9.5], ["007", 3]):

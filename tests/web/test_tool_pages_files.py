@@ -154,6 +154,14 @@ def test_a_list_in_a_file_keeps_its_bytes_and_another_column_renames_the_input(
     assert ran["result"]["value"]["Nr"] == "2"
 
 
+def test_renaming_the_input_of_a_lookup_leaves_it_on_the_same_column(heddled, forms, file):
+    (file.parent / "l.csv").write_text("Nr,Klant\n1,Bar\n")
+    form = opened(forms, file, "input: {klant: string}\ntype: lookup\nconfig: {file: l.csv}\n")
+    form.send(key="customer").raise_for_status()
+    ran = heddled.api.post("/api/tools/mine/test", json={"args": {"customer": "bar"}}).json()
+    assert ran["result"]["value"]["Nr"] == "1"
+
+
 def test_a_file_changed_meanwhile_is_a_conflict_and_both_changes_can_be_kept(forms, file):
     form = opened(forms, file, REQUEST)
     theirs = REQUEST.replace("example.com", "example.org")

@@ -64,7 +64,7 @@ async def hidden_map(request: Visit, field: str) -> dict[str, str]:
 
 async def show_raw(request: Visit, kind: Kind, name: str, template: str, **values: object) -> Page:
     """Renders `template`, which passes `raw` to the `raw_files` macro."""
-    return await page(request, template, raw=await _raw(request, kind, name, {}), **values)
+    return await page(request, template, 200, raw=await _raw(request, kind, name, {}), **values)
 
 
 async def save_raw(request: Visit, kind: Kind, name: str, template: str, **values: object) -> Page:

@@ -40,7 +40,7 @@ class Action:
 
     @property
     def kind(self) -> Kind | None:
-        return self.tool and kind_of(self.tool)
+        return kind_of(self.tool) if self.tool else None
 
     @property
     def holds_a_key(self) -> bool:

@@ -8,7 +8,7 @@ from litestar import get, post
 from litestar.datastructures import UploadFile
 from litestar.params import FromPath
 
-from heddled.authoring.author import ChangedMeanwhile
+from heddled.authoring.author import ChangedMeanwhile, File
 from heddled.authoring.subjects import Subject
 from heddled.definitions.problems import quoted
 from heddled.record.errors import Conflict, HeddledError, NotFound
@@ -101,7 +101,7 @@ async def change_action(request: Visit, name: FromPath[str] = NEW) -> Page:
         seen = await hidden_map(request, "seen")
         await request.services.author.save(actor(request), "tool", name, files, seen)
     except ChangedMeanwhile as error:
-        sheet = replace(_sheet(action, opened), draft=sheet.draft, error=error)
+        sheet = replace(_sheet(action, opened, error.current), draft=sheet.draft, error=error)
         return await _draw(request, sheet, action, opened)
     except HeddledError as error:
         return await _draw(request, replace(sheet, error=error), action, opened)
@@ -121,8 +121,8 @@ async def _open(request: Visit, action: Action) -> Opened | None:
     return await asyncio.to_thread(open_form, loaded.value, files) if loaded.value else None
 
 
-def _sheet(action: Action, opened: Opened) -> Sheet:
-    seen = {file.path: file.digest for file in opened.files.values()}
+def _sheet(action: Action, opened: Opened, in_the_way: File | None = None) -> Sheet:
+    seen = {file.path: file.digest for file in (in_the_way, *opened.files.values()) if file}
     shown = {**opened.draft.fingerprints(), "kind": opened.draft.kind.id}
     return Sheet(
         opened.draft, action.address, "", json.dumps(seen), json.dumps(shown), opened.locked

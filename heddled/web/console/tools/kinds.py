@@ -34,7 +34,7 @@ _EVERY = (
         example="Invoices, prices, stock",
         sample_name="Look up invoice",
         sample_description="Finds an invoice by its number, to see whether it is paid.",
-        fields=("rows", "column", "inline", "default"),
+        fields=("rows", "column", "inline", "key", "default"),
     ),
     Kind(
         id="http",

@@ -4,8 +4,10 @@ from dataclasses import dataclass, field, replace
 
 from heddled.definitions.editing import rewrite_text
 from heddled.definitions.values import Lookup
+from heddled.policies.words import listed
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, HeddledError
+from heddled.record.labels import in_words
 from heddled.web.console.manage import as_name
 from heddled.web.console.tools import lists
 from heddled.web.console.tools.drafts import Draft, InputRow
@@ -14,6 +16,7 @@ from heddled.web.console.tools.spelling import input_name
 from heddled.workspace.tables import Table, find_column, read_table
 
 _FILE = "list.csv"
+_MOST_DESCRIBED = 8
 
 
 @dataclass(frozen=True)
@@ -46,16 +49,29 @@ def preview(draft: Draft, opened: Opened | None) -> lists.Preview:
 def keep_new(name: str, draft: Draft) -> Kept:
     table = _filled_table(draft, None)
     column = lists.searched_column(table, draft.fields["column"])
-    key = _input_for(column)
+    key = input_name(draft.fields["key"]) or _input_for(column)
     config = {"key": key, "file": f"./{_FILE}", "column": column}
     content = lists.rows_text([table.columns, *table.rows]).encode()
     draft = replace(draft, inputs=(InputRow(key),))
+    if not draft.fields["description"].strip():
+        draft = draft.with_fields(description=_described(name, table, column))
     return Kept(draft, after=config, files={f"tools/{name}/{_FILE}": content})
 
 
 def keep_changed(opened: Opened, draft: Draft) -> Kept:
     config = opened.tool.config
     assert isinstance(config, Lookup)
+    kept, key = _with_list(opened, config, draft), draft.fields["key"].strip()
+    if key in ("", config.key):
+        return kept
+    if config.file and not config.column and "column" not in kept.after:
+        # Until now, the input's name has been what chose the column.
+        table = _filled_table(draft, opened)
+        kept.after["column"] = lists.searched_column(table, draft.fields["column"])
+    return _searching(kept, config.key, input_name(key))
+
+
+def _with_list(opened: Opened, config: Lookup, draft: Draft) -> Kept:
     if all(draft.fields[k] == opened.draft.fields[k] for k in ("rows", "column", "inline")):
         return Kept(draft)
     table = _filled_table(draft, opened)
@@ -63,7 +79,7 @@ def keep_changed(opened: Opened, draft: Draft) -> Kept:
         shown = _filled_table(opened.draft, opened) if config.table else replace(table, rows=[])
         before = {"table": lists.inline_entries(shown, config.table)}
         kept = Kept(draft, before, {"table": lists.inline_entries(table, config.table)})
-        renamed = table.columns[0] != config.key
+        renamed = table.columns[0] != config.key and not draft.has_input_rows
         return _searching(kept, config.key, input_name(table.columns[0])) if renamed else kept
     return _in_a_file(opened, config, draft, table)
 
@@ -83,16 +99,25 @@ def _in_a_file(opened: Opened, config: Lookup, draft: Draft, table: Table) -> Ke
         return kept
     kept.after["column"] = column
     # A heading that is only spelt anew is no reason to rename an input that rules may name.
-    is_another = found is not None or not config.column
-    return _searching(kept, config.key, _input_for(column)) if is_another else kept
+    is_another = (found is not None or not config.column) and not draft.has_input_rows
+    if not is_another:
+        return kept
+    as_text = replace(draft, inputs=(InputRow(config.key),))
+    return _searching(replace(kept, draft=as_text), config.key, _input_for(column))
 
 
 def _searching(kept: Kept, old: str, new: str) -> Kept:
-    """The input is named after what it is searched by."""
-    if kept.draft.has_input_rows:
-        return kept
-    draft = replace(kept.draft, inputs=(InputRow(new),))
+    """Searches for the input `new`, which is what an only input is then called."""
+    draft = kept.draft
+    if not draft.has_input_rows:
+        draft = replace(draft, inputs=tuple(replace(row, name=new) for row in draft.inputs))
     return Kept(draft, {**kept.before, "key": old}, {**kept.after, "key": new}, kept.files)
+
+
+def _described(name: str, table: Table, column: str) -> str:
+    others = [each for each in table.columns if each != column][:_MOST_DESCRIBED]
+    gives = f", and gives its {listed(others)}" if others else ""
+    return f"{in_words(name)}: finds a row by its {column}{gives}."
 
 
 def _input_for(column: str) -> str:

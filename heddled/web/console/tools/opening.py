@@ -99,12 +99,12 @@ def _own(tool: Tool, files: Mapping[str, File]) -> dict[str, str]:
 
 
 def _lookup(config: Lookup, file: File | None) -> dict[str, str]:
-    default = value_text(config.default, one_line=True)
+    both = {"key": config.key, "default": value_text(config.default, one_line=True)}
     if config.table is not None:
         rows = lists.inline_text(config.key, config.table) or ""
-        return {"rows": rows, "column": config.key, "inline": "yes", "default": default}
+        return {"rows": rows, "column": config.key, "inline": "yes", **both}
     rows = (file.text or "") if file and len(file.content) <= lists.LONGEST_SHOWN else ""
-    return {"rows": rows, "column": config.column or config.key, "default": default}
+    return {"rows": rows, "column": config.column or config.key, **both}
 
 
 def _number(number: float) -> str:
