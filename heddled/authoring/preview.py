@@ -47,7 +47,7 @@ class Finding:
 @dataclass(frozen=True)
 class Forecast:
     verdict: Verdict
-    findings: list[Finding]  # of the rules that stop the call, strictest first
+    findings: list[Finding]  # of the rules that give this verdict
     totals: list[tuple[Claim, int]]  # each of today's caps that it counts towards, and its use
 
 
@@ -113,7 +113,8 @@ def forecast(policies: Sequence[Policy], trial: Trial, books: RealBooks) -> Fore
         wanted.append(claim)
         if reason := _over(claim, books):
             findings.append(Finding(rule, "refused", reason))
-    stopping = sorted((f for f in findings if f.verdict != "runs"), key=lambda f: f.verdict)
+    refusals = [finding for finding in findings if finding.verdict == "refused"]
+    stopping = refusals or [finding for finding in findings if finding.verdict == "waits"]
     daily = [(c, books.used(c)) for c in wanted if c.cap is not None and c.period == "day"]
     return Forecast(stopping[0].verdict if stopping else "runs", stopping, daily)
 

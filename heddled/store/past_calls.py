@@ -39,15 +39,15 @@ class Past:
     complete: bool  # False when the period holds more conversations than were read
 
 
-def recent(conn: Connection, agent: str, since: Millis) -> Past:
+def recent(conn: Connection, agent: str, since: Millis, most: int = MOST_CONVERSATIONS) -> Past:
     """From the newest conversations, without those held in practice."""
     newest = select(sessions).where(sessions.c.agent == agent).order_by(sessions.c.number.desc())
-    rows = [Session(*row) for row in conn.execute(newest.limit(MOST_CONVERSATIONS + 1))]
-    live = [row for row in rows[:MOST_CONVERSATIONS] if row.updated_at >= since]
+    rows = [Session(*row) for row in conn.execute(newest.limit(most + 1))]
+    live = [row for row in rows[:most] if row.updated_at >= since]
     wanted = [session for session in live if not session.practice]
     before_each = accumulate((session.last_seq for session in wanted), initial=0)
     taken = [s for s, size in zip(wanted, before_each, strict=False) if size < _MOST_EVENTS]
-    beyond = any(row.updated_at >= since for row in rows[MOST_CONVERSATIONS:])
+    beyond = any(row.updated_at >= since for row in rows[most:])
     calls = [call for call in _calls(conn, taken[::-1]) if call.at >= since]
     calls.sort(key=lambda call: (call.at, call.session.number))
     return Past(calls, len(taken), len(taken) == len(wanted) and not beyond)

@@ -1,5 +1,6 @@
 """A page's form, sent back as a browser without JavaScript would send it."""
 
+import difflib
 from html.parser import HTMLParser
 
 
@@ -32,7 +33,7 @@ class FilledForm(HTMLParser):
         if not self._inside or self._in_template:
             return
         unsent = attrs.get("type") == "file" or (
-            attrs.get("type") == "checkbox" and "checked" not in attrs
+            attrs.get("type") in ("checkbox", "radio") and "checked" not in attrs
         )
         if tag == "input" and not unsent:
             self.fields.setdefault(attrs["name"], []).append(attrs["value"].replace("\n", ""))
@@ -52,3 +53,9 @@ class FilledForm(HTMLParser):
         self._in_template &= tag != "template"
         if tag in ("textarea", "select"):
             self._open = None
+
+
+def changed_lines(before, after):
+    """What `diff` would show of two contents of a file, without its context."""
+    lines = difflib.ndiff(before.decode().splitlines(True), after.decode().splitlines(True))
+    return [line.rstrip("\r\n") for line in lines if line[0] in "+-"]

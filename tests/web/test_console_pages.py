@@ -52,8 +52,11 @@ def test_the_webhook_address_follows_the_public_url_and_the_channels(heddled, fo
     heddled.agent()
     heddled.agent("closed", channels=["webchat"])
     heddled.set("public_url", "https://example.com/ai/")
-    assert "https://example.com/ai/api/agents/helper/webhook" in forms.get("/agents/helper").text
-    assert "/api/agents/" not in forms.get("/agents/closed").text
+    assert (
+        "https://example.com/ai/api/agents/helper/webhook"
+        in forms.get("/agents/helper/settings").text
+    )
+    assert "/api/agents/" not in forms.get("/agents/closed/settings").text
 
 
 def test_a_viewer_may_look_but_is_offered_nothing_to_run(heddled):

@@ -70,8 +70,10 @@ class Opened:
 
     async def _seen(self) -> dict[str, str]:
         seen = await hidden_map(self.request, "seen")
-        # Changes were worked out from the files as read, so those must be what the person saw.
-        return {f.path: f.digest if seen.get(f.path) == f.digest else "other" for f in self.files}
+        # Changes were worked out from the version as read, so that must be what the person saw.
+        read = {file.path: file.digest for file in self.version.files}
+        agreed = [f for f in self.files if seen.get(f.path) == read.get(f.path) == f.digest]
+        return {file.path: file.digest if file in agreed else "other" for file in self.files}
 
 
 async def on_tab(

@@ -51,7 +51,7 @@ class RuleDraft(Struct, frozen=True):
     @property
     def conditions(self) -> list[tuple[str, str, str]]:
         rows = zip(self.when_input, self.when_operator, self.when_value, strict=False)
-        return [(name, operator, value) for name, operator, value in rows if name]
+        return [(name, operator, value) for name, operator, value in rows if name or value]
 
 
 def draft_of(rule: Policy) -> RuleDraft:

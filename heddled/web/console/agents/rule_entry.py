@@ -150,6 +150,8 @@ def _hiding(draft: RuleDraft) -> Entry:
 def _when(draft: RuleDraft, offer: Offer) -> Entry:
     when: dict[str, Entry] = {}
     for name, operator, typed in draft.conditions:
+        if not name:
+            raise Unfinished(f"Choose the input to compare with “{typed}”, or empty that value.")
         if not typed:
             raise Unfinished(f"Fill in what “{in_words(name)}” is compared with.")
         if operator in when.setdefault(name, {}):

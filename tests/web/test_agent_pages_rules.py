@@ -1,0 +1,221 @@
+import re
+
+import pytest
+import yaml
+
+from heddled.definitions.policy_entries import KEYS
+from tests.support.browser import Forms, words
+from tests.support.filled_form import FilledForm, changed_lines
+from tests.support.kit import order, pay, payments, ruled
+
+RULES = "/agents/helper/rules"
+# What is filled in, and the entry that it must write.
+BUILT = [
+    ({"ask": "yes"}, {"requires_approval": True}),
+    (
+        {
+            "ask": "yes",
+            "approval_callers": "owner",
+            "approval_reason": "Look: twice",
+            "approvers": ["owner", "anna"],
+            "approvals_needed": "2",
+            "expires": "12",
+            "expires_unit": "h",
+            "approval_adapter": ["email", "console"],
+        },
+        {
+            "approval_callers": ["owner"],
+            "approval_reason": "Look: twice",
+            "approvers": ["anna", "owner"],
+            "approvals_needed": 2,
+            "approval_expires": "12h",
+            "approval_adapter": ["console", "email"],
+        },
+    ),
+    (
+        {
+            "deny": "yes",
+            "when_untrusted": "yes",
+            "when_input": ["amount_eur", "invoice", "invoice", ""],
+            "when_operator": ["above", "one_of", "is_not", "above"],
+            "when_value": ["€1.250,50", "F-1, 007", "12", ""],
+        },
+        {
+            "deny": True,
+            "when_untrusted": True,
+            "when": {
+                "amount_eur": {"above": 1250.5},
+                "invoice": {"one_of": ["F-1", "007"], "is_not": "12"},
+            },
+        },
+    ),
+    (
+        {"capped": "yes", "per_day": "500", "per_session": "0", "per": "invoice"},
+        {"budget": {"max_eur_per_day": 500, "max_eur_per_session": 0, "per": "invoice"}},
+    ),
+    (
+        {"capped": "yes", "per_day": "2,50", "tokens": "9000", "amount": "none"},
+        {"budget": {"max_eur_per_day": 2.5, "max_tokens_per_session": 9000, "amount": "none"}},
+    ),
+    (
+        {"max_calls": "5", "window": "2", "window_unit": "h", "once_per": "invoice"},
+        {"rate_limit": {"max_calls": 5, "per_seconds": 7200}, "once_per": ["invoice"]},
+    ),
+    (
+        {"hides": "yes", "patterns": r"EMP-\d{6}", "redact_fields": "invoice, salary"},
+        {
+            "redact": ["creditcard", "iban", {"pattern": r"EMP-\d{6}"}],
+            "redact_fields": ["invoice", "salary"],
+        },
+    ),
+    (
+        lists := {
+            "allow_channels": ["chat", "webchat"],
+            "deny_channels": ["jarvis"],
+            "allow_callers": ["owner"],
+            "deny_callers": ["someone-who-left"],
+        },
+        lists,
+    ),
+]
+
+
+@pytest.fixture
+def forms(heddled):
+    return Forms(heddled).sign_in()
+
+
+@pytest.fixture
+def file(heddled, far):
+    ruled(heddled, far)
+    return heddled.root / "agents/helper.yaml"
+
+
+def entries(file):
+    return yaml.safe_load(file.read_text())["policies"]
+
+
+def new_rule(forms):
+    return FilledForm(forms, forms.get(f"{RULES}/new"))
+
+
+def editing(forms, index=0):
+    links = re.findall(rf'href="({RULES}/[0-9a-f]+)"', forms.get(RULES).text)
+    return FilledForm(forms, forms.get(links[index]))
+
+
+def what_if(forms, amount, **typed):
+    filled = {"input-invoice": "F-1", "input-amount_eur": amount, **typed}
+    return words(FilledForm(forms, forms.get(RULES), "/agents/helper/what-if").send(**filled))
+
+
+def test_the_examples_cover_every_key():
+    assert {"tool", *(key for _, entry in BUILT for key in entry)} == set(KEYS)
+
+
+@pytest.mark.parametrize(("typed", "entry"), BUILT)
+def test_the_builder_writes_a_rule_and_opens_it_again_unchanged(forms, file, typed, entry):
+    assert "Saved." in words(new_rule(forms).send(do="save", **typed))
+    assert entries(file) == [{"tool": "pay", **entry}]
+    before = file.read_bytes()
+    assert "Nothing had changed" in words(editing(forms).send(do="save"))
+    assert file.read_bytes() == before
+
+
+def test_one_changed_field_of_a_rule_is_one_changed_line(forms, file):
+    rule = "policies:\n- tool: pay\n  requires_approval: yes\n  redact: iban\n  budget:\n"
+    text = file.read_text().replace("policies: []\n", "")
+    file.write_text(f"{text}{rule}    max_eur_per_day: 500.00  # agreed in May\n")
+    before = file.read_bytes()
+    editing(forms).send(do="save", per_day="750")
+    assert changed_lines(before, file.read_bytes()) == [
+        "-     max_eur_per_day: 500.00  # agreed in May",
+        "+     max_eur_per_day: 750  # agreed in May",
+    ]
+
+
+def test_a_cap_counts_what_the_form_showed_after_its_action_is_changed(heddled, far, forms, file):
+    ruled(heddled, far, {"tool": "look", "budget": {"max_eur_per_day": 5, "amount": "none"}})
+    editing(forms).send(do="save", tool="pay", amount="amount_eur")
+    assert entries(file) == [{"tool": "pay", "budget": {"max_eur_per_day": 5}}]
+
+
+@pytest.mark.parametrize(
+    ("typed", "cause"),
+    [
+        ({}, "Choose what this rule should do"),
+        ({"capped": "yes", "per_day": "1.500"}, "can be read in two ways"),
+        ({"ask": "yes", "capped": "yes"}, "Fill in an amount"),
+        ({"ask": "yes", "when_value": "100"}, "Choose the input"),
+        ({"ask": "yes", "approvers": "owner", "approvals_needed": "2"}, "more than there are"),
+        ({"hides": "yes", "patterns": "(open"}, "cannot be used"),
+    ],
+)
+def test_a_refused_rule_names_its_cause_and_is_kept(forms, file, typed, cause):
+    refused = new_rule(forms).send(do="save", **typed)
+    assert (refused.status_code, entries(file)) == (400, [])
+    assert cause in words(refused)
+    assert all(FilledForm(forms, refused).fields[k][0] == v for k, v in typed.items())
+
+
+def test_saving_twice_adds_one_rule(forms, file):
+    form = new_rule(forms)
+    form.send(do="save", ask="yes"), form.send(do="save", ask="yes")
+    assert len(entries(file)) == 1
+
+
+@pytest.mark.parametrize(
+    "rule", [{"allow_callers": []}, {"deny": True, "when": {"invoice": {"one_of": ["a, b"]}}}]
+)
+def test_a_rule_that_the_builder_would_spoil_is_read_only(heddled, far, forms, rule):
+    ruled(heddled, far, rule)
+    assert "The builder cannot show all of this rule" in words(forms.get(RULES))
+    assert "Edit rule" not in words(forms.get(RULES))
+
+
+def test_a_rule_is_followed_when_another_is_put_before_it(heddled, far, forms, file):
+    ruled(heddled, far, {"budget": {"max_eur_per_day": 5}})
+    mine = editing(forms)
+    ruled(heddled, far, {"deny": True}, {"budget": {"max_eur_per_day": 5}})
+    previewed = FilledForm(forms, mine.send(per_day="9"))
+    conflict = previewed.send(do="save")
+    assert conflict.status_code == 409
+    FilledForm(forms, conflict).send(do="save")
+    assert [each.get("budget") for each in entries(file)] == [None, {"max_eur_per_day": 9}]
+
+
+def test_a_rule_that_was_changed_meanwhile_is_never_written_over(heddled, far, forms, file):
+    ruled(heddled, far, {"budget": {"max_eur_per_day": 5}})
+    mine, removing = editing(forms), FilledForm(forms, forms.get(RULES))
+    ruled(heddled, far, {"deny": True})
+    conflict = mine.send(do="save", per_day="9")
+    assert (conflict.status_code, removing.send().status_code) == (409, 409)
+    assert FilledForm(forms, conflict, f"{RULES}/new").fields["per_day"] == ["9"]
+    assert entries(file) == [{"tool": "pay", "deny": True}]
+    FilledForm(forms, forms.get(RULES)).send()
+    assert not entries(file)
+
+
+def test_a_preview_lists_what_would_have_been_stopped_and_saves_nothing(heddled, forms, file):
+    sessions = [heddled.api.ask(order(pay(amount)))["session_id"] for amount in (50, 150, 250)]
+    when = {"when_input": "amount_eur", "when_value": "100"}
+    shown = new_rule(forms).send(ask="yes", **when)
+    assert "would have stopped these 2 of 3 calls" in words(shown)
+    assert re.findall(r'href="/activity/(\w+)"', shown.text) == sessions[:0:-1]
+    assert entries(file) == []
+
+
+def test_what_would_happen_agrees_with_the_rules_and_touches_nothing(heddled, far, forms):
+    asking = {"requires_approval": True, "when": {"amount_eur": {"above": 100}}}
+    ruled(heddled, far, asking, {"budget": {"max_eur_per_day": 300}}, {"deny_channels": ["chat"]})
+    heddled.api.ask(order(pay(90)))
+    assert "It would run" in what_if(forms, "100")
+    assert "waits for approval when the amount is above €100. Today €90.00 of" in what_if(
+        forms, "210"
+    )
+    assert "refused Daily budget would be exceeded: €90.00 of €300.00" in what_if(forms, "210,01")
+    assert "It would be refused A rule does not allow" in what_if(forms, "1", channel="chat")
+    assert "This is not a number" in what_if(forms, "lots")
+    assert "The action needs this" in what_if(forms, "")
+    assert (len(payments(far)), heddled.api.approvals()) == (1, [])
+    assert len(heddled.api.get("/api/sessions").json()) == 1
