@@ -63,6 +63,7 @@ def test_each_step_opens_to_something_readable_with_its_json_beyond(heddled, for
     assert "Due €249.00 What it logged asked the bank" in result
     context = step(heddled, session, "context.built", 1)
     assert re.search("Be brief.*Does look.*Hello.*F-2231.*due_eur", words(forms.get(context)))
+    assert "only the start" not in words(forms.get(context))
     sent = forms.get(f"{context}/json").json()["context"]
     assert sent["system"] == model.requests[1]["messages"][0]["content"]
 
@@ -127,6 +128,7 @@ def test_a_huge_message_or_turn_is_folded_with_a_way_to_the_rest(heddled, forms)
 
     for path in (page, f"{page}/steps", reply):
         assert len(forms.get(path).raise_for_status().content) < 200_000
+    assert "only the start" in words(forms.get(reply))
     assert "942 more in Every step" in words(forms.get(page))
     assert f'href="{reply}/text">Read all 9,500,000 characters' in forms.get(page).text
     assert forms.get(f"{reply}/text").text == huge

@@ -10,7 +10,6 @@ from heddled.models.protocol import AssistantMessage, Message, Prompt, ToolMessa
 from heddled.record import events
 from heddled.record.account import tell
 from heddled.record.calls import Call, Json
-from heddled.record.clock import as_iso
 from heddled.record.errors import HeddledError, NotFound
 from heddled.record.events import Event
 from heddled.record.labels import Detail, in_words, is_in_euros
@@ -117,7 +116,6 @@ def _of_result(event: Event, result: events.ToolResult) -> Iterator[Part]:
     yield Part("What it logged", "\n".join(outcome.logs))
     rows = [
         Detail("Outcome", line.sentence if line else outcome.status),
-        Detail("Ended", as_iso(event.ts)),
         Detail("Took", took(outcome.duration_ms)),
         *([Detail("Cost", format_euros(result.cost))] if result.cost else []),
         Detail("Call id", result.call_id),
@@ -169,4 +167,5 @@ def _fitted(parts: Iterator[Part]) -> list[Part]:
 def _cut(part: Part, room: int) -> Part:
     text = start_of(part.text, room)
     rows = [Detail(row.label[:room], start_of(row.value, room)) for row in part.rows]
-    return Part(part.heading, text, rows, part.is_cut or (text, rows) != (part.text, part.rows))
+    is_cut = part.is_cut or text != part.text or rows != list(part.rows)
+    return Part(part.heading, text, rows, is_cut)

@@ -58,9 +58,14 @@ async def show_step(request: Visit, session_id: FromPath[str], seq: FromPath[int
     engine, view = request.services.engine, await view_of(request, session_id)
     session, event = await engine.store.read(step_at, session_id, seq)
     parts = await engine.store.read(parts_of, engine, event)
-    row = row_of(event)
     return await page(
-        request, "activity/step.html", view=view, session=session, row=row, parts=parts
+        request,
+        "activity/step.html",
+        view=view,
+        session=session,
+        row=row_of(event),
+        parts=parts,
+        among=seq - (seq - 1) % STEPS_PER_PAGE,  # the first step of the page that it is on
     )
 
 

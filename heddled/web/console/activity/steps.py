@@ -87,9 +87,9 @@ def _gist(payload: events.Payload) -> str:
             return reply.text
         case events.ToolCalled(tool=tool, arguments=arguments, simulated=simulated):
             return _with_values(in_words(tool) + (" (practice)" if simulated else ""), arguments)
-        case events.ErrorRaised(message=message):
-            return message
-        case events.TurnWaiting(text=text):
+        case events.TurnCompleted(status=status):
+            return "Done" if status == "completed" else "Did not finish"
+        case events.ErrorRaised(message=text) | events.TurnWaiting(text=text):
             return text
         case _:
             return ""
