@@ -223,7 +223,7 @@ def test_practice_is_one_press_away_and_says_so(page, heddled, far):
 
     expect(page.locator(".answer")).to_contain_text("The assistant practised “Pay”.")
     page.reload()
-    expect(page.get_by_text("Practice: changes are only simulated.")).to_be_visible()
+    expect(page.get_by_text("Changes are simulated.")).to_be_visible()
     assert_fit_for_everyone(page)
     assert payments(far) == []
 

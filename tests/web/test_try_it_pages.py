@@ -47,6 +47,7 @@ def test_a_request_in_practice_is_answered_in_place_and_reaches_nobody(heddled, 
     ruled(heddled, far, {"requires_approval": True})
     waiting = forms.submit(TRY_IT, text=order(pay()), practice="yes")
     assert heddled.api.approvals() == []
+    assert "approving runs nothing" in words(waiting)
     address = re.search(r'action="([^"]+/approvals/[^"]+)"', waiting.text)[1]
     assert "practised" in words(forms.submit(waiting.url.path, address, decision="approved"))
     assert payments(far) == []
@@ -91,7 +92,7 @@ def test_it_says_who_paused_it_and_points_only_admins_at_the_models(heddled, for
     services = heddled.services
     heddled.run(services.store.write(operating.pause, services.engine, "helper", "ben"))
     heddled.person("ben", "member")
-    assert "This assistant is paused. ben paused it" in words(forms.get(TRY_IT))
+    assert "Paused by ben. It takes no messages. Resume" in words(forms.get(TRY_IT))
     assert "/settings/models" in forms.get(TRY_IT).text
     assert "/settings/models" not in Forms(heddled).sign_in("ben").get(TRY_IT).text
 

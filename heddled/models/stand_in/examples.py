@@ -25,6 +25,7 @@ _MADE_UP = {
 }
 # "Invoice F-1" says as much as "invoice number F-1".
 _UNSAID = listed("address code eur id name no nr number ref reference")
+_RECIPIENTS = listed("recipient to")
 
 
 class Examples:
@@ -44,12 +45,15 @@ class Examples:
             for each in action.inputs
             if each.required or each.name in own
         }
-        fitting = (text for text in _wordings(action, values) if len(text) <= _LONGEST)
+        wordings = _wordings(action, values, looks=bool(own) or action.effect == "looks")
+        fitting = (text for text in wordings if len(text) <= _LONGEST)
         return next((text for text in fitting if self._means(text, action, values)), None)
 
     def _value(self, each: Input) -> str:
         if each.choices:
             return str(each.choices[0])
+        if each.name in _RECIPIENTS:
+            return _MADE_UP["email"]
         known = self._shared.get(_noun(each.name)) if each.kind in ("id", "name") else None
         return known or _MADE_UP[each.kind]
 
@@ -61,22 +65,22 @@ class Examples:
         return all(given.get(each.name) == value for each, value in values.items())
 
 
-def _wordings(action: Action, values: dict[Input, str]) -> Iterator[str]:
+def _wordings(action: Action, values: dict[Input, str], *, looks: bool) -> Iterator[str]:
     """The most natural first."""
-    opening = _opening(action)
+    opening = _opening(action, looks)
     ordered = sorted(values, key=lambda each: _place(each, opening))
     for quote in ("{}", "“{}”"):
         phrases = (_phrase(each, values[each], opening, quote) for each in ordered)
-        yield " ".join([opening, *phrases])
+        start, with_, rest = " ".join([opening, *phrases]).partition(" with ")
+        yield start + with_ + rest.replace(" with ", " and ")
     named = [f"{in_words(each.name)} {_literal(each, value)}" for each, value in values.items()]
     yield f"{opening} with {join(named)}" if named else action.title.capitalize()
 
 
-def _opening(action: Action) -> str:
+def _opening(action: Action, looks: bool) -> str:
     first, *rest = action.title.replace("lookup", "look up").split() or [action.name]
-    if action.effect != "changes" and first not in LOOKING_VERBS:
-        subject = action.title.removesuffix(" lookup")
-        return f"Look up the {subject}" if action.effect == "looks" else subject.capitalize()
+    if looks and first not in LOOKING_VERBS:
+        return f"Look up the {action.title.removesuffix(' lookup')}"
     if first in VAGUE_VERBS and len(rest) == 1 and not rest[0].endswith("s"):
         is_named = any(_noun(each.name) == rest[0] for each in action.inputs if each.kind == "id")
         rest = rest if is_named else ["an" if rest[0][0] in "aeiou" else "a", *rest]
@@ -91,17 +95,19 @@ def _place(each: Input, opening: str) -> int:
 
 def _phrase(each: Input, value: str, opening: str, quote: str) -> str:
     noun = _noun(each.name)
+    if each.name in _RECIPIENTS or (each.kind == "email" and opening.startswith("Send")):
+        return f"to {value}"
     match each.kind:
         case "money":
             return f"of €{value}" if " a" in opening else f"€{value}"
-        case "email" if noun in ("to", "recipient") or opening.startswith("Send"):
-            return f"to {value}"
         case "email" | "url" | "date" | "file":
             return f"for {value}"
         case "time":
             return f"at {value}"
         case "text":
             return f"with the {noun} “{value}”"
+        case "number" if noun.endswith("s"):
+            return f"for {value} {noun}"
         case "flag":
             return f"as {noun}"
         case "id" | "name" if _place(each, opening) == 0:

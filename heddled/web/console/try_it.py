@@ -12,7 +12,7 @@ from heddled.policies.signing import Decider
 from heddled.record.errors import NotFound
 from heddled.record.events import ApprovalRequested, ApprovalResolved, Event
 from heddled.record.sealing import hash_token
-from heddled.store import approvals, log, pauses, turns
+from heddled.store import approvals, log, turns
 from heddled.turns.approvals.pending import pending
 from heddled.turns.inbox import Incoming
 from heddled.web.access import BUILDERS
@@ -61,7 +61,6 @@ class TryIt(Conversation):
             "turns": shown,
             "cards": [refused if refused and refused.id == card.id else card for card in cards],
             "practice": practice,
-            "paused_by": (await services.store.read(pauses.every)).get(self.name),
             "openers": openers,
         }
 
