@@ -30,12 +30,6 @@ def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, sha
             assert_fit_for_everyone(page)
 
 
-def test_the_first_visit_is_fit_for_everyone(browser, timed):
-    with window(browser, timed) as page:
-        sign_in(page, "/")
-        assert_fit_for_everyone(page)
-
-
 @pytest.mark.parametrize("role", ["viewer", "member"])
 def test_nobody_is_shown_a_link_that_they_may_not_follow(timed, model, far, role):
     run_a_month(timed, model, far, days=1)

@@ -130,7 +130,9 @@ def test_each_address_gets_a_link_of_its_own_and_two_make_two_sign_offs(heddled,
     sent = links(mail, 2)
 
     assert "<script>" not in mail.mails[0].message.get_body(("html",)).get_content()
-    assert [press(heddled, sent["a@example.com"]).status_code for _ in "12"] == [200, 403]
+    for _ in "12":
+        press(heddled, sent["a@example.com"]).raise_for_status()
+    assert heddled.api.approvals()[0]["approved_by"] == ["a@example.com"]
     assert not far.requests
     press(heddled, sent["b@example.com"])
     assert resolved(heddled, answer) == ("b@example.com", "email_link")

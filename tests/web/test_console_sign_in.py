@@ -36,7 +36,7 @@ def test_whoever_claims_second_is_told_and_gets_no_account(unclaimed):
     first, second = Forms(unclaimed), Forms(unclaimed)
     late = {**second.hidden("/setup"), "username": "late", "password": PASSWORD}
     claimed = first.submit("/setup", username="alex", password=PASSWORD, timezone="Mars/Base")
-    assert claimed.url.path == "/agents"
+    assert claimed.url.path == "/"
 
     refused = second.http.post("/setup", data=late)
     assert refused.status_code == 409
