@@ -18,7 +18,7 @@ from heddled.web.site import make_site
 def listen(host: str, port: int) -> socket.socket:
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        return socket.create_server((host, port), family=family, backlog=4096)
+        listener = socket.create_server((host, port), family=family, backlog=4096)
     except OSError as error:
         if error.errno == errno.EADDRINUSE:
             raise Unavailable(
@@ -29,6 +29,9 @@ def listen(host: str, port: int) -> socket.socket:
             f"Heddled cannot listen on {host}, port {port}: {error.strerror}. "
             "Check HEDDLED_HOST and HEDDLED_PORT."
         ) from error
+    # Connections inherit this. Without it, each answer on a kept-alive one waits 40 ms for an ACK.
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
 
 
 def address_of(listener: socket.socket) -> str:
