@@ -14,7 +14,7 @@ from heddled.store.sessions import Session
 from heddled.store.tables import events, sessions
 
 MOST_CONVERSATIONS = 500
-_MOST_EVENTS = 20_000
+_MOST_EVENTS = 10_000
 _READ = (
     *(kinds.ModelResponded, kinds.ApprovalRequested, kinds.ToolCalled, kinds.ToolResult),
     kinds.SessionBranched,

@@ -205,6 +205,14 @@ def test_a_change_made_meanwhile_is_a_conflict_and_survives_the_second_save(hedd
     assert (now.description, now.instructions) == ("Mine.", "Be brief.\nBe quick.")
 
 
+def test_a_refusal_for_another_cause_does_not_hide_a_conflict(forms, file):
+    mine = form(forms, "settings")
+    file.write_bytes(theirs := file.read_bytes() + b"max_steps: 3\r\n")
+    again = FilledForm(forms, mine.send(max_steps="many")).send(max_steps="20")
+    assert (again.status_code, file.read_bytes()) == (409, theirs)
+    assert "-max_steps: 3 +max_steps: 20" in words(again)
+
+
 def test_what_was_typed_survives_a_file_that_broke_meanwhile(forms, file):
     mine = form(forms, "instructions")
     file.write_text("modle: x")

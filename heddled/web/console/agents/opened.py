@@ -40,7 +40,7 @@ class Opened:
             assistant=self.assistant,
             agent=self.version.agent,
             tools=self.version.tools,
-            seen={file.path: file.digest for file in self.files},
+            seen=await self._seen_by_now(error),
             locked=self.locked,
             edits=self.request.who.builds and not self.locked,
             error=error,
@@ -67,6 +67,12 @@ class Opened:
 
     def saved(self, tab: str, changed: bool) -> Page:
         return self.done(tab, "Saved." if changed else "Nothing had changed.")
+
+    async def _seen_by_now(self, error: HeddledError | None) -> dict[str, str]:
+        """A file that changed meanwhile counts as seen only once that has been said."""
+        earlier, said = await hidden_map(self.request, "seen"), getattr(error, "path", None)
+        now = {file.path: file.digest for file in self.files}
+        return now | {path: earlier[path] for path in now if path in earlier and path != said}
 
     async def _seen(self) -> dict[str, str]:
         seen = await hidden_map(self.request, "seen")

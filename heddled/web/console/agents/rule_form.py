@@ -21,7 +21,7 @@ from heddled.web.console.agents.drafts import for_a_file, posted
 from heddled.web.console.agents.opened import Opened, on_tab
 from heddled.web.console.agents.rule_draft import RUNNING_COSTS, RuleDraft, draft_of
 from heddled.web.console.agents.rule_entry import Builder, Unfinished, counted
-from heddled.web.console.agents.rules import GONE, TAB, place_of
+from heddled.web.console.agents.rules import GONE, TAB, RuleGone, place_of
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 
@@ -85,7 +85,9 @@ async def _open(key: str, opened: Opened) -> Page:
     likely = next((name for name, tool in tools.items() if not tool.read_only), EVERY_TOOL)
     asked = opened.request.query_params.get("tool", "")
     draft = RuleDraft(
-        tool=asked if asked in tools else likely, redact=frozenset({"iban", "creditcard"})
+        tool=asked if asked in tools else likely,
+        ask=asked in tools,
+        redact=frozenset({"iban", "creditcard"}),
     )
     return await _show(bench, draft)
 
@@ -94,9 +96,10 @@ async def _save(key: str, opened: Opened) -> Page:
     bench, request = await _bench(key, opened), opened.request
     draft = await posted(request, RuleDraft())
     if bench.key != key:
-        return await _show(bench, draft, Conflict(f"{GONE} Saving now adds yours as a new rule."))
+        gone = RuleGone(opened.assistant.file, "Saving now adds yours as a new rule.")
+        return await _show(bench, draft, gone)
     if await request.field("do") != "save":
-        return await _show(bench, _fitted(bench, draft), seen=await request.field("seen"))
+        return await _show(bench, _fitted(bench, draft))
     try:
         changed = await opened.save(_changes(bench, draft))
     except HeddledError as error:
@@ -126,10 +129,7 @@ def _fitted(bench: Bench, draft: RuleDraft) -> RuleDraft:
     )
 
 
-async def _show(
-    bench: Bench, draft: RuleDraft, error: HeddledError | None = None, seen: str = ""
-) -> Page:
-    """A preview passes on what was `seen`, since it shows nothing of a change made meanwhile."""
+async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = None) -> Page:
     opened, offer = bench.opened, bench.builder.offer(draft.tool)
     accounts = await opened.request.services.accounts.every()
     return await opened.show(
@@ -137,7 +137,6 @@ async def _show(
         error,
         key=bench.key,
         draft=draft,
-        seen_before=seen,
         actions=list(dict.fromkeys([*bench.builder.mounts.offers, EVERY_TOOL, draft.tool])),
         inputs=offer.inputs or {},
         amounts=[name for name, kind in (offer.inputs or {}).items() if kind in _MAY_BE_EUROS],

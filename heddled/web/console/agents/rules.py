@@ -24,6 +24,12 @@ TAB = "What it checks with you first"
 GONE = "That rule was changed or removed after you opened the page."
 
 
+class RuleGone(Conflict):
+    def __init__(self, path: str, then: str = "") -> None:
+        super().__init__(f"{GONE} {then}".strip())
+        self.path = path
+
+
 @dataclass(frozen=True)
 class Row:
     rule: Policy
@@ -60,7 +66,7 @@ def place_of(key: str, rules: Sequence[Policy]) -> int | None:
 async def _remove(opened: Opened) -> Page:
     index = place_of(await opened.request.field("remove"), opened.version.agent.policies)
     if index is None:
-        return await _show(opened, Conflict(GONE))
+        return await _show(opened, RuleGone(opened.assistant.file))
     try:
         await opened.save([Remove(("policies", index))])
     except HeddledError as error:
