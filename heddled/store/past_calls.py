@@ -68,7 +68,7 @@ def _calls(conn: Connection, of: Sequence[Session]) -> Iterator[PastCall]:
         yield from _follow(by_id[session_id], steps)
 
 
-def _follow(session: Session, steps: list[tuple[Millis, object]]) -> list[PastCall]:
+def _follow(session: Session, steps: Sequence[tuple[Millis, object]]) -> list[PastCall]:
     calls, untrusted = dict[str, PastCall](), False
     for at, step in steps:
         match step:
