@@ -55,6 +55,16 @@ def why_not_approve(
     return _not_asked(signer, [d for d in demands if still_needed([d], signers)])
 
 
+def why_not_correct(decider: Decider, demands: Sequence[Demand]) -> str | None:
+    """Whoever corrects a call chooses what is done, which takes more trust than saying yes."""
+    if decider.role in ("admin", "member") or any(decider.name in d.approvers for d in demands):
+        return None
+    return (
+        "Only a member, an admin or an approver whom the rule names can correct a request. "
+        "Approve it as it is, or refuse it and say in a note what should change."
+    )
+
+
 def _may_approve_own(decider: Decider, demands: Sequence[Demand]) -> bool:
     """The one exception, so that an owner who works alone is never stuck."""
     if all(demand.approvers for demand in demands):

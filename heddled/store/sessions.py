@@ -1,6 +1,7 @@
 """Sessions: a row for each conversation, kept in step with its events."""
 
 from collections.abc import Iterable, Iterator
+from typing import Protocol
 
 from msgspec import Struct, structs
 from sqlalchemy import (
@@ -37,7 +38,18 @@ class Session(Struct, frozen=True):
     hiding: str | None = None
     practice: bool = False
     unsure: int = 0
+    private: bool = False  # kept from viewers other than its caller
     number: int = 0
+
+
+class Reader(Protocol):
+    """An account, or whoever is deciding a request."""
+
+    @property
+    def name(self) -> str: ...
+
+    @property
+    def role(self) -> str | None: ...
 
 
 class Search(Struct, frozen=True):
@@ -51,6 +63,7 @@ class Search(Struct, frozen=True):
     until: Millis | None = None
     before: str | None = None  # the id of the last session on the page before
     limit: int = 100
+    reader: Reader | None = None  # only those that they may read
 
 
 _INSERT = insert(sessions).returning(sessions.c.number)
@@ -74,6 +87,11 @@ def get(conn: Connection, session_id: str, *, lock: bool = False) -> Session:
     return Session(*row)
 
 
+def may_read(conn: Connection, session_id: str, reader: Reader) -> bool:
+    query = select(sessions.c.id).where(sessions.c.id == session_id, *_readable_by(reader))
+    return conn.execute(query).first() is not None
+
+
 def missing(session_id: str) -> NotFound:
     return NotFound(f"There is no conversation with the id '{session_id[:60]}'.")
 
@@ -95,7 +113,18 @@ def count(conn: Connection, search: Search) -> int:
     ).scalar_one()
 
 
+def _readable_by(reader: Reader) -> Iterator[ColumnElement[bool]]:
+    """The one place that says who may read which conversations."""
+    own = sessions.c.caller == reader.name
+    if reader.role == "key":
+        yield own
+    elif reader.role == "viewer":
+        yield ~sessions.c.private | own
+
+
 def _conditions(search: Search) -> Iterator[ColumnElement[bool]]:
+    if search.reader:
+        yield from _readable_by(search.reader)
     for name in ("agent", "status", "channel", "caller"):
         if value := getattr(search, name):
             yield sessions.c[name] == value

@@ -130,6 +130,7 @@ sessions = Table(
     Column("hiding", Text),  # JSON: what is kept out of its record. It only ever grows.
     Column("practice", Boolean, nullable=False),
     Column("unsure", Integer, nullable=False),  # unknown outcomes that nobody has settled
+    Column("private", Boolean, nullable=False),  # a chat, or a branch of one
     Column("number", _COUNTER, primary_key=True),  # in order of beginning; `search` is keyed by it
     Index("sessions_by_agent", "agent"),
     Index("sessions_by_caller", "caller", "agent"),

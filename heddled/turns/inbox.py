@@ -6,6 +6,7 @@ Each is on disk before its caller hears back, and from then on belongs to the se
 from dataclasses import dataclass
 
 import msgspec
+from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.definitions.values import Agent
@@ -137,7 +138,7 @@ def _session_for(conn: Connection, incoming: Incoming, now: int) -> Session:
     if incoming.session_id is None:
         origin = (incoming.agent, incoming.channel, incoming.caller, incoming.env or "prod")
         session = Session(new_id("s"), *origin, created_at=now, practice=incoming.practice)
-        return sessions.add(conn, session)
+        return sessions.add(conn, structs.replace(session, private=incoming.channel == "chat"))
     session = sessions.get(conn, incoming.session_id, lock=True)
     # Rules are judged against whoever began a conversation, so nobody else may carry it on.
     if session.caller != incoming.caller:

@@ -76,7 +76,10 @@ def branch(
     earlier = _turns_before(conn, session_id, turn_id)
     past = source.read() if source.session.caller == by else log.read(conn, session_id)
     origin = (source.session.agent, "webchat", by, "dev")
-    session = sessions.add(conn, Session(new_id("s"), *origin, created_at=now, practice=practice))
+    private = source.session.private
+    session = sessions.add(
+        conn, Session(new_id("s"), *origin, created_at=now, practice=practice, private=private)
+    )
     journal = Journal(conn, engine.vault.key, session, now)
     journal.hide_also(sealed.hiding_of(source.session))
     copies = {turn.id: new_id("t") for turn in earlier}

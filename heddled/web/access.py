@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from heddled.record.errors import Forbidden, NotSignedIn
+from heddled.store import sessions
 from heddled.store.accounts import Role
 from heddled.web.visit import Visit
 
@@ -39,4 +40,12 @@ async def check_access(request: Visit) -> None:
             )
         if request.account.role not in access.roles:
             raise Forbidden(f"This takes {access.needs}.")
+        await _check_conversation(request)
     await request.check_csrf()
+
+
+async def _check_conversation(request: Visit) -> None:
+    """For every route with `session_id` in its address, so that no new one can forget it."""
+    session_id, store = request.path_params.get("session_id"), request.services.store
+    if session_id and not await store.read(sessions.may_read, session_id, request.who):
+        raise sessions.missing(session_id)

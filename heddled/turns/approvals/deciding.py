@@ -11,6 +11,7 @@ from heddled.policies.signing import (
     signer_for,
     still_needed,
     why_not_approve,
+    why_not_correct,
     why_not_refuse,
 )
 from heddled.record.approvals import Decision, Signer
@@ -76,6 +77,8 @@ def decide_request(
         if ruling.seen not in (None, request.corrections):
             raise Conflict("Someone changed this request while you were looking. Look again.")
         corrected = _correction(journal, engine, row.turn_id, request, ruling.arguments)
+        if corrected is not None and (objection := why_not_correct(decider, demands)):
+            raise Forbidden(objection)
         earlier = request.signers if corrected is None else []
         objection = why_not_approve(decider, demands, caller, earlier)
     if objection:

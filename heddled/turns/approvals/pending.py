@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.definitions.rules import Policy
@@ -14,6 +15,7 @@ from heddled.policies.signing import (
     signer_for,
     still_needed,
     why_not_approve,
+    why_not_correct,
     why_not_refuse,
 )
 from heddled.policies.verdicts import Situation, covering
@@ -61,7 +63,10 @@ class Pending:
     closed: str | None  # why nobody can decide it any more
     cannot_approve: str | None  # why this decider cannot
     cannot_refuse: str | None
+    cannot_correct: str | None
     own_request: bool
+    # From someone else's chat, and not this reader's to decide: it holds nothing that was said.
+    withheld: bool = False
 
     def as_json(self) -> dict[str, Json]:
         request = self.request
@@ -111,14 +116,15 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
         conn, engine, session.agent, str(turn.version), request.asked.tool
     )
     demands, closed = request.asked.demands, why_closed(request, engine.clock.now())
-    is_approver = not closed and not why_not_approve(decider, demands, session.caller, ())
+    is_asked = not why_not_approve(decider, demands, session.caller, ())
+    is_approver = is_asked and not closed
     shown, question = real if is_approver else request.arguments, received.payload.text
     if (
         is_approver
     ):  # so that they can see that the account to be paid is the one that was asked for
         for marker in set(MARKER.findall(as_text(request.arguments))):
             question = question.replace(marker, redactor.reveal(marker))
-    return Pending(
+    found = Pending(
         request=request,
         session=session,
         turn_id=turn.id,
@@ -132,7 +138,22 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
         closed=closed,
         cannot_approve=why_not_approve(decider, demands, session.caller, request.signers),
         cannot_refuse=why_not_refuse(decider, demands, session.caller),
+        cannot_correct=why_not_correct(decider, demands),
         own_request=signer_for(decider, session.caller).own_request,
+    )
+    return found if is_asked or sessions.may_read(conn, session.id, decider) else _withheld(found)
+
+
+def _withheld(found: Pending) -> Pending:
+    asked = structs.replace(found.request.asked, arguments={}, reason="")
+    return replace(
+        found,
+        request=replace(found.request, asked=asked, arguments={}, notes=[]),
+        session=structs.replace(found.session, title=""),
+        arguments={},
+        question="",
+        totals=[],
+        withheld=True,
     )
 
 

@@ -34,10 +34,10 @@ async def list_sessions(request: Visit) -> Page:
         agent=query.get("agent"),
         status=query.get("status"),
         channel=query.get("channel"),
-        caller=request.who.name if request.who.is_key else None,
         words=query.get("q"),
         before=query.get("before"),
         limit=page_size(request) + 1,
+        reader=request.who,
     )
     found = await request.services.store.read(sessions.find, search)
     return page(request, [session_view(session) for session in found], "before", "id")
@@ -45,7 +45,7 @@ async def list_sessions(request: Visit) -> Page:
 
 @get("/api/sessions/{session_id:str}", access=ACCOUNTS)
 async def show_session(request: Visit, session_id: FromPath[str]) -> dict[str, Json]:
-    session = await _visible(request, session_id)
+    session = await request.services.store.read(sessions.get, session_id)
     events = await request.services.store.read(log.read, session_id, 0, session.last_seq)
     answers = tuple(answers_of(events))
     if request.query_params.get("reveal") == "true":
@@ -57,7 +57,8 @@ async def show_session(request: Visit, session_id: FromPath[str]) -> dict[str, J
 
 @get("/api/sessions/{session_id:str}/events", access=ACCOUNTS)
 async def list_events(request: Visit, session_id: FromPath[str]) -> Page:
-    session, store = await _visible(request, session_id), request.services.store
+    store = request.services.store
+    session = await store.read(sessions.get, session_id)
     after = request.number("after", 0)
     events = await store.read(log.read, session_id, after, page_size(request) + 1)
     versions = await store.read(turns.versions_of, session_id)
@@ -67,14 +68,13 @@ async def list_events(request: Visit, session_id: FromPath[str]) -> Page:
 
 @get("/api/sessions/{session_id:str}/events/{seq:int}/context", access=PEOPLE)
 async def show_context(request: Visit, session_id: FromPath[str], seq: FromPath[int]) -> Json:
-    await _visible(request, session_id)
     engine = request.services.engine
     return msgspec.to_builtins(await engine.store.read(recall, engine, session_id, seq))
 
 
 @get("/api/sessions/{session_id:str}/stream", access=ACCOUNTS)
 async def stream_events(request: Visit, session_id: FromPath[str]) -> Stream:
-    session = await _visible(request, session_id)
+    session = await request.services.store.read(sessions.get, session_id)
     return event_stream(request, _frames(request.services.store, session, resume_after(request)))
 
 
@@ -89,18 +89,9 @@ async def inject(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
 
 @post("/api/sessions/{session_id:str}/cancel", access=SENDERS, status_code=200)
 async def cancel(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
-    await _visible(request, session_id)
     turn_id = (await request.json_object()).get("turn_id")
     await request.services.inbox.cancel(session_id, request.who.name, turn_id)
     return {"ok": True}
-
-
-async def _visible(request: Visit, session_id: str) -> Session:
-    """People see every conversation. A key sees only those that it began."""
-    session = await request.services.store.read(sessions.get, session_id)
-    if request.who.is_key and session.caller != request.who.name:
-        raise sessions.missing(session_id)
-    return session
 
 
 async def _frames(store: Store, session: Session, after: int) -> AsyncGenerator[str, None]:

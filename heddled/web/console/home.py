@@ -2,6 +2,7 @@
 
 import asyncio
 from dataclasses import dataclass
+from functools import partial
 
 from litestar import get
 from sqlalchemy import Connection
@@ -45,7 +46,7 @@ async def show_home(request: Visit) -> Page:
     tools = await asyncio.to_thread(services.catalogue.tools)
     decider = Decider(request.who.name, "console", request.who.role)
     today = await services.store.read(_today, services.engine, decider)
-    if not today.latest:
+    if not (today.latest or today.requests):
         return await page(request, "home/beginning.html", agents=agents, tools=tools)
     caps = await cap_meters(request, agents, today.day)
     return await page(
@@ -63,15 +64,16 @@ def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
     midnight = int(local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp() * 1000)
     spent = spending.since(conn, str(local.date()))
     requests = waiting_for(conn, engine, decider, limit=4 * _SHOWN)
-    failed = sessions.find(conn, Search(status="error", limit=_SHOWN))
+    theirs = partial(Search, reader=decider)
+    failed = sessions.find(conn, theirs(status="error", limit=_SHOWN))
     return Today(
         day=str(local.date()),
         requests=[each for each in requests if not each.cannot_approve][:_SHOWN],
-        unsure=sessions.find(conn, Search(unsure=True, limit=_SHOWN)),
+        unsure=sessions.find(conn, theirs(unsure=True, limit=_SHOWN)),
         failed=[session for session in failed if session.updated_at > now - _WEEK_MS],
-        latest=sessions.find(conn, Search(limit=_SHOWN + 3)),
-        ran=sessions.count(conn, Search(since=midnight)),
-        failed_today=sessions.count(conn, Search(status="error", since=midnight)),
+        latest=sessions.find(conn, theirs(limit=_SHOWN + 3)),
+        ran=sessions.count(conn, theirs(since=midnight)),
+        failed_today=sessions.count(conn, theirs(status="error", since=midnight)),
         cost=sum(row.cost for row in spent),
         moved=sum(row.moved for row in spent),
         unpriced=sum(row.unpriced for row in spent),

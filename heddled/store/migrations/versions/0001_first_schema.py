@@ -147,6 +147,7 @@ def upgrade() -> None:
         sa.Column("hiding", sa.Text(), nullable=True),
         sa.Column("practice", sa.Boolean(), nullable=False),
         sa.Column("unsure", sa.Integer(), nullable=False),
+        sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),

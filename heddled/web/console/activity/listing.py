@@ -44,7 +44,8 @@ async def list_conversations(request: Visit) -> Page:
         found=shown,
         given=given,
         error=error,
-        is_new=not found and not await store.read(sessions.find, Search(limit=1)),
+        is_new=not found
+        and not await store.read(sessions.find, Search(limit=1, reader=request.who)),
         is_narrowed=bool(chosen),
         agents=[(name, in_words(name)) for name in _also(agents, given["agent"])],
         channels=[(name, _way_in(name)) for name in _also([*_CHANNELS], given["channel"])],
@@ -65,6 +66,7 @@ async def _search(request: Visit, chosen: dict[str, str], before: str) -> Search
         since=await _start_of(request, chosen["period"]) if "period" in chosen else None,
         before=before,
         limit=PER_PAGE + 1,
+        reader=request.who,
     )
 
 

@@ -24,6 +24,7 @@ class Attempt:
 
 
 def inputs_to_correct(found: Pending) -> list[Input]:
+    """Also for someone who may not correct: a change they send must be refused, not dropped."""
     if found.tool is None or found.closed or found.cannot_approve:
         return []
     return inputs_of(found.tool.input_schema, found.arguments, found.in_euros)

@@ -102,7 +102,7 @@ class Card:
 
     @property
     def inputs(self) -> list[Input]:
-        return inputs_to_correct(self.pending)
+        return [] if self.pending.cannot_correct else inputs_to_correct(self.pending)
 
     @property
     def asked_by(self) -> str:
