@@ -32,6 +32,10 @@ def in_words(name: str) -> str:
     return text[:1].upper() + text[1:] or name
 
 
+def full_stop(text: str) -> str:
+    return text if text.endswith((".", "!", "?", "…")) else f"{text}."
+
+
 def is_in_euros(name: str) -> bool:
     return _EURO_SUFFIX.search(name) is not None
 

@@ -15,6 +15,7 @@ from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.outbound import Outbound
 from heddled.record.calls import Arguments, Json, Outcome
 from heddled.record.errors import BadInput, HeddledError
+from heddled.record.labels import full_stop
 from heddled.record.scrubbing import Scrubber
 from heddled.tools import results
 from heddled.tools.arguments import check_arguments
@@ -138,7 +139,7 @@ def _output_misfit(tool: Tool, result: Json) -> str | None:
 def _failure(error: HeddledError, attempt: Attempt, scrubber: Scrubber) -> Outcome:
     message = results.clean_line(str(error), scrubber)
     if isinstance(error, NoAnswer) and attempt.sent and not attempt.tool.read_only:
-        return Outcome("unknown", error=f"{message} It may or may not have been carried out.")
+        return Outcome("unknown", error=full_stop(message))
     turned_down = isinstance(error, NotSent) or (
         isinstance(error, Failed) and error.surely_not_done
     )

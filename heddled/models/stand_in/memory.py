@@ -1,7 +1,12 @@
 """The conversation so far, and the values in it that a later message may refer to."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
+
+from msgspec import structs
 
 from heddled.models.cleaning import clean_json, decode
 from heddled.models.protocol import AssistantMessage, Message, ToolMessage
@@ -14,6 +19,8 @@ from heddled.record.calls import Call, Json
 # The stand-in reads this much of a message, and remembers this many exchanges.
 READ_CHARACTERS = 4_000
 _REMEMBERED = 20
+# How the turn loop tells a model that an approver corrected a call.
+_CORRECTED = re.compile(r"\[[^\n]*?\] The arguments of call (\S+) were changed to (?=\{)")
 
 
 @dataclass
@@ -25,6 +32,16 @@ class Exchange:
     results: list[ToolMessage] = field(default_factory=list)
     reply: str = ""
 
+    def take_correction(self, aside: str) -> None:
+        """From then on a call is what was done, not what was asked for."""
+        if said := _CORRECTED.match(aside):
+            with suppress(ValueError, RecursionError):
+                arguments = json.JSONDecoder().raw_decode(aside, said.end())[0]
+                self.calls = [
+                    structs.replace(call, arguments=arguments) if call.id == said[1] else call
+                    for call in self.calls
+                ]
+
 
 def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
     exchanges = [Exchange("")]
@@ -34,7 +51,9 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
             exchanges[-1].reply = message.text
         elif isinstance(message, ToolMessage):
             exchanges[-1].results.append(message)
-        elif not message.aside:
+        elif message.aside:
+            exchanges[-1].take_correction(message.text)
+        else:
             exchanges.append(Exchange(message.text))
     return exchanges[-_REMEMBERED:]
 

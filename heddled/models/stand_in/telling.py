@@ -4,9 +4,10 @@ import re
 
 from heddled.models.protocol import ToolMessage
 from heddled.models.stand_in.actions import Action, Input
-from heddled.models.stand_in.language import clip, full_stop, in_words, join, sentences
+from heddled.models.stand_in.language import clip, in_words, join, sentences
 from heddled.models.stand_in.memory import result_of
 from heddled.record.calls import Arguments, Json
+from heddled.record.labels import full_stop
 from heddled.record.money import format_euros, to_micros
 
 # How each of its questions starts, by which it knows that the next message is an answer.

@@ -63,9 +63,8 @@ class Request:
             return None
         said = [f"[{listed([s.by for s in self.signers])} approved {self.asked.tool}.]"]
         if self.corrections:
-            said.append(
-                f"The arguments were changed to {msgspec.json.encode(self.arguments).decode()}."
-            )
+            changed = msgspec.json.encode(self.arguments).decode()
+            said.append(f"The arguments of call {self.asked.call_id} were changed to {changed}.")
         return " ".join([*said, *(f"Note from {by}: {note}" for by, note in self.notes)])
 
     def take_decision(self, decision: ApprovalSigned | ApprovalResolved) -> None:
