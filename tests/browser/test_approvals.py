@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.browser import PHONE, assert_fit_for_everyone, sign_in, window
-from tests.support.heddled import PASSWORD
+from tests.support.heddled import ADMIN, PASSWORD
 from tests.support.kit import pay
 
 MARKUP = '<img src=x onerror="document.title=1"></textarea><script>document.title=1</script>'
@@ -47,16 +47,17 @@ def decide_elsewhere(client, notice, decision="approved", **more):
 @pytest.fixture
 def awkward(heddled, asking, far):
     heddled.tool("send", type="http", input=SCHEMA, config={"method": "POST", "url": far.url})
-    rule = {"tool": "send", "requires_approval": True}
+    rule = {"tool": "send", "requires_approval": True, "approvers": ["anna", ADMIN]}
     heddled.agent(model="vllm/scripted", tools=["send"], policies=[rule])
-    return asking.request(("send", AWKWARD), MARKUP)
+    return asking.request_by_mail("anna", call=("send", AWKWARD), text=MARKUP)
 
 
 def test_a_link_that_is_opened_and_left_alone_still_waits(page, asking):
-    notice, methods = asking.request(), set()
+    asking.rule(approvers=["anna"])
+    notice, methods = asking.request_by_mail("anna"), set()
     page.on("request", lambda request: methods.add(request.method))
     page.clock.install()
-    page.goto(f"{notice['approve_url']}?decision=approved")
+    page.goto(f"{notice['links'][0]}?decision=approved")
     page.get_by_text("Correct it first").click()
     page.get_by_label("Amount").press("Enter")
     page.clock.run_for("30:00")
@@ -67,10 +68,11 @@ def test_a_link_that_is_opened_and_left_alone_still_waits(page, asking):
 
 @pytest.mark.parametrize("script", [True, False])
 def test_correcting_and_approving_on_a_phone(browser, heddled, asking, script):
-    notice = asking.request()
+    asking.rule(approvers=["anna"])
+    notice = asking.request_by_mail("anna")
     phone = {"viewport": PHONE, "has_touch": True, "is_mobile": True}
     with window(browser, heddled, java_script_enabled=script, **phone) as page:
-        page.goto(notice["approve_url"])
+        page.goto(notice["links"][0])
         expect(button(page, "Approve")).to_be_in_viewport(ratio=1)
         page.get_by_text("Correct it first").tap()
         page.get_by_label("Amount").fill("1,250")
@@ -87,7 +89,7 @@ def test_correcting_and_approving_on_a_phone(browser, heddled, asking, script):
 
 
 def test_every_argument_is_within_reach_and_stays_text(page, awkward):
-    page.goto(awkward["approve_url"])
+    page.goto(awkward["links"][0])
     values = page.locator(".values")
     expect(values).to_contain_text("boss@example.comU+202Emoc.live")
     expect(values.get_by_text(MARKUP, exact=True).last).to_be_visible()
@@ -106,7 +108,7 @@ def test_every_argument_is_within_reach_and_stays_text(page, awkward):
 
 @pytest.mark.parametrize("where", ["link", "list"])
 def test_a_correction_changes_only_the_fields_that_were_touched(page, asking, awkward, where):
-    page.goto(awkward["approve_url"]) if where == "link" else sign_in(page, "/approvals")
+    page.goto(awkward["links"][0]) if where == "link" else sign_in(page, "/approvals")
     page.get_by_text("Correct it first").click()
     expect(button(page, "Approve")).to_have_text("Approve")
     page.get_by_label("Copies").fill("9")
@@ -177,7 +179,7 @@ def test_a_correction_by_someone_else_is_pointed_out(page, heddled, asking):
     notice = asking.request()
     sign_in(page, "/approvals")
     changed = {"invoice": "F-1", "amount_eur": 900}
-    decide_elsewhere(heddled.person("anna", "viewer"), notice, arguments=changed, note="More.")
+    decide_elsewhere(heddled.person("anna", "member"), notice, arguments=changed, note="More.")
 
     expect(page.get_by_role("alert")).to_contain_text("Someone changed this request")
     expect(card_of(page, notice)).to_contain_text("Approved by anna so far")

@@ -78,7 +78,7 @@ def test_a_conversation_with_everything_in_it(page, heddled, model):
 def test_the_webhook_address_can_be_copied(page, heddled):
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     sign_in(page, "/agents/helper/settings")
-    page.get_by_role("button", name="Copy the address").click()
+    page.get_by_role("button", name="Copy the webhook’s address").click()
     expect(page.get_by_role("status")).to_have_text("Copied.")
     copied = page.evaluate("() => navigator.clipboard.readText()")
     assert heddled.api.post(copied, json={"text": "Hello"}).status_code == 202

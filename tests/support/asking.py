@@ -1,6 +1,9 @@
 """Requests for approval, for the tests of the pages that decide them."""
 
+import re
+
 from tests.support.kit import pay, payments, shop
+from tests.support.mail_server import MailServer
 from tests.support.model_server import Say, Use
 
 
@@ -26,6 +29,19 @@ class Asking:
         answer = self._shop.ask(text)
         assert answer["status"] == "waiting-approval", answer
         return {**self._hook.wait_for(count + 1)[-1].json, "answer": answer}
+
+    def request_by_mail(self, *names, call=None, text="Please pay it."):
+        """Adds `links`: the one mailed to each of these new viewers, whom the rule must name."""
+        heddled = self._heddled
+        with MailServer() as mail:
+            for setting, value in mail.settings.items():
+                heddled.set(setting, value)
+            for name in names:
+                heddled.person(name, "viewer")
+                heddled.run(heddled.services.accounts.change(name, email=f"{name}@example.com"))
+            notice = self.request(call, text)
+            received = sorted(mail.wait_for(len(names)), key=lambda each: each.message["To"])
+        return {**notice, "links": [re.search(r"http://\S+", each.text)[0] for each in received]}
 
     def paid(self):
         return payments(self._far)

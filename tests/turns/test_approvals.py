@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from tests.support.far_end import FarEnd
+from tests.support.far_end import Answer, FarEnd
 from tests.support.heddled import Heddled
 from tests.support.kit import MODEL, amounts, look, order, pay, ruled, texts, together
 from tests.support.model_server import Say, Use
@@ -199,6 +199,26 @@ def test_a_correction_is_validated_recorded_and_told_to_the_model(heddled, model
     both = [heddled.api.payloads(answer["session_id"], kind)[0]["arguments"] for kind in kinds]
     assert [arguments["amount_eur"] for arguments in both] == [400, 40]
     assert '"amount_eur":40}' in texts(model.requests[1])[-1]
+
+
+def test_the_stand_in_reports_each_call_as_it_was_made(heddled, far):
+    ruled(heddled, far, ASK)
+    answer = heddled.key("shop").ask(order(pay(400), pay(7, "F-2")))
+    for request in heddled.api.approvals():
+        corrected = pay(40)[1] if request["arguments"] == pay(400)[1] else None
+        heddled.api.decide(request, arguments=corrected).raise_for_status()
+
+    reply = heddled.api.finished(answer)["reply"]
+    assert ("€40.00" in reply, "€7.00" in reply, "400" in reply) == (True, True, False)
+
+
+def test_the_reason_for_an_unknown_outcome_is_a_whole_sentence(heddled, far):
+    ruled(heddled, far)
+    far.answer(lambda _: Answer(504, json={"late": True}))
+
+    error = last_outcome(heddled, heddled.api.ask(order(pay())))["error"]
+
+    assert error.startswith("The server answered 504") and error.endswith("true}.")
 
 
 def test_a_correction_is_judged_again(heddled, far):

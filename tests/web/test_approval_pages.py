@@ -153,16 +153,14 @@ def test_twenty_posts_at_once_are_one_decision(heddled, asking):
 
 
 def test_the_first_of_two_approvals_is_confirmed_also_when_sent_twice(heddled, asking, stranger):
-    asking.rule(approvals_needed=2)
-    with MailServer() as mail:
-        links = mailed_links(heddled, mail)
-        notice = asking.request()
-        [anna], [bo] = links()
+    asking.rule(approvals_needed=2, approvers=["anna", "bo"])
+    notice = asking.request_by_mail("anna", "bo")
+    anna, bo = notice["links"]
 
     for _ in range(2):
         response = stranger.post(anna, data={**APPROVE, "seen": 0, "input-amount_eur": "40,50"})
         assert response.status_code == 200
-        assert "anna@example.com so far. It needs 1 more approval." in words(response)
+        assert "anna so far. It needs 1 more approval, from bo." in words(response)
     assert 'value="approved"' not in stranger.get(anna).text
 
     stale = stranger.post(bo, data={**APPROVE, "seen": 0, "input-amount_eur": "100"})
@@ -182,14 +180,16 @@ def test_the_first_of_two_approvals_is_confirmed_also_when_sent_twice(heddled, a
 def test_a_refused_correction_names_the_cause_and_keeps_what_was_typed(
     asking, stranger, typed, cause
 ):
-    notice = asking.request()
+    asking.rule(approvers=["anna"])
+    notice = asking.request_by_mail("anna")
+    [link] = notice["links"]
     fields = {"input-amount_eur": typed, "input-invoice": "F-2", "note": "Keep </textarea> this"}
-    response = stranger.post(notice["approve_url"], data={**APPROVE, **fields})
+    response = stranger.post(link, data={**APPROVE, **fields})
 
     assert (response.status_code, cause in words(response)) == (400, True)
     for kept in (f'value="{typed}"', 'value="F-2"', "Keep &lt;/textarea&gt; this</textarea>"):
         assert kept in response.text
-    assert stranger.post(notice["approve_url"], data={**REFUSE, **fields}).status_code == 200
+    assert stranger.post(link, data={**REFUSE, **fields}).status_code == 200
     assert (asking.decision(notice)["arguments"], asking.paid()) == (None, [])
 
 
@@ -203,11 +203,30 @@ def test_the_card_says_when_approving_would_pass_the_cap(asking, stranger):
     assert "€300.00 of €500.00 used This would pass the cap by €100.00" in said
 
 
-def test_a_viewer_decides_in_the_list_and_sees_nothing_of_the_console(heddled, asking, stranger):
+def test_a_viewer_and_a_shared_link_may_approve_but_not_correct(heddled, asking, stranger):
+    api, notice = heddled.person("anna", "viewer"), asking.request()
+    viewer, more = Forms(heddled).sign_in("anna"), {**APPROVE, "input-amount_eur": "900"}
+    [request] = api.approvals()
+
+    assert "Correct it first" in words(signed_in(heddled, "mia", "member").get("/approvals"))
+    for shown in (viewer.get("/approvals"), stranger.get(notice["approve_url"])):
+        assert "Correct it first" not in words(shown)
+    for refused in (
+        decide(viewer, notice, **more),
+        stranger.post(notice["approve_url"], data=more),
+        api.decide(request, arguments=pay(900)[1]),
+    ):
+        assert (refused.status_code, "can correct a request" in refused.text) == (403, True)
+    api.decide(request, arguments=request["arguments"]).raise_for_status()
+    assert (asking.decision(notice)["arguments"], asking.paid()) == (None, [pay()[1]])
+
+
+def test_a_viewer_decides_in_the_list_and_has_a_way_back(heddled, asking, stranger):
     viewer = signed_in(heddled, "anna")
     assert "Nothing is waiting" in words(viewer.get("/approvals"))
     notice = asking.request()
-    assert re.findall('<a [^>]*href="([^"]*)"', viewer.get("/approvals").text) == ["/approvals"]
+    links = re.findall('<a [^>]*href="([^"]*)"', viewer.get("/approvals").text)
+    assert links == ["/", "/approvals"]
     assert "Approvals 1 waiting" in words(viewer.get("/agents"))
     assert "Back to the console" in words(Forms(heddled).sign_in().get("/approvals"))
     assert stranger.get("/approvals").headers["location"] == "/login?next=%2Fapprovals"

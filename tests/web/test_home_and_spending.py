@@ -16,6 +16,20 @@ def test_an_empty_home_shows_the_three_steps_and_the_example(heddled):
 
     for expected in ("Start with the example", "Give it something to do", "Make the assistant"):
         assert expected in home
+    assert "five" not in home
+
+
+def test_a_viewer_is_led_to_chat_and_is_not_told_to_edit(heddled):
+    heddled.agent()
+    heddled.person("ann", "viewer")
+    admin, viewer = Forms(heddled).sign_in(), Forms(heddled).sign_in("ann")
+
+    assert 'href="/chat"' in admin.get("/spending").text
+    assert "Chat with an assistant" in words(viewer.get("/"))
+    heddled.api.ask("Hello")
+    assert "Chat with an assistant" in words(viewer.get("/"))
+    assert "Brief it" in words(admin.get("/agents/helper"))
+    assert "Brief it" not in words(viewer.get("/agents/helper"))
 
 
 def test_home_in_use_leads_with_what_needs_a_person(timed, model, far):

@@ -227,3 +227,9 @@ def test_the_audit_is_filtered_paged_and_downloaded_whole(heddled, admin):
     rows = list(csv.reader(io.StringIO(download)))
     assert len(rows) == 62 and rows[1][1:] == ["'=sam", "rule", "helper", "Rule <b>59</b>."]
     assert admin.get("/settings/audit?kind=nonsense").status_code == 400
+
+
+def test_the_secrets_page_says_who_can_get_at_an_untied_secret(heddled):
+    page = words(Forms(heddled).sign_in().get("/settings/secrets"))
+
+    assert "Any member can get at a secret that is not tied to hosts" in page
