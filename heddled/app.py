@@ -20,10 +20,13 @@ from heddled.store.database import Store
 from heddled.store.key_file import open_key
 from heddled.store.settings import Vault
 from heddled.tools.toolbox import Toolbox
+from heddled.triggers.firing import fire
+from heddled.triggers.roster import TRIGGER_JOB, bring_up_to_date
 from heddled.turns.approvals.delivery import deliver
-from heddled.turns.engine import ERASE_JOB, NOTICE_JOB, TURN_JOB, Engine
+from heddled.turns.engine import DISPATCH_JOB, ERASE_JOB, NOTICE_JOB, TURN_JOB, Engine
 from heddled.turns.erasure import erase_if_idle
 from heddled.turns.inbox import Inbox
+from heddled.turns.outgoing.sending import send
 from heddled.turns.runner import run_session
 from heddled.turns.versions import Versions
 from heddled.web.services import Services
@@ -52,7 +55,7 @@ async def open_heddled(
         author = Author(home, catalogue, store, vault, clock)
         await author.recover()
         outbound, models = Outbound(), Models(clock)
-        toolbox = Toolbox(home, outbound)
+        toolbox = Toolbox(home, outbound, clock=clock)
         for part in (outbound, models, toolbox):
             closing.push_async_callback(part.aclose)
         engine = Engine(
@@ -86,5 +89,8 @@ def make_worker(services: Services, only: str = "") -> Worker:
         TURN_JOB: partial(run_session, engine),
         NOTICE_JOB: partial(deliver, engine),
         ERASE_JOB: partial(erase_if_idle, engine),
+        DISPATCH_JOB: partial(send, engine, services.home),
+        TRIGGER_JOB: partial(fire, engine, services.home),
     }
-    return Worker(engine.store, engine.clock, handlers, only)
+    chores = [] if only else [partial(bring_up_to_date, engine)]
+    return Worker(engine.store, engine.clock, handlers, only, chores)

@@ -7,6 +7,8 @@ from heddled.record.calls import Arguments
 from heddled.record.errors import HeddledError
 from heddled.record.labels import Detail, details, in_words
 
+_NOBODY = {"schedule": "its schedule", "poll": "a watched folder or mailbox"}
+
 
 @dataclass(frozen=True)
 class ApprovalNotice:
@@ -18,6 +20,7 @@ class ApprovalNotice:
     arguments: Arguments
     reason: str
     asked_by: str | None
+    channel: str
     expires: datetime
     url: str
     needs_account: bool  # True when `url` is the console's page and not a link of one's own
@@ -32,7 +35,10 @@ class ApprovalNotice:
     def facts(self) -> tuple[Detail, ...]:
         return (
             *details(self.arguments),
-            Detail("Asked by", self.asked_by or "someone on the command line"),
+            Detail(
+                "Asked by",
+                self.asked_by or _NOBODY.get(self.channel, "someone on the command line"),
+            ),
             Detail("Why it stopped", self.reason),
             Detail("Expires", f"{self.expires.day} {self.expires:%B %Y, %H:%M %Z}"),
         )

@@ -1,6 +1,7 @@
 """A notice in a Slack channel, through an incoming webhook."""
 
 import html
+import textwrap
 
 import msgspec
 
@@ -12,23 +13,33 @@ from heddled.record.calls import Json
 
 # Slack's limit for a section is 3,000 characters.
 _LONGEST_SECTION = 2900
+_MOST_SECTIONS = 4
 
 
 async def send(notice: ApprovalNotice, outbound: Outbound, settings: Settings) -> None:
     facts = "\n".join(f"{fact.label}: {' '.join(fact.value.split())}" for fact in notice.facts)
-    message = {
-        "text": _escaped(notice.headline),
-        "blocks": [
-            _section("mrkdwn", f"*{_escaped(notice.headline)}*"),
-            # As plain text, so that a model's words can neither mention anyone nor become a link.
-            _section("plain_text", _shortened(_escaped(facts))),
-            # A link, since Slack marks a button as broken unless its app also takes clicks.
-            _section("mrkdwn", f"<{_escaped(notice.url)}|{notice.invitation}>"),
-        ],
-        "unfurl_links": False,
-        "unfurl_media": False,
-    }
-    await post(outbound, settings, "slack_webhook_url", msgspec.json.encode(message), {})
+    blocks = [
+        _section("mrkdwn", f"*{_escaped(notice.headline)}*"),
+        # As plain text, so that a model's words can neither mention anyone nor become a link.
+        _section("plain_text", _shortened(_escaped(facts))),
+        # A link, since Slack marks a button as broken unless its app also takes clicks.
+        _section("mrkdwn", f"<{_escaped(notice.url)}|{notice.invitation}>"),
+    ]
+    await post(outbound, settings, "slack_webhook_url", _body(notice.headline, blocks), {})
+
+
+def message(headline: str, text: str) -> bytes:
+    """All as plain text. What Slack would refuse as too long is left off, and it says so."""
+    pieces = textwrap.wrap(_escaped(text), _LONGEST_SECTION, replace_whitespace=False)
+    if len(pieces) > _MOST_SECTIONS:
+        pieces[_MOST_SECTIONS:] = ["… The rest is in Heddled, under Activity."]
+    sections = [_shortened(_escaped(headline)), *pieces]
+    return _body(headline, [_section("plain_text", each) for each in sections])
+
+
+def _body(headline: str, blocks: list[dict[str, Json]]) -> bytes:
+    unfurling = {"unfurl_links": False, "unfurl_media": False}
+    return msgspec.json.encode({"text": _escaped(headline), "blocks": blocks, **unfurling})
 
 
 def _section(kind: str, text: str) -> dict[str, Json]:

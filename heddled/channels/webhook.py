@@ -41,11 +41,17 @@ async def send(
 async def post_signed(
     notice_id: str, body: bytes, outbound: Outbound, settings: Settings, key: Key, now: datetime
 ) -> None:
+    headers = signed(notice_id, body, settings, key, now)
+    await post(outbound, settings, "approval_webhook_url", body, headers)
+
+
+def signed(
+    notice_id: str, body: bytes, settings: Settings, key: Key, now: datetime
+) -> dict[str, str]:
     from standardwebhooks import Webhook
 
-    headers = {
+    return {
         "webhook-id": notice_id,
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(signing_secret(settings, key)).sign(notice_id, now, body),
     }
-    await post(outbound, settings, "approval_webhook_url", body, headers)

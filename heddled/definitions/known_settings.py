@@ -129,6 +129,7 @@ SETTINGS = (
     Setting("approval_webhook_secret", "What signs those posts.", _signing_secret, sealed=True),
     Setting("slack_webhook_url", "The Slack webhook that gets them.", _url, sealed=True),
     Setting("approval_email", "The addresses that get them, with commas between.", _addresses),
+    Setting("alert_email", "The addresses that hear of failures, if not those.", _addresses),
     Setting(
         "erase_sealed_after_days", "How long hidden values outlive a conversation.", _count, "7"
     ),

@@ -4,16 +4,18 @@ import re
 from datetime import UTC, datetime
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from heddled.definitions.destinations import read_destinations
 from heddled.definitions.fields import Field
 from heddled.definitions.nodes import Entries
 from heddled.definitions.problems import quoted
-from heddled.definitions.unbuilt import note_use
-from heddled.definitions.values import Schedule, Watcher
+from heddled.definitions.values import Schedule, Trigger, Watcher
 
 MAX_TRIGGERS = 100
 SCHEDULE_KEYS = ("schedule", "message", "timezone", "deliver_to")
-WATCHER_KEYS = ("poll", "every", "on_new", "config")
+WATCHER_KEYS = ("poll", "every", "on_new", "config", "deliver_to")
 _CONFIG_KEYS = {"folder": ("path", "pattern"), "mailbox": ("folder", "account")}
+_OPTIONS = {"folder": ("existing", "settle"), "mailbox": ("existing", "reply")}
+DEFAULT_SETTLE_S = 5
 _CRON_FIELDS = (
     ("minute", "0 to 59"),
     ("hour", "0 to 23"),
@@ -25,20 +27,19 @@ _CRON_EXAMPLE = 'For 08:00 on weekdays, write "0 8 * * 1-5".'
 _MAX_CRON_LENGTH = 400
 
 
-def read_triggers(field: Field) -> tuple[Schedule | Watcher, ...]:
+def read_triggers(field: Field) -> tuple[Trigger, ...]:
     items = field.items()
     if len(items) > MAX_TRIGGERS:
         field.error(f"There are more than {MAX_TRIGGERS} triggers.", "Combine or remove some.")
     return tuple(trigger for item in items[:MAX_TRIGGERS] if (trigger := _trigger(item)))
 
 
-def _trigger(item: Field) -> Schedule | Watcher | None:
+def _trigger(item: Field) -> Trigger | None:
     keys = item.node.values if isinstance(item.node, Entries) else {}
     if "schedule" not in keys and "poll" not in keys:
         if item.section((*SCHEDULE_KEYS, *WATCHER_KEYS)).sound:
             item.error("This trigger does not say when it starts.", "Add 'schedule' or 'poll'.")
         return None
-    note_use("triggers", item)
     return _schedule(item) if "schedule" in keys else _watcher(item)
 
 
@@ -48,7 +49,7 @@ def _schedule(item: Field) -> Schedule:
         cron=_cron(section.required("schedule", '"0 8 * * 1-5"')),
         message=section.required("message", "Flag anything unpaid.").text() or "",
         timezone=_timezone(section["timezone"]),
-        deliver_to=section["deliver_to"].json(),
+        deliver_to=read_destinations(section["deliver_to"]),
     )
 
 
@@ -103,7 +104,7 @@ def _watcher(item: Field) -> Watcher | None:
     given = section["config"].entries()
     if "source" in given:
         source = given["source"].choice(_CONFIG_KEYS, "something to watch") or source
-    config = section["config"].section((*_CONFIG_KEYS[source], "source"))
+    config = section["config"].section((*_CONFIG_KEYS[source], *_OPTIONS[source], "source"))
     if source == "folder":
         config.required("path", "./work/inbox")
     return Watcher(
@@ -111,4 +112,8 @@ def _watcher(item: Field) -> Watcher | None:
         every_s=every_s,
         on_new=on_new,
         config={key: word for key in _CONFIG_KEYS[source] if (word := config[key].word())},
+        existing=config["existing"].flag(),
+        settle_s=config["settle"].seconds() or DEFAULT_SETTLE_S,
+        reply=config["reply"].flag(),
+        deliver_to=read_destinations(section["deliver_to"]),
     )

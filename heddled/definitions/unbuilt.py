@@ -1,10 +1,10 @@
 """What a file may ask for that the engine does not act on. Building one deletes its row."""
 
+from collections.abc import Iterable
+
 from heddled.definitions.fields import Field
 
 NO_EFFECT = {
-    "triggers": "A trigger",
-    "workspace": "A workspace",
     "mount.agent": "Another assistant as an action",
     "mount.mcp": "An MCP server",
     "built_in.ask_user": "The built-in action 'ask_user'",
@@ -16,6 +16,11 @@ NO_EFFECT = {
     "channel.slack": "The channel 'slack'",
     "channel.teams": "The channel 'teams'",
 }
+
+
+def built(group: str, names: Iterable[str]) -> tuple[str, ...]:
+    """Those that are worth offering in a form."""
+    return tuple(name for name in names if f"{group}.{name}" not in NO_EFFECT)
 
 
 def note_use(feature: str, field: Field) -> None:

@@ -60,7 +60,15 @@ class Python(Struct, frozen=True):
     modules: tuple[PinnedFile, ...] = ()  # the other `.py` files beside it, which it may import
 
 
-ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python
+class Files(Struct, frozen=True):
+    """Of the tools that come with a workspace. The tool's name says what it does there."""
+
+    agent: str
+    folder: str
+    watched: tuple[str, ...] = ()  # the folders from which the agent's watchers take files
+
+
+ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python | Files
 
 
 class Tool(Struct, frozen=True):
@@ -75,18 +83,30 @@ class Tool(Struct, frozen=True):
     read_only: bool = False
 
 
+class Destination(Struct, frozen=True):
+    way: Literal["email", "slack", "webhook"]
+    to: str | None = None  # None: the address that Settings holds for this way
+
+
 class Schedule(Struct, frozen=True):
     cron: str
     message: str
     timezone: str | None = None
-    deliver_to: Json = None
+    deliver_to: tuple[Destination, ...] = ()
 
 
 class Watcher(Struct, frozen=True):
     source: Literal["folder", "mailbox"]
     every_s: int
     on_new: str
-    config: Mapping[str, str] = {}
+    config: Mapping[str, str] = {}  # where it looks: path and pattern, or folder and account
+    existing: bool = False  # whether what is there at the first check counts as new
+    settle_s: int = 0  # how long a file must have stayed the same
+    reply: bool = False  # whether a mail's sender gets the answer
+    deliver_to: tuple[Destination, ...] = ()
+
+
+Trigger = Schedule | Watcher
 
 
 class McpServer(Struct, frozen=True):
@@ -111,7 +131,7 @@ class Agent(Struct, frozen=True):
     agents: tuple[str, ...] = ()
     mcp_servers: tuple[McpServer, ...] = ()
     built_ins: tuple[str, ...] = ()
-    triggers: tuple[Schedule | Watcher, ...] = ()
+    triggers: tuple[Trigger, ...] = ()
     policies: tuple[Policy, ...] = ()
     summarise: bool = True  # memory.session
     notes: bool = False

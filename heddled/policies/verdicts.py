@@ -94,7 +94,8 @@ def _refusal(rule: Policy, situation: Situation) -> str | None:
     not_allowed = rule.allow_callers is not None and not _among(caller, rule.allow_callers)
     if not_allowed or _among(caller, rule.deny_callers):
         # Not the rule's own sentence, which would tell an outsider who the others are.
-        return f"A rule does not allow it for the caller {caller or 'on the command line'}."
+        who = f"the caller {caller}" if caller else "a conversation that no account or key began"
+        return f"A rule does not allow it for {who}."
     return None
 
 

@@ -60,7 +60,8 @@ def tell(event: Event) -> Line | None:
         case events.ErrorRaised(message=message):
             return Line("failed", "The assistant could not finish.", detail("Reason", message))
         case other:
-            return _about_the_model(other) or _about_an_approval(other) or _by_an_operator(other)
+            tellers = (_about_the_model, _about_an_approval, _by_an_operator, _unattended)
+            return next(filter(None, (teller(other) for teller in tellers)), None)
 
 
 def tell_in_full(event: Event, asker: str | None) -> list[Line]:
@@ -92,6 +93,26 @@ def _by_an_operator(payload: events.Payload) -> Line | None:
             return Line(
                 "note", f"{by} branched here. What came before is a copy, and did not run again."
             )
+        case _:
+            return None
+
+
+def _unattended(payload: events.Payload) -> Line | None:
+    match payload:
+        case events.TriggerFired(kind="schedule", about=about, due=due, late=late, by=by):
+            how = f"{by} ran its schedule by hand." if by else "Its schedule started it."
+            sentence = f"{how} It ran late, as Heddled was not running." if late else how
+            return Line(
+                "note", sentence, detail("When", about) + (detail("Due", due) if due else ())
+            )
+        case events.TriggerFired(kind="folder", about=about):
+            return Line("note", "A new file started it.", detail("File", about))
+        case events.TriggerFired(about=about):
+            return Line("note", "A new mail started it.", detail("Subject", about))
+        case events.MessageDelivered(to=to, error=None):
+            return Line("note", f"The answer was sent to {to}.")
+        case events.MessageDelivered(to=to, error=str(error)):
+            return Line("failed", f"The answer has not reached {to}.", detail("Reason", error))
         case _:
             return None
 

@@ -27,12 +27,25 @@ class _Payload(Struct, frozen=True, omit_defaults=True):
     type: ClassVar[str]
 
 
+class TriggerFired(_Payload, frozen=True):
+    """What set off a conversation that nobody began. It comes before the message."""
+
+    type = "trigger.fired"
+    kind: Literal["schedule", "folder", "mailbox"]
+    trigger_id: str
+    about: str  # the schedule in words, the file's name, or the mail's subject
+    due: str | None = None  # a schedule's tick, on its own clock
+    late: bool = False
+    by: str | None = None  # whoever pressed Run now
+
+
 class MessageReceived(_Payload, frozen=True):
     """Written when a message is accepted, which may be long before its turn starts."""
 
     type = "message.received"
     text: str
     retried_by: str | None = None  # an operator who had the message before it sent again
+    untrusted: bool = False  # whether it holds outside words
 
 
 class TurnStarted(_Payload, frozen=True):
@@ -211,6 +224,15 @@ class MessageSent(_Payload, frozen=True):
     text: str
 
 
+class MessageDelivered(_Payload, frozen=True):
+    """An answer has reached somewhere outside Heddled or, with `error`, is not getting there."""
+
+    type = "message.delivered"
+    adapter: str
+    to: str
+    error: str | None = None
+
+
 ErrorKind = Literal["definition", "model", "budget", "step_limit", "repeating", "cancelled"]
 
 
@@ -228,7 +250,8 @@ class TurnCompleted(_Payload, frozen=True):
 
 
 Payload = (
-    MessageReceived
+    TriggerFired
+    | MessageReceived
     | TurnStarted
     | ContextBuilt
     | ModelInvoked
@@ -248,6 +271,7 @@ Payload = (
     | OperatorInjected
     | CancelRequested
     | MessageSent
+    | MessageDelivered
     | ErrorRaised
     | TurnCompleted
 )

@@ -17,6 +17,7 @@ from heddled.record.events import (
     SessionBranched,
     Status,
     ToolResult,
+    TriggerFired,
     TurnCompleted,
     TurnStarted,
     TurnWaiting,
@@ -93,6 +94,8 @@ class Journal:
         unsure = self.session.unsure
         for event in self._added:
             match event.payload:
+                case TriggerFired(kind="folder" | "mailbox", about=about):
+                    title = _title(about)
                 case MessageReceived(text=text) if not title:
                     title = _title(text)
                 case ModelResponded(reply=reply):

@@ -17,7 +17,7 @@ MOST_CONVERSATIONS = 500
 _MOST_EVENTS = 10_000
 _READ = (
     *(kinds.ModelResponded, kinds.ApprovalRequested, kinds.ToolCalled, kinds.ToolResult),
-    kinds.SessionBranched,
+    *(kinds.SessionBranched, kinds.TriggerFired),
 )
 
 
@@ -83,6 +83,8 @@ def _follow(session: Session, steps: Sequence[tuple[Millis, object]]) -> list[Pa
                 untrusted |= step.untrusted
                 if step.outcome.surely_not_done and step.call_id in calls:
                     calls[step.call_id] = replace(calls[step.call_id], came_to_nothing=True)
+            case kinds.TriggerFired(kind=kind):
+                untrusted |= kind != "schedule"
             case kinds.SessionBranched():
                 calls.clear()  # these are copies of another conversation's
     return list(calls.values())

@@ -1,10 +1,8 @@
 """Carrying conversations and totals over to a new name, so that a rename resets no cap."""
 
-from collections.abc import Collection
-
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, update
 
-from heddled.record.errors import Conflict
+from heddled.store import triggers
 from heddled.store.tables import pauses, rate_marks, sessions, spending, totals
 
 _SUMS = {totals: ("used",), spending: ("calls", "cost", "moved", "tokens", "unpriced")}
@@ -14,20 +12,13 @@ def rename_agent(conn: Connection, old: str, new: str) -> None:
     conn.execute(delete(pauses).where(pauses.c.agent == new))
     for table in (sessions, rate_marks, pauses):
         conn.execute(update(table).where(table.c.agent == old).values(agent=new))
+    triggers.rename_agent(conn, old, new)
     for table in _SUMS:
         _merge(conn, table, table.c.agent == old, {"agent": new})
 
 
-def rename_tool(conn: Connection, old: str, new: str, agents: Collection[str]) -> None:
-    """`agents` are those that mount it. Raises while one of them has a turn open."""
-    busy = select(sessions.c.agent).where(
-        sessions.c.status.in_(("running", "waiting-approval")), sessions.c.agent.in_(agents)
-    )
-    if agent := conn.scalar(busy.limit(1)):
-        raise Conflict(
-            f"{agent} is in a conversation that knows this action by its present name, and its "
-            "caps are counted under that name. Let that finish, or stop it, and try again."
-        )
+def rename_tool(conn: Connection, old: str, new: str) -> None:
+    """A turn that is still open would go on counting under the old name."""
     conn.execute(update(rate_marks).where(rate_marks.c.tool == old).values(tool=new))
     _merge(conn, totals, totals.c.tool == old, {"tool": new})
     _merge(conn, spending, (spending.c.kind == "tool") & (spending.c.name == old), {"name": new})

@@ -246,6 +246,74 @@ outbox = Table(
     Index("outbox_by_link", "link_hash", unique=True),
 )
 
+# Where a conversation's answers go. Sealed, as an address may be hidden or hold a token.
+routes = Table(
+    "routes",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("trigger_id", Text),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+# Answers and alerts on their way out. A row goes once it is through, or given up.
+dispatches = Table(
+    "dispatches",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("attempts", Integer, nullable=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
+triggers = Table(
+    "triggers",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("agent", Text, nullable=False),
+    Column("kind", Text, nullable=False),
+    Column("place", Text, nullable=False),
+    Column("digest", Text, nullable=False),
+    Column("cursor", BigInteger, nullable=False),
+    Column("state", Text),
+    Column("paused_by", Text),
+    Column("removed_at", BigInteger),
+    Column("checked_at", BigInteger),
+    Column("found", Integer, nullable=False),
+    Column("next_at", BigInteger),
+    Column("session_id", Text),
+    Index("one_row_per_trigger", "agent", "digest", unique=True),
+)
+
+# One firing per tick, and one session per watched item.
+trigger_items = Table(
+    "trigger_items",
+    metadata,
+    Column("trigger_id", Text, primary_key=True),
+    Column("item", Text, primary_key=True),
+)
+
+trigger_runs = Table(
+    "trigger_runs",
+    metadata,
+    Column("trigger_id", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("outcome", Text, nullable=False),
+    Column("note", Text, nullable=False),
+    Column("session_id", Text),
+    Column("number", _COUNTER, primary_key=True),
+    Index("runs_by_trigger", "trigger_id", "number"),
+)
+
+# What is failing now.
+alarms = Table(
+    "alarms",
+    metadata,
+    Column("trigger_id", Text, primary_key=True),
+    Column("part", Text, primary_key=True),
+    Column("error", Text, nullable=False),
+    Column("since", BigInteger, nullable=False),
+    Column("told_at", BigInteger, nullable=False),
+)
+
 jobs = Table(
     "jobs",
     metadata,

@@ -32,6 +32,7 @@ from heddled.turns.decide import (
     decide,
 )
 from heddled.turns.effects import Effect, Pin
+from heddled.turns.outgoing import endings
 from heddled.turns.scene import Scene
 from heddled.turns.versions import VersionUnusable
 
@@ -51,6 +52,8 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
             books.enter_call(scene, called, payload)
             if payload.outcome.surely_not_done:
                 spending.give_back_call(scene, called)
+        if isinstance(payload, ErrorRaised):
+            endings.failed(scene, payload)
         scene.record(turn_id, payload)
 
 
@@ -100,6 +103,7 @@ def _take_on_paper(
             scene.note(ApprovalReminded(request.id))
             announce(scene, request.asked, reminder=True, signed=[s.by for s in request.signers])
         case Finish(text):
+            endings.answered(scene, scene.state.open_turn.id, MessageSent(text))
             scene.note(MessageSent(text), TurnCompleted("completed"))
         case Fail():
             _fail(scene, step)
@@ -120,4 +124,4 @@ def _fail(scene: Scene, step: Fail) -> None:
     for call in turn.open_calls():
         unsure = call.id in turn.started and not turn.started[call.id].read_only
         calling.close(scene, call, Outcome("unknown" if unsure else "refused", error=step.message))
-    scene.note(ErrorRaised(step.kind, step.message), TurnCompleted("error"))
+    record_outcome(scene, turn.id, [ErrorRaised(step.kind, step.message), TurnCompleted("error")])

@@ -18,6 +18,7 @@ from heddled.turns.versions import Versions
 TURN_JOB = "turn"
 NOTICE_JOB = "notice"
 ERASE_JOB = "erase"
+DISPATCH_JOB = "dispatch"
 
 
 @dataclass(frozen=True)

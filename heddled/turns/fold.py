@@ -41,8 +41,9 @@ def fold(events: Iterable[Event]) -> State:
 def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each kind of event
     state.seq = event.seq
     match event.payload:
-        case MessageReceived(text=text):
+        case MessageReceived(text=text, untrusted=untrusted):
             state.queue[event.turn_id] = text
+            state.untrusted |= untrusted
         case OperatorInjected(text=text):
             state.notes.append(UserMessage(f"[A note from the operator] {text}", aside=True))
         case CancelRequested(by=by):

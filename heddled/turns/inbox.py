@@ -12,7 +12,7 @@ from sqlalchemy import Connection
 from heddled.definitions.values import Agent
 from heddled.policies.verdicts import hiding_of
 from heddled.record.errors import Conflict, Forbidden, HeddledError
-from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected
+from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
 from heddled.record.redaction import Hiding
@@ -121,12 +121,20 @@ def may_chat(agent: Agent, person: str | None) -> bool:
 
 
 def queue_message(
-    journal: Journal, message: MessageReceived, key: str | None = None, request: str | None = None
+    journal: Journal,
+    message: MessageReceived,
+    key: str | None = None,
+    request: str | None = None,
+    *,
+    cause: Payload | None = None,
 ) -> Turn:
     """Closes the journal."""
     conn, session = journal.conn, journal.session
     pauses.check_not_paused(conn, session.agent)
-    event = journal.add(new_id("t"), message)
+    turn_id = new_id("t")
+    if cause:
+        journal.add(turn_id, cause)
+    event = journal.add(turn_id, message)
     turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request)
     turns.add(conn, turn)
     journal.close("queued" if session.status in _ENDED else session.status)

@@ -6,7 +6,7 @@ from collections import OrderedDict
 from sqlalchemy import Connection
 
 from heddled.definitions.catalogue import Catalogue
-from heddled.definitions.values import Version
+from heddled.definitions.values import Agent, Version
 from heddled.record.clock import Clock
 from heddled.record.errors import Conflict, HeddledError, Unavailable
 from heddled.record.sealing import Key
@@ -30,6 +30,10 @@ class Versions:
 
     def live(self, agent: str) -> Version:
         return self._catalogue.version(agent)
+
+    def all_live(self) -> dict[str, Agent | None]:
+        """None for an agent whose files have an error."""
+        return {e.name: e.version.agent if e.version else None for e in self._catalogue.agents()}
 
     async def current(self, agent: str) -> Version:
         """`live`, off the event loop: a file that has changed is parsed again."""

@@ -2,7 +2,7 @@
 
 import asyncio
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
 
 from heddled.record.clock import Clock
@@ -18,22 +18,32 @@ logger = logging.getLogger(__name__)
 # returns as soon as it safely can, and the job goes to the next worker.
 Handler = Callable[[Job, asyncio.Event], Awaitable[None]]
 
+# Something to keep an eye on for as long as the worker runs. It is called every second.
+Chore = Callable[[], Awaitable[None]]
+
 MOST_AT_ONCE = 2500
 # How long a stop waits for actions that are under way. Docker kills after 10 s.
 GRACE_S = 8
 _POLL_S = 0.25
 _HEARTBEAT_S = 1
+_CHORE_S = 1
 _LONGEST_RETRY_S = 300
 
 
 class Worker:
     def __init__(
-        self, store: Store, clock: Clock, handlers: Mapping[str, Handler], only: str = ""
+        self,
+        store: Store,
+        clock: Clock,
+        handlers: Mapping[str, Handler],
+        only: str = "",
+        chores: Sequence[Chore] = (),
     ) -> None:
         """`only` limits it to the jobs whose ref starts so, as the command line needs."""
         self._store = store
         self._clock = clock
         self._handlers = handlers
+        self._chores = chores
         self._wanted = Wanted(new_id("w"), tuple(handlers), only)
         self._running: set[asyncio.Task[None]] = set()
         self._stopping = asyncio.Event()
@@ -42,12 +52,13 @@ class Worker:
     async def working(self) -> AsyncIterator[None]:
         taking = asyncio.create_task(self._take_jobs())
         beating = asyncio.create_task(self._keep_leases())
+        doing = [asyncio.create_task(self._keep_doing(chore)) for chore in self._chores]
         try:
             yield
         finally:
             self._stopping.set()
             self._store.jobs_added.set()
-            await taking
+            await asyncio.gather(taking, *doing)
             await self._wind_down()
             beating.cancel()
             with suppress(Unavailable):  # then the leases run out by themselves
@@ -93,6 +104,17 @@ class Worker:
             except Unavailable:
                 await asyncio.sleep(_HEARTBEAT_S)
         return None
+
+    async def _keep_doing(self, chore: Chore) -> None:
+        while not self._stopping.is_set():
+            wait_s = _CHORE_S
+            try:
+                await chore()
+            except Exception:
+                logger.exception("Keeping up with the files failed and will be tried again.")
+                wait_s *= 30
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._stopping.wait(), wait_s)
 
     async def _keep_leases(self) -> None:
         while True:

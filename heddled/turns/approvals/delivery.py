@@ -13,19 +13,16 @@ from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError
 from heddled.record.events import DeliveryFailed
 from heddled.record.scrubbing import Scrubber
-from heddled.store import approvals, facts, jobs, log, outbox, sessions
+from heddled.store import approvals, jobs, log, outbox, sessions
 from heddled.store.jobs import Job
 from heddled.store.outbox import Notice
 from heddled.turns.approvals.notices import link_token
 from heddled.turns.approvals.requests import Requests
 from heddled.turns.engine import Engine
+from heddled.turns.outgoing.patience import WORTH_RECORDING, wait_ms
+from heddled.turns.outgoing.queueing import own_address
 
 logger = logging.getLogger(__name__)
-
-# The last wait repeats for as long as the request does.
-_WAITS_S = (1, 5, 30, 120, 600, 1800, 3600)
-# One failure is weather. This many go on the conversation's record.
-_WORTH_RECORDING = 3
 
 
 @dataclass(frozen=True)
@@ -60,18 +57,13 @@ def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
         arguments=request.arguments,
         reason=request.asked.reason,
         asked_by=session.caller,
+        channel=session.channel,
         expires=as_datetime(request.expires_at, settings.timezone()),
-        url=f"{_own_address(conn, settings)}/{path}",
+        url=f"{own_address(conn, settings)}/{path}",
         needs_account=notice.link_hash is None,
         reminder=notice.reminder,
     )
     return _Parcel(notice, content, settings)
-
-
-def _own_address(conn: Connection, settings: Settings) -> str:
-    """Never from a request's Host header, with which a caller could have links point anywhere."""
-    served_at = facts.get(conn, "address") or f"http://localhost:{settings.get('heddled_port')}"
-    return (settings.get("public_url") or served_at).rstrip("/")
 
 
 async def _send(engine: Engine, parcel: _Parcel) -> NotDelivered | None:
@@ -107,12 +99,11 @@ def _settle(
         return jobs.finish(conn, job)
     status = "failed" if failure.final else "pending"
     outbox.change(conn, notice.id, status=status, attempts=attempts, error=str(failure))
-    if failure.final or attempts == _WORTH_RECORDING:
+    if failure.final or attempts == WORTH_RECORDING:
         _record_failure(conn, engine, notice, str(failure))
     if failure.final:
         return jobs.finish(conn, job)
-    wait_s = max(failure.wait_s, _WAITS_S[min(attempts, len(_WAITS_S)) - 1])
-    return jobs.postpone(conn, job, engine.clock.now() + wait_s * 1000)
+    return jobs.postpone(conn, job, engine.clock.now() + wait_ms(attempts, failure))
 
 
 def _record_failure(conn: Connection, engine: Engine, notice: Notice, error: str) -> None:

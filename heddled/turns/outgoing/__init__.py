@@ -1,0 +1,1 @@
+"""What leaves Heddled when nobody is watching: answers to their routes, and alerts."""
