@@ -1,0 +1,57 @@
+"""A program that turns the JSON on its input into a PDF, and lists what no font can show.
+
+It runs as a process of its own so that it can be stopped, and so that its memory is given back.
+Its output is a line with those characters, and then the PDF.
+"""
+
+import re
+import sys
+import unicodedata
+from importlib.metadata import distribution
+from pathlib import Path
+
+import typst
+
+_HERE = Path(__file__).parent
+_FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
+_PROBE = b'#for character in sys.inputs.text.split(" ") { par(character) }'
+_NOT_SHOWN = re.compile(r'the text `"(.+?)"` could not be displayed')
+_ESCAPED = re.compile(r"\\u\{([0-9a-f]+)\}")
+
+
+def main() -> None:
+    document = sys.stdin.buffer.read().decode()
+    characters = {character for character in set(document) if not character.isascii()}
+    # What a font draws for a private-use code is not what the writer meant.
+    meaningless = {c for c in characters if unicodedata.category(c) == "Co"}
+    fonts = _fonts(system=False)
+    missing = _missing(characters - meaningless, fonts)
+    if missing:  # Only now, since a machine's own fonts can take seconds to list.
+        fonts = _fonts(system=True)
+        missing = _missing(missing, fonts)
+    missing |= meaningless
+    document = document.translate({ord(c): f"[U+{ord(c):04X}]" for c in missing})
+    pdf = typst.compile(_HERE / "document.typ", font_paths=fonts, sys_inputs={"document": document})
+    sys.stdout.buffer.write("".join(sorted(missing)).encode() + b"\n" + pdf)
+
+
+def _fonts(system: bool) -> typst.Fonts:
+    folders = [str(distribution(name).locate_file(name)) for name in _FONT_PACKAGES]
+    return typst.Fonts(include_system_fonts=system, font_paths=folders)
+
+
+def _missing(characters: set[str], fonts: typst.Fonts) -> set[str]:
+    """An ordinary PDF gets an empty box in silence, but PDF/A refuses each one by name."""
+    if not characters:
+        return set()
+    inputs = {"text": " ".join(characters)}
+    try:
+        typst.compile(_PROBE, font_paths=fonts, sys_inputs=inputs, pdf_standards=["a-2b"])
+    except typst.TypstError as error:
+        named = "".join(_NOT_SHOWN.findall(error.diagnostic))
+        return characters & set(_ESCAPED.sub(lambda code: chr(int(code[1], 16)), named))
+    return set()
+
+
+if __name__ == "__main__":
+    main()
