@@ -17,7 +17,10 @@ _SAMPLE = 64_000
 
 
 def delimited_rows(content: bytes, name: str) -> Iterator[list[str]]:
-    text = _text(content, name)
+    return rows_in(_text(content, name), name)
+
+
+def rows_in(text: str, name: str) -> Iterator[list[str]]:
     declared = _DECLARED.match(text)
     if declared:
         text = "\n" + text[declared.end() :]  # Lines keep their numbers.

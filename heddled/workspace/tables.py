@@ -8,11 +8,12 @@ from itertools import chain, islice
 
 from heddled.record.errors import BadInput, TooLarge
 from heddled.workspace.delimited import delimited_rows
+from heddled.workspace.workbooks import workbook_sheets
 
 MAX_ROWS = 500_000
 MAX_CELLS = 5_000_000
 # How far down the headings may be.
-_TOP_ROWS = 50
+TOP_ROWS = 50
 _FIGURE = re.compile(r"[-+€$£(]?\s?\d[\d\s.,:/%€)-]*")
 
 Row = list[str]
@@ -31,8 +32,8 @@ def read_table(content: bytes, name: str, heading: str | None = None) -> Table:
     """`heading` is a column that is expected. It helps to find the sheet and the headings' row."""
     unnamed = []
     for sheet in _sheets(content, name):
-        rows = _tidy(sheet, name)
-        top = list(islice(rows, _TOP_ROWS))
+        rows = tidy(_counted(sheet, name))
+        top = list(islice(rows, TOP_ROWS))
         if not top:
             continue
         named = _row_naming(top, heading) if heading else None
@@ -43,7 +44,7 @@ def read_table(content: bytes, name: str, heading: str | None = None) -> Table:
         raise BadInput(f"{name} is empty. It needs a row of headings, with the entries below it.")
     # The first sheet with several columns: one with a single column is most likely a cover.
     top, rows = max(unnamed, key=lambda sheet: any(_filled(row) > 1 for row in sheet[0]))
-    start = _headings_row(top)
+    start = headings_row(top)
     return _table(top[start], chain(top[start + 1 :], rows), name)
 
 
@@ -62,8 +63,6 @@ def _bare(name: str) -> str:
 def _sheets(content: bytes, name: str) -> Iterable[Iterable[Row]]:
     """Goes by what is in the file, since exports are often named wrongly."""
     if content.startswith(b"PK\x03\x04"):
-        from heddled.workspace.workbooks import workbook_sheets  # openpyxl is slow to import.
-
         return workbook_sheets(content, name)
     if content.startswith(b"\xd0\xcf\x11\xe0"):
         raise BadInput(
@@ -73,13 +72,19 @@ def _sheets(content: bytes, name: str) -> Iterable[Iterable[Row]]:
     return [delimited_rows(content, name)]
 
 
-def _tidy(rows: Iterable[Row], name: str) -> Iterator[Row]:
-    """Trims cells and rows. A run of blank rows becomes one `[]`, and none comes first."""
-    cells, after_blank = 0, True
+def _counted(rows: Iterable[Row], name: str) -> Iterator[Row]:
+    cells = 0
     for row in rows:
         cells += len(row) or 1
         if cells > MAX_CELLS:
             raise TooLarge(f"{name} has more than {MAX_CELLS:,} cells, which is the limit.")
+        yield row
+
+
+def tidy(rows: Iterable[Row]) -> Iterator[Row]:
+    """Trims cells and rows. A run of blank rows becomes one `[]`, and none comes first."""
+    after_blank = True
+    for row in rows:
         row = [cell.strip() for cell in row]
         while row and not row[-1]:
             row.pop()
@@ -95,7 +100,7 @@ def _filled(row: Row) -> int:
 def _row_naming(top: list[Row], heading: str) -> int | None:
     """The fullest row that holds the heading: a title may well be the same word."""
     naming = [at for at, row in enumerate(top) if find_column(row, heading) is not None]
-    best, likely = max(naming, key=lambda at: _filled(top[at]), default=None), _headings_row(top)
+    best, likely = max(naming, key=lambda at: _filled(top[at]), default=None), headings_row(top)
     if best is None or _filled(top[best]) < 2 <= _filled(top[likely]):
         return None
     # In the midst of the entries, it is a value that happens to read the same.
@@ -103,7 +108,7 @@ def _row_naming(top: list[Row], heading: str) -> int | None:
     return None if among_entries and not _has_figure(top[likely]) else best
 
 
-def _headings_row(top: list[Row]) -> int:
+def headings_row(top: list[Row]) -> int:
     """The first row that is not a title, or a note such as `Exported: 8 January`."""
     widest = max(map(_filled, top))
     for at, row in enumerate(top):

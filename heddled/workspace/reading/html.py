@@ -6,44 +6,14 @@ from typing import Any
 
 from lxml import etree
 
-from heddled.workspace.reading.grids import table_lines
 from heddled.workspace.reading.html_hiding import Hiding
+from heddled.workspace.reading.markup import linked, table_lines
 
 Element = Any
 
-_BLOCKS = frozenset(
-    [
-        "address",
-        "article",
-        "aside",
-        "body",
-        "caption",
-        "center",
-        "dd",
-        "details",
-        "dialog",
-        "div",
-        "dl",
-        "dt",
-        "fieldset",
-        "figcaption",
-        "figure",
-        "footer",
-        "form",
-        "header",
-        "legend",
-        "li",
-        "main",
-        "nav",
-        "section",
-        "summary",
-        "tbody",
-        "td",
-        "tfoot",
-        "th",
-        "thead",
-        "tr",
-    ]
+_BLOCKS = re.compile(
+    "address|article|aside|body|caption|center|d[dlt]|details|dialog|div|fieldset|figcaption|"
+    "figure|footer|form|header|legend|li|main|nav|section|summary|t(body|d|foot|h|head|r)"
 )
 # Stand-ins until the end, when white space is collapsed: a break that merges with its
 # neighbours, a gap between paragraphs, and a space that must stay.
@@ -162,15 +132,15 @@ class _Page:
 def _holds_data(table: Element) -> bool:
     """Mail is laid out with tables in tables. Those are read as one block after another."""
     loose = "(.|*[not(self::caption)]|*/tr)/text()[normalize-space()]"
-    odd = "*[not(self::tr|self::thead|self::tbody|self::tfoot|self::caption|self::colgroup|self::col)]"
-    return not table.xpath(f"boolean(.//table|{odd}|{loose})") and bool(
-        table.xpath("boolean((tr|*/tr)[*[2]])")
-    )
+    parts = ("tr", "thead", "tbody", "tfoot", "caption", "colgroup", "col")
+    if any(child.tag not in parts for child in table) or table.xpath(f"boolean(.//table|{loose})"):
+        return False
+    return bool(table.xpath("boolean((tr|*/tr)[*[2]])"))
 
 
 def _dressed(element: Element, text: str) -> str:
     tag = element.tag
-    if tag in _BLOCKS:
+    if _BLOCKS.fullmatch(tag):
         return _BREAK + text + _BREAK
     if tag in ("p", "pre", "table", "hr"):
         return _GAP + text + _GAP
@@ -182,17 +152,11 @@ def _dressed(element: Element, text: str) -> str:
         return f"{_GAP}{'#' * int(tag[1])} {' '.join(_settled(text).split())}{_GAP}"
     if tag == "blockquote":
         return _GAP + _indented(text, "> ", "> ") + _GAP
-    address = element.get("href", "").strip()
-    if tag == "a" and address.startswith(("http:", "https:", "mailto:")):
-        if address.removeprefix("mailto:").rstrip("/") not in text:
-            return f"{text} ({address})" if _BREAK in text or _GAP in text else _link(text, address)
+    if tag == "a":
+        return linked(text, element.get("href", "").strip())
     around = {"del": ("~~", "~~"), "s": ("~~", "~~"), "strike": ("~~", "~~"), "sup": ("^", "")}
     before, after = around.get(tag, ("", ""))
     return before + text + after
-
-
-def _link(text: str, address: str) -> str:
-    return " " * text.startswith(" ") + f"[{text.strip()}]({address})" + " " * text.endswith(" ")
 
 
 def _stand_in(element: Element) -> str:

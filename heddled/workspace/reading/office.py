@@ -1,17 +1,14 @@
-"""Word and Excel files."""
+"""Word and Excel files, told apart by what is inside."""
 
-import io
-
-from heddled.workspace.reading.grids import row_line
-from heddled.workspace.reading.kinds import kind_of
+from heddled.workspace.office_archives import OfficeArchive, unless_damaged
 from heddled.workspace.reading.parts import Pieces
+from heddled.workspace.reading.sheets import workbook_pieces
+from heddled.workspace.reading.word import word_pieces
 
 
 def office_pieces(content: bytes, name: str) -> Pieces:
-    if kind_of(content[:4096], name) == "Word":
-        import docx
-
-        return (p.text + "\n" for p in docx.Document(io.BytesIO(content)).paragraphs)
-    from heddled.workspace.workbooks import workbook_sheets
-
-    return (row_line(row) + "\n" for sheet in workbook_sheets(content, name) for row in sheet)
+    damaged = f"{name} is damaged, or is not a Word or Excel file. Open it and save it again."
+    with unless_damaged(damaged):
+        archive = OfficeArchive(content, name)
+        is_workbook = bool(archive.related(archive.main, "worksheet"))
+        yield from workbook_pieces(archive) if is_workbook else word_pieces(archive)

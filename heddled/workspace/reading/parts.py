@@ -23,17 +23,22 @@ class Note(Struct, frozen=True):
     every_part: bool = False
 
 
-Pieces = Iterable[str | Note]
+class Bearings(Struct, frozen=True):
+    """Said with a part that begins after this and before the next, such as a table's headings."""
+
+    words: str
+
+
+Pieces = Iterable[str | Note | Bearings]
 
 
 def in_parts(pieces: Pieces, name: str, offset: int, length: int) -> Iterator[Part]:
     held: list[str] = []
-    notes: list[tuple[int, Note]] = []
+    remarks = _Remarks()
     read = 0
     for piece in pieces:
-        if isinstance(piece, Note):
-            if piece.every_part or read >= offset:
-                notes.append((read, piece))
+        if not isinstance(piece, str):
+            remarks.add(piece, read, offset)
             continue
         if read + len(piece) > offset:
             held.append(piece[max(offset - read, 0) :])
@@ -43,23 +48,36 @@ def in_parts(pieces: Pieces, name: str, offset: int, length: int) -> Iterator[Pa
         text, start = "".join(held), 0
         while len(text) - start > length:
             end = _cut(text, start, length)
-            offset += end - start
-            yield Part(text[start:end], offset, _words(n for at, n in notes if at < offset))
-            notes = [(at, note) for at, note in notes if at >= offset or note.every_part]
-            start = end
+            following = offset + end - start
+            yield Part(text[start:end], following, remarks.take(offset, following))
+            offset, start = following, end
         held = [text[start:]]
     if offset > read:
         raise BadInput(f"{name} ends at offset {read}, so there is nothing at {offset}.")
     if not read:
-        notes.append((0, Note(f"{name} has no text in it.")))
-    yield Part("".join(held), None, _words(note for _, note in notes))
+        remarks.add(Note(f"{name} has no text in it."), 0, 0)
+    yield Part("".join(held), None, remarks.take(offset, read + 1))
+
+
+class _Remarks:
+    def __init__(self) -> None:
+        self._notes: list[tuple[int, Note]] = []
+        self._bearings: list[tuple[int, str]] = []
+
+    def add(self, remark: Note | Bearings, at: int, offset: int) -> None:
+        if isinstance(remark, Bearings):
+            self._bearings.append((at, remark.words))
+        elif remark.every_part or at >= offset:
+            self._notes.append((at, remark))
+
+    def take(self, start: int, end: int) -> tuple[str, ...]:
+        words = [words for at, words in self._bearings if start and at <= start][-1:]
+        words += [note.words for at, note in self._notes if at < end]
+        self._notes = [(at, note) for at, note in self._notes if at >= end or note.every_part]
+        return tuple(filter(None, dict.fromkeys(words)))[:_MAX_NOTES]
 
 
 def _cut(text: str, start: int, length: int) -> int:
     """After a line; after a word if one line is too long."""
     end = start + length
     return text.rfind("\n", start, end) + 1 or text.rfind(" ", start + length // 2, end) + 1 or end
-
-
-def _words(notes: Iterable[Note]) -> tuple[str, ...]:
-    return tuple(dict.fromkeys(note.words for note in notes))[:_MAX_NOTES]

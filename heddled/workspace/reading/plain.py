@@ -1,8 +1,13 @@
 """Files that are text already."""
 
+import json
+from collections import deque
+
 from heddled.definitions.decoding import decode
 from heddled.record.errors import BadInput
-from heddled.workspace.reading.parts import Pieces
+from heddled.workspace.delimited import rows_in
+from heddled.workspace.reading.parts import Note, Pieces
+from heddled.workspace.reading.sheets import table_pieces
 
 
 def plain_pieces(content: bytes, name: str, kind: str) -> Pieces:
@@ -13,5 +18,28 @@ def plain_pieces(content: bytes, name: str, kind: str) -> Pieces:
     if kind == "HTML":
         from heddled.workspace.reading.html import html_text
 
-        text = html_text(text)
+        return [html_text(text)]
+    if kind == "CSV":
+        return _csv(text, name)
+    return _json(text, name) if kind == "JSON" and text.strip() else [text]
+
+
+def _csv(text: str, name: str) -> Pieces:
+    try:
+        if '"' in text or max(map(len, text.split("\n"))) > 100_000:
+            deque(rows_in(text, name), maxlen=0)  # Every part must come from the same reading.
+    except BadInput as error:
+        return [Note(f"{error} So it is given as plain text.", every_part=True), text]
+    return table_pieces(rows_in(text, name), "the table")
+
+
+def _json(text: str, name: str) -> Pieces:
+    """As it was typed, so that no number is rounded and no repeated key is lost."""
+    try:
+        json.loads(text, parse_int=len, parse_float=len, object_pairs_hook=len)
+    except json.JSONDecodeError as error:
+        if error.msg != "Extra data":  # One value on each line is common, and reads well.
+            yield Note(f"{name} is not valid JSON at line {error.lineno}.", every_part=True)
+    except RecursionError:
+        yield Note(f"{name} nests too deeply to check that it is valid JSON.", every_part=True)
     yield text

@@ -3,7 +3,7 @@
 from heddled.record.errors import BadInput, TooLarge
 from heddled.workspace.reading import kind_of, pieces_of
 from heddled.workspace.reading.mail import Attachment, read_letter
-from heddled.workspace.reading.parts import Note, Pieces
+from heddled.workspace.reading.parts import Bearings, Note, Pieces
 
 
 def mail_pieces(content: bytes) -> Pieces:
@@ -14,6 +14,7 @@ def mail_pieces(content: bytes) -> Pieces:
     if text := f"{heading}\n\n{letter.text}".strip():
         yield text + "\n"
     for attachment in letter.attachments:
+        yield Bearings(f"This part begins inside the attachment {attachment.name}.")
         yield f"\n[Attachment: {attachment.name}]\n"
         yield from _attached(attachment)
 

@@ -1,4 +1,4 @@
-"""Tables as lines of Markdown, the same from every kind of file."""
+"""Tables and links as Markdown, the same from every kind of file."""
 
 from collections.abc import Iterable, Sequence
 
@@ -24,3 +24,14 @@ def _one_line(cell: str) -> str:
     if "\n" in cell or "\r" in cell:
         return "<br>".join(line.rstrip() for line in cell.splitlines() if line.strip())
     return cell
+
+
+def linked(text: str, address: str) -> str:
+    words = text.strip()
+    if not words or not address.startswith(("http:", "https:", "mailto:")):
+        return text
+    if address.removeprefix("mailto:").rstrip("/") == words.rstrip("/"):
+        return text
+    if not words.isprintable():  # A link around whole paragraphs.
+        return f"{text} ({address})"
+    return text.replace(words, f"[{words}]({address})", 1)
