@@ -111,4 +111,4 @@ def test_no_text_in_a_download_becomes_a_formula():
 
     content = csv_download("test", ["x"], [cells]).content.decode("utf-8-sig")
 
-    assert content.splitlines()[1] == '"\'=1+1","\' @SUM(A1)","\'\t-2","a;=b",-3'
+    assert content.splitlines()[1] == '"\'=1+1","\' @SUM(A1)","\'\t-2","a;\'=b",-3'
