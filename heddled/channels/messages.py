@@ -1,5 +1,6 @@
 """An answer or an alert, as a mail, a Slack message or a signed post."""
 
+import asyncio
 from dataclasses import dataclass
 from datetime import datetime
 from urllib.parse import urlsplit
@@ -12,7 +13,8 @@ from heddled.channels.posting import Address, post_to
 from heddled.definitions.destinations import WHOLE_SECRET
 from heddled.definitions.known_settings import split_addresses
 from heddled.definitions.settings import Settings
-from heddled.net.mail import Mail, send_mail
+from heddled.net.letters import Mail, reply_subject
+from heddled.net.mail import send_mail
 from heddled.net.outbound import Outbound
 from heddled.record.outgoing import Dispatch, Recipient
 from heddled.record.sealing import Key
@@ -43,7 +45,23 @@ async def mail(dispatch: Dispatch, enclosures: Enclosures, settings: Settings) -
     text = dispatch.text
     if enclosures.left_out:
         text += f"\n\nNot attached, being too large or gone: {', '.join(enclosures.left_out)}"
-    await send_mail(settings, Mail(tuple(split_addresses(to)), dispatch.subject, text))
+    thread = dispatch.recipient.thread
+    letter = Mail(
+        to=(to,) if thread else tuple(split_addresses(to)),
+        subject=reply_subject(thread.subject) if thread else dispatch.subject,
+        text=text,
+        html=await asyncio.to_thread(_html, text) if dispatch.turn_id else None,
+        attachments=enclosures.files,
+        id=dispatch.id,
+        answers=thread.references if thread else None,
+    )
+    await send_mail(settings, letter)
+
+
+def _html(answer: str) -> str | None:
+    from heddled.net.letters_html import as_html
+
+    return as_html(answer)
 
 
 async def post(

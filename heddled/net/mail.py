@@ -66,7 +66,7 @@ async def send_mail(
     """
     server = MailServer.from_settings(settings)
     sender = clean_address(server.sender)
-    message = compose(mail, server.sender)
+    message = await asyncio.to_thread(compose, mail, server.sender)
     client = aiosmtplib.SMTP(
         hostname=server.host,
         port=server.port,
