@@ -103,10 +103,10 @@ def _workspace(field: Field, agent: str) -> str | None:
     switch = field.node.flag() if isinstance(field.node, Scalar) else None
     if not field.given or switch is False:
         return None
-    note_use("workspace", field)
     path = f"work/{agent}" if switch else field.word()
-    top = posixpath.normpath((path or "work").replace("\\", "/")).partition("/")[0]
-    if top == "." or (top in FOLDERS and top != "work"):
+    place = posixpath.normpath((path or "work").replace("\\", "/"))
+    top = place.partition("/")[0]
+    if top == "." or set(place.split("/")) == {".."} or (top in FOLDERS and top != "work"):
         field.error(
             "A workspace cannot be one of Heddled's own folders.",
             "Write 'workspace: true', or name a folder under work/.",

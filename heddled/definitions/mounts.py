@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
-from heddled.definitions import layout
+from heddled.definitions import file_tools, layout
 from heddled.definitions.documents import Loaded
 from heddled.definitions.fields import Field
 from heddled.definitions.names import BUILT_INS, WORKSPACE_TOOLS, name_fault
@@ -59,8 +59,8 @@ class Mounts:
             self._add_named(name, item)
 
     def add_workspace(self, item: Field) -> None:
-        for name, inputs in WORKSPACE_TOOLS.items():
-            self._offer(name, Offer(dict.fromkeys(inputs), name == "write_file"), item)
+        for name, schema in file_tools.INPUTS.items():
+            self._offer(name, Offer(input_types(schema), name == file_tools.CHANGES_THINGS), item)
 
     def offer(self, name: str) -> Offer | None:
         for server in self.servers:

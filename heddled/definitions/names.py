@@ -9,11 +9,7 @@ from heddled.record.errors import BadInput
 # Model services take 64 characters in a tool's name, and a mounted agent gains `ask_`.
 MAX_NAME_LENGTH = 60
 BUILT_INS = ("ask_user",)
-WORKSPACE_TOOLS = {
-    "list_files": ("path",),
-    "read_file": ("path", "offset"),
-    "write_file": ("path", "content"),
-}
+WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
 RESERVED_TOOL_NAMES = frozenset({"read_result", *BUILT_INS, *WORKSPACE_TOOLS})
 
 _NAME = re.compile(rf"[a-z][a-z0-9_-]{{0,{MAX_NAME_LENGTH - 1}}}")

@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from heddled.definitions import layout
 from heddled.definitions.agent_file import read_agent
 from heddled.definitions.documents import Document, Loaded
+from heddled.definitions.file_tools import file_tools
 from heddled.definitions.memo import Memo
 from heddled.definitions.mounts import Mounts
 from heddled.definitions.problems import InvalidDefinition, quoted, suggest
@@ -84,6 +85,7 @@ class Reader:
         by_path = {file.path: file for part in [own, *mounted] for file in part.files}
         files = tuple(by_path[path] for path in sorted(by_path))
         tools = {name: part.value for name, part in mounts.tools.items() if part.value}
+        tools |= file_tools(own.value)
         version = Version(_version_id(name, files), own.value, tools, files)
         return Loaded(own.file, version, problems, files)
 

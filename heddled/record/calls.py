@@ -73,3 +73,4 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     duration_ms: int = 0
     # A failure that certainly changed nothing: no connection, a missing secret, a 4xx answer.
     surely_not_done: bool = False
+    untrusted: bool = False  # this call, unlike others of its tool, brought someone else's words

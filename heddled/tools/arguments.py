@@ -3,10 +3,11 @@
 import math
 from collections.abc import Iterator
 
-from heddled.definitions.values import Tool
+from heddled.definitions.values import Files, Tool
 from heddled.record.calls import Arguments, Json
 from heddled.record.errors import BadInput
 from heddled.tools.schemas import find_problems, kind_of, without_idle_nulls
+from heddled.workspace.paths import shown, split
 
 MAX_DEPTH = 32
 
@@ -24,6 +25,9 @@ def check_arguments(tool: Tool, arguments: Json) -> Arguments:
         problems = problems or find_problems(tool.input_schema, arguments, "the inputs")
     if problems:
         raise BadInput(f"The inputs for {tool.name} cannot be used: {'; '.join(problems)}.")
+    if isinstance(tool.config, Files) and "path" in arguments:
+        # Rules and approvers get one spelling, so that "./pay.csv" cannot pass for another file.
+        arguments["path"] = shown(*split(arguments["path"]))
     return dict(arguments)
 
 

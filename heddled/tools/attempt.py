@@ -32,6 +32,8 @@ class Attempt:
     context: CallContext
     # From the moment that this is set, the call may have had its effect.
     sent: bool = False
+    # Set when this one call brings someone else's words, whatever its tool says of itself.
+    untrusted: bool = False
     # What a handler printed or logged. Kept in one piece, as a secret may span writes and lines.
     output: bytearray = field(default_factory=bytearray)
     # Heddled's own lines for the logs.

@@ -10,16 +10,28 @@ from msgspec.structs import replace
 
 from heddled.definitions.home import Home
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import Email, Fixed, Http, Lookup, Python, Text, Tool, Webhook
+from heddled.definitions.values import (
+    Email,
+    Files,
+    Fixed,
+    Http,
+    Lookup,
+    Python,
+    Text,
+    Tool,
+    Webhook,
+)
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.outbound import Outbound
 from heddled.record.calls import Arguments, Json, Outcome
+from heddled.record.clock import Clock
 from heddled.record.errors import BadInput, HeddledError
 from heddled.record.labels import full_stop
 from heddled.record.scrubbing import Scrubber
 from heddled.tools import results
 from heddled.tools.arguments import check_arguments
 from heddled.tools.attempt import Attempt, Beginning, Failed
+from heddled.tools.files import FileWork
 from heddled.tools.filling import Filler
 from heddled.tools.http import call_api, post_webhook
 from heddled.tools.lookup import Lookups
@@ -31,8 +43,15 @@ log = logging.getLogger(__name__)
 
 
 class Toolbox:
-    def __init__(self, home: Home, outbound: Outbound, limits: PoolLimits | None = None) -> None:
+    def __init__(
+        self,
+        home: Home,
+        outbound: Outbound,
+        limits: PoolLimits | None = None,
+        clock: Clock | None = None,
+    ) -> None:
         self._outbound = outbound
+        self._files = FileWork(home, clock)
         self._lookups = Lookups()
         self._pool = Pool(home, limits or PoolLimits())
         self._scrubbing: tuple[dict[str, str], Scrubber] = ({}, Scrubber({}))
@@ -64,6 +83,7 @@ class Toolbox:
             outcome = _failure(fault, attempt, scrubber)
         return replace(
             outcome,
+            untrusted=attempt.untrusted,
             logs=results.clean_logs(attempt, scrubber),
             duration_ms=round((time.perf_counter() - started) * 1000),
         )
@@ -93,6 +113,8 @@ class Toolbox:
                 return await send_email(config, attempt)
             case Python():
                 return await self._pool.call(config, attempt)
+            case Files():
+                return await self._files.run(config, attempt)
             case _:
                 assert_never(config)
 

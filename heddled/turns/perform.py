@@ -109,7 +109,8 @@ class Performer:
             return ToolResult(call.call_id, call.tool.name, _PRACTISED)
         outcome = await self._outcome(call)
         cost = 0 if outcome.surely_not_done else call.tool.cost
-        return ToolResult(call.call_id, call.tool.name, outcome, cost, call.tool.untrusted)
+        untrusted = call.tool.untrusted or outcome.untrusted
+        return ToolResult(call.call_id, call.tool.name, outcome, cost, untrusted)
 
     async def _outcome(self, call: Admitted) -> Outcome:
         if call.tool is READ_RESULT:

@@ -6,15 +6,14 @@ from pathlib import Path
 
 from heddled.definitions.home import Home
 from heddled.workspace.directory import opened
+from heddled.workspace.paths import HIDDEN_PREFIX
 
 _REMEMBERED = 20  # for each file
-# Enough to tell a file from another, and too little to recover a name or a number from.
-_MARK_BYTES = 4
 
 
 def notes_of(agent: str) -> str:
-    """The folder, from the home, that goes along when the agent is renamed."""
-    return f"data/written/{agent}"
+    """Beside the files, not under data/: from a digest, a hidden value can be guessed."""
+    return f"work/{HIDDEN_PREFIX}written/{agent}"
 
 
 def note_written(home: Home, agent: str, file: Path, content: bytes) -> None:
@@ -46,4 +45,4 @@ def _marks(note: Path) -> list[str]:
 
 
 def _mark(content: bytes) -> str:
-    return hashlib.sha256(content).digest()[:_MARK_BYTES].hex()
+    return hashlib.sha256(content).hexdigest()[:32]

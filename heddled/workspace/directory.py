@@ -17,6 +17,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import BinaryIO
 
+from heddled.workspace.paths import HIDDEN_PREFIX
+
 HAS_DESCRIPTORS = os.open in os.supports_dir_fd and hasattr(os, "O_NOFOLLOW")
 _NO_FOLLOW = getattr(os, "O_NOFOLLOW", 0)
 _BINARY = getattr(os, "O_BINARY", 0)
@@ -54,9 +56,8 @@ class Directory:
         except FileNotFoundError:
             return None
 
-    def entries(self) -> list[os.DirEntry[str]]:
-        with os.scandir(self.path if self.fd is None else self.fd) as found:
-            return list(found)
+    def names(self) -> list[str]:
+        return os.listdir(self.path if self.fd is None else self.fd)  # noqa: PTH208 - a descriptor
 
     def open(self, name: str) -> BinaryIO:
         seen = self.status(name)
@@ -71,16 +72,15 @@ class Directory:
         return file
 
     @contextmanager
-    def draft(self, content: bytes, like: os.stat_result | None = None) -> Iterator[str]:
+    def draft(self, content: bytes, succeeding: os.stat_result | None = None) -> Iterator[str]:
         """The name of a hidden file that is wholly on disk. It goes unless it is renamed."""
-        name = f".heddled-{secrets.token_hex(8)}.tmp"
+        name = f"{HIDDEN_PREFIX}{secrets.token_hex(8)}.tmp"
         try:
             with self._create(name) as file:
-                if like and sys.platform != "win32":
-                    with suppress(OSError):  # some disks keep no rights
-                        os.fchmod(file.fileno(), like.st_mode & 0o666)
-                        os.fchown(file.fileno(), -1, like.st_gid)
                 file.write(content)
+                file.flush()
+                if succeeding:
+                    _succeed(file.fileno(), succeeding)
             yield name
         finally:
             self.remove(name)
@@ -89,13 +89,16 @@ class Directory:
         os.replace(self._at(draft), self._at(name), src_dir_fd=self.fd, dst_dir_fd=self.fd)
         self.flush()
 
-    def place(self, draft: str, name: str) -> None:
-        """As `replace`, but raises `FileExistsError` if the name is taken."""
-        if self._link(draft, self, name):
-            self.flush()
-        else:
-            self._create_empty(name)
-            self.replace(draft, name)
+    def place(self, draft: str, name: str) -> bool:
+        """As `replace`, but False if the name is taken."""
+        try:
+            if not self._link(draft, self, name):
+                os.close(os.open(self._at(name), _CREATE, 0o666, dir_fd=self.fd))
+                self.replace(draft, name)
+        except FileExistsError:
+            return False
+        self.flush()
+        return True
 
     def copy(self, name: str, to: "Directory", new_name: str) -> None:
         """For a file that is about to be replaced: the two may share their bytes on disk."""
@@ -148,9 +151,6 @@ class Directory:
             file.flush()
             os.fsync(file.fileno())
 
-    def _create_empty(self, name: str) -> None:
-        os.close(os.open(self._at(name), _CREATE, 0o666, dir_fd=self.fd))
-
     def _link(self, name: str, to: "Directory", new_name: str) -> bool:
         """False on a disk that has no hard links."""
         try:
@@ -169,7 +169,7 @@ class Directory:
 
 
 @contextmanager
-def opened(path: Path, *, make: bool, descriptors: bool = HAS_DESCRIPTORS) -> Iterator[Directory]:
+def opened(path: Path, make: bool, descriptors: bool = HAS_DESCRIPTORS) -> Iterator[Directory]:
     """A folder by its real path, walked from the top of its disk."""
     with ExitStack() as held:
         fd = os.open(path.anchor, _DIRECTORY | _ONLY_TO_PASS) if descriptors else None
@@ -188,6 +188,17 @@ def check_is_file(status: os.stat_result) -> None:
         raise IsADirectoryError(errno.EISDIR, os.strerror(errno.EISDIR))
     if is_link(status) or not stat.S_ISREG(status.st_mode):
         raise NotOrdinary
+
+
+def _succeed(fd: int, before: os.stat_result) -> None:
+    """Takes over a file's rights, with a time of its own though the clock has not ticked."""
+    if sys.platform != "win32":
+        with suppress(OSError):  # some disks keep no rights, and only root may give a file away
+            if 0 <= before.st_mtime_ns - os.fstat(fd).st_mtime_ns < 10**9:
+                os.utime(fd, ns=(before.st_atime_ns, before.st_mtime_ns + 1000))
+            os.fchmod(fd, before.st_mode & 0o666)
+            os.fchown(fd, -1, before.st_gid)
+            os.fchown(fd, before.st_uid, -1)
 
 
 def _hold(path: Path, held: ExitStack) -> None:

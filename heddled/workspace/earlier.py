@@ -8,11 +8,14 @@ import hashlib
 import os
 import re
 from collections import Counter
+from contextlib import suppress
 from dataclasses import dataclass
+from typing import BinaryIO
 
 from heddled.record.clock import Millis
 from heddled.workspace.directory import Directory
-from heddled.workspace.paths import Parts
+from heddled.workspace.entries import version_of
+from heddled.workspace.paths import HIDDEN_PREFIX, Parts
 
 KEPT_DAYS = 30
 # Counted apart for the assistant's and for people's, so that no amount of writing by the
@@ -20,42 +23,64 @@ KEPT_DAYS = 30
 KEPT_PER_FILE = 10
 MOST_BY_ASSISTANT = 2000
 MOST_BYTES_BY_ASSISTANT = 500 * 10**6
-_NAME = re.compile(r"([0-9a-f]{24})-(\d{1,15})-(assistant|person)")
+_SHELF = (f"{HIDDEN_PREFIX}earlier",)
+_NAME = re.compile(r"([0-9a-f]{24})-(\d{1,15})-([a-z2-7]{8})-(assistant|person)")
 
 
 @dataclass(frozen=True)
 class Copy:
-    id: str
+    name: str  # on the shelf
     of: str
     replaced_at: Millis
+    version: str
     by_assistant: bool  # who made what the copy holds
     size: int
 
 
-def copies(shelf: Directory, parts: Parts | None = None) -> list[Copy]:
-    """The latest first."""
-    of = "" if parts is None else _key(parts)
+def keep(
+    top: Directory, folder: Directory, parts: Parts, now: Millis, *, by_assistant: bool
+) -> None:
+    with top.below(_SHELF, make=True) as shelf:
+        at = max([now, *(copy.replaced_at + 1 for copy in _on(shelf, _key(parts)))])
+        if status := folder.status(parts[-1]):
+            maker = "assistant" if by_assistant else "person"
+            folder.copy(parts[-1], shelf, f"{_key(parts)}-{at}-{version_of(status)}-{maker}")
+        _thin_out(shelf, now)
+
+
+def copies(top: Directory, parts: Parts, now: Millis) -> list[Copy]:
+    with suppress(FileNotFoundError), top.below(_SHELF) as shelf:
+        with suppress(OSError):  # a folder that is only for reading
+            _thin_out(shelf, now)
+        return _on(shelf, _key(parts))
+    return []
+
+
+def open_copy(top: Directory, copy: Copy) -> BinaryIO:
+    with top.below(_SHELF) as shelf:
+        return shelf.open(copy.name)
+
+
+def forget(top: Directory, parts: Parts) -> None:
+    with suppress(FileNotFoundError), top.below(_SHELF) as shelf:
+        for copy in _on(shelf, _key(parts)):
+            shelf.remove(copy.name)
+
+
+def _on(shelf: Directory, of: str = "") -> list[Copy]:
     found = [
-        Copy(name[0], name[1], int(name[2]), name[3] == "assistant", status.st_size)
-        for entry in shelf.entries()
-        if entry.name.startswith(of)
-        and (name := _NAME.fullmatch(entry.name))
-        and (status := shelf.status(entry.name))
+        Copy(name, said[1], int(said[2]), said[3], said[4] == "assistant", status.st_size)
+        for name in shelf.names()
+        if name.startswith(of)
+        and (said := _NAME.fullmatch(name))
+        and (status := shelf.status(name))
     ]
     return sorted(found, key=lambda copy: -copy.replaced_at)
 
 
-def keep(
-    shelf: Directory, folder: Directory, parts: Parts, now: Millis, *, by_assistant: bool
-) -> None:
-    at = max([now, *(copy.replaced_at + 1 for copy in copies(shelf, parts))])
-    name = f"{_key(parts)}-{at}-{'assistant' if by_assistant else 'person'}"
-    folder.copy(parts[-1], shelf, name)
-
-
-def thin_out(shelf: Directory, now: Millis) -> None:
+def _thin_out(shelf: Directory, now: Millis) -> None:
     per_file, count, size = Counter[tuple[str, bool]](), 0, 0
-    for copy in copies(shelf):
+    for copy in _on(shelf):
         per_file[copy.of, copy.by_assistant] += 1
         stays = (
             now - copy.replaced_at < KEPT_DAYS * 86_400_000
@@ -65,7 +90,7 @@ def thin_out(shelf: Directory, now: Millis) -> None:
             count, size = count + 1, size + copy.size
             stays = count <= MOST_BY_ASSISTANT and size <= MOST_BYTES_BY_ASSISTANT
         if not stays:
-            shelf.remove(copy.id)
+            shelf.remove(copy.name)
 
 
 def _key(parts: Parts) -> str:

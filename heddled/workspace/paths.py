@@ -11,6 +11,7 @@ from heddled.record.errors import BadInput
 # A path below the workspace, name by name. The workspace itself is ().
 Parts = tuple[str, ...]
 
+HIDDEN_PREFIX = ".heddled-"  # of what Heddled itself keeps among the files
 MAX_NAME_BYTES = 255
 MAX_DEPTH = 20
 _LONGEST_STEM_BYTES = 180

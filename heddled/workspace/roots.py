@@ -7,12 +7,12 @@ from pathlib import Path
 from heddled.definitions.home import FOLDERS, Home
 from heddled.definitions.problems import quoted
 from heddled.record.errors import BadInput
+from heddled.workspace.paths import HIDDEN_PREFIX
 
 # Where the home is a checkout, `scripts` holds what starts Heddled.
 _IN_THE_HOME = (*(name for name in FOLDERS if name != "work"), "scripts", ".git", ".venv", ".ci")
 # A process's environment, and so its keys, can be read under /proc.
 _OF_THE_SYSTEM = ("/proc", "/sys", "/dev") if os.name == "posix" else ()
-EARLIER_COPIES = ".heddled-earlier"
 
 
 def resolve_folder(home: Home, path: str) -> Path:
@@ -25,7 +25,7 @@ def resolve_folder(home: Home, path: str) -> Path:
     if (
         _within(_real(home.root), folder)
         or any(_within(folder, each) or _within(each, folder) for each in own)
-        or EARLIER_COPIES in (part.casefold() for part in folder.parts)
+        or any(part.casefold().startswith(HIDDEN_PREFIX) for part in folder.parts)
     ):
         raise BadInput(
             f"{quoted(path)} is one of Heddled's own folders, or holds one, so no assistant may "
