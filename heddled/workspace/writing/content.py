@@ -25,7 +25,8 @@ def for_pages(content: str | list[Any], notes: list[str]) -> list[Block]:
     if isinstance(content, list):
         if not all(isinstance(part, str) for part in content):
             return rows.from_data(content, notes)
-        content = "\n\n".join(content)
+        are_lines = any(part.startswith("|") for part in content)
+        content = ("\n" if are_lines else "\n\n").join(content)
     text = _unwrapped(content, notes)
     try:
         if _JSON.match(text):

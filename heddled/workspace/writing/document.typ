@@ -1,10 +1,11 @@
 // Lays out the blocks that pdf.py hands over. They arrive as data, so no text is ever run as code.
 #let data = json(bytes(sys.inputs.document))
 #let colour = data.colours.pairs().map(((name, hex)) => (name, rgb(hex))).to-dict()
-#let mono = ("DejaVu Sans Mono", ..data.fonts)
+#let fonts = json(bytes(sys.inputs.fonts))
+#let mono = ("DejaVu Sans Mono", ..fonts)
 
 #set document(title: if data.title != "" { data.title })
-#set text(font: data.fonts, size: 10pt, fill: colour.ink, overhang: false)
+#set text(font: fonts, fallback: false, size: 10pt, fill: colour.ink, overhang: false)
 #set par(leading: 0.75em, spacing: 1.35em)
 #set page(
   paper: "a4",
@@ -33,14 +34,18 @@
 #let spans(all) = [#all.map(span).join()]
 
 #let tabulate(b) = {
-  let sides = ("right": end, "center": center)
-  let cells(row) = row.cells.map(cell => table.cell(breakable: row.tall, spans(cell)))
+  let (near, far) = if b.rtl { (right, left) } else { (left, right) }
+  let sides = ("right": far, "center": center)
+  let cells(row) = row.cells.map(cell => table.cell(
+    breakable: row.tall,
+    if b.rtl and cell.figure { text(dir: ltr, box(spans(cell.spans))) } else { spans(cell.spans) },
+  ))
   set text(b.size * 1pt - 0.5pt)
   set par(leading: 0.6em)
   show table.cell.where(y: 0): set text(colour.accent, weight: "bold")
   block(above: 13pt, below: 16pt, table(
     columns: b.widths.map(width => width * 1fr),
-    align: b.alignments.map(side => sides.at(side, default: start)),
+    align: b.alignments.map(side => sides.at(side, default: near)),
     inset: (x: data.padding * 1pt, y: 6.5pt),
     fill: (_, y) => if y == 0 { colour.tint },
     stroke: (_, y) => (bottom: if y == 0 { 0.9pt + colour.accent } else { 0.5pt + colour.line }),

@@ -17,7 +17,9 @@ from heddled.workspace.writing.characters import runs_right_to_left, width
 from heddled.workspace.writing.separated import looks_like_formula
 from heddled.workspace.writing.values import Typed, typed_column
 
-_NARROWEST, _WIDEST, _PROSE = 9, 60, 100
+_NARROWEST, _WIDEST, _PROSE = 9, 60, 66  # In letters.
+_LINE, _TALLEST = 15, 409  # In points.
+_UPRIGHT_PAGE = 90
 _LONGEST_NAME = 31
 _ESCAPE = re.compile(r"_(?=x[0-9A-Fa-f]{4}_)")  # Excel would read _x0041_ as A.
 
@@ -82,8 +84,22 @@ def _fill(sheet: Any, table: Table, notes: list[str]) -> None:
     notes.extend(_remarks(sheet.title, columns))
     _lay_out(sheet, table)
     sheet.append([_header_cell(sheet, *pair) for pair in zip(header, columns, strict=True)])
-    for row, values in zip(body, zip(*columns, strict=True), strict=True):
-        sheet.append([_cell(sheet, *pair) for pair in zip(row, values, strict=True)])
+    for number, (row, values) in enumerate(zip(body, zip(*columns, strict=True), strict=True), 2):
+        _append(sheet, number, list(zip(row, values, strict=True)), _WIDEST)
+
+
+def _append(sheet: Any, number: int, row: list[tuple[Cell, Typed]], room: int) -> None:
+    cells = [_cell(sheet, *pair) for pair in row]
+    lines = max(_lines(cell.text, room) for cell, _ in row)
+    if lines > 1:  # Not every program works out a row's height for itself.
+        sheet.row_dimensions[number].height = min(_TALLEST, _LINE * lines + 3)
+        for cell in cells:
+            cell.alignment = Alignment(wrap_text=True, vertical="top")
+    sheet.append(cells)
+
+
+def _lines(text: str, room: int) -> int:
+    return sum(1 + width(line) // (room - 3) for line in text.split("\n"))
 
 
 def _lay_out(sheet: Any, table: Table) -> None:
@@ -93,12 +109,14 @@ def _lay_out(sheet: Any, table: Table) -> None:
     ]
     for number, letters in enumerate(widths, 1):
         sheet.column_dimensions[get_column_letter(number)].width = letters
-    sheet.row_dimensions[1].height = 7 + 15 * max(c.text.count("\n") + 1 for c in table.rows[0])
+    sheet.row_dimensions[1].height = min(
+        _TALLEST, 7 + _LINE * max(_lines(c.text, _WIDEST) for c in table.rows[0])
+    )
     sheet.freeze_panes = "A2"
     sheet.auto_filter.ref = f"A1:{get_column_letter(len(widths))}{len(table.rows)}"
     sheet.sheet_view.rightToLeft = runs_right_to_left(" ".join(c.text for c in table.rows[0]))
     sheet.print_title_rows = "1:1"
-    _print_one_page_wide(sheet, landscape=sum(widths) > _PROSE)
+    _print_one_page_wide(sheet, landscape=sum(widths) > _UPRIGHT_PAGE)
 
 
 def _print_one_page_wide(sheet: Any, landscape: bool) -> None:
@@ -112,8 +130,8 @@ def _fill_with_prose(sheet: Any, prose: list[Cell]) -> None:
     sheet.column_dimensions["A"].width = _PROSE
     sheet.sheet_view.showGridLines = False
     _print_one_page_wide(sheet, landscape=False)
-    for cell in prose:
-        sheet.append([_cell(sheet, cell, Typed(cell.text))])
+    for number, cell in enumerate(prose, 1):
+        _append(sheet, number, [(cell, Typed(cell.text))], _PROSE)
 
 
 def _header_cell(sheet: Any, cell: Cell, below: list[Typed]) -> Any:
@@ -122,8 +140,8 @@ def _header_cell(sheet: Any, cell: Cell, below: list[Typed]) -> Any:
     made.fill = PatternFill("solid", fgColor=look.ACCENT)
     figures = 2 * sum(not isinstance(typed.value, str) for typed in below) > len(below)
     # The indent keeps a heading clear of its filter button.
-    side = {"horizontal": "right", "indent": 2} if figures else {}
-    made.alignment = Alignment(vertical="center", wrap_text="\n" in cell.text, **side)
+    side: dict[str, Any] = {"horizontal": "right", "indent": 2} if figures else {}
+    made.alignment = Alignment(vertical="center", wrap_text=True, **side)
     return made
 
 
@@ -136,8 +154,6 @@ def _cell(sheet: Any, cell: Cell, typed: Typed) -> Any:
         made.data_type = "s"  # Whatever it starts with.
         if looks_like_formula(typed.value):
             made.quotePrefix = True  # Still text after someone edits it.
-        if "\n" in typed.value or width(typed.value) > _WIDEST - 3:
-            made.alignment = Alignment(wrap_text=True)
     if typed.format != "General":
         made.number_format = typed.format
     if link := next((span.link for span in cell.spans if span.link), ""):

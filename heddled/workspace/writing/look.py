@@ -13,7 +13,7 @@ INK, MUTED, ACCENT, LINK, LINE, TINT = "1F2933", "5F6B76", "1F3A5F", "1A5FB4", "
 PAGE = (595, 842)
 MARGIN = 62
 CELL_PADDING = 5
-_TYPE_SIZES = (9.5, 8.5, 7.5)
+_TYPE_SIZES = (9.5, 8.5, 8)
 _LETTER = 0.6  # A generous width for a letter, as a share of the type size.
 _LONGEST_UNBROKEN = 27
 _TALL_LINES = 10
@@ -39,7 +39,7 @@ class Fit(Struct, frozen=True):
 
 def needs_landscape(blocks: list[Block]) -> bool:
     tables = (block for block in leaves(blocks) if isinstance(block, Table))
-    return any(sum(_least(table, _TYPE_SIZES[1])) > text_width(False) for table in tables)
+    return any(sum(_least(table, _TYPE_SIZES[-1])) > text_width(False) for table in tables)
 
 
 def text_width(landscape: bool) -> int:
@@ -62,21 +62,25 @@ def fit(table: Table, room: float) -> Fit:
     return Fit(size, widths, alignments)
 
 
+def is_figure(text: str) -> bool:
+    return len(text) < 40 and bool(_FIGURE.fullmatch(text))
+
+
 def _least(table: Table, size: float) -> list[float]:
     return [_points(max(map(_longest_word, column)), size) for column in table.columns]
 
 
 def _longest_word(cell: Cell) -> int:
     text = _WRAPS_ANYWHERE.sub(" mmmmmm ", cell.text)
-    pieces = [text] if _FIGURE.fullmatch(text) else text.split()
+    pieces = [text] if is_figure(text) else text.split()
     return min(_LONGEST_UNBROKEN, width(cell.text), max(map(width, pieces), default=0))
 
 
 def _points(letters: int, size: float) -> float:
-    return (max(letters, 2) + 0.5) * size * _LETTER + 2 * CELL_PADDING
+    return (max(letters, 2) + 1) * size * _LETTER + 2 * CELL_PADDING
 
 
 def _alignment(column: tuple[Cell, ...]) -> str:
     texts = [text for cell in column[1:] if (text := cell.text.strip(" -–—"))]
-    figures = sum(bool(_FIGURE.fullmatch(text)) for text in texts)
+    figures = sum(is_figure(text) for text in texts)
     return "right" if figures and figures >= 0.75 * len(texts) else ""

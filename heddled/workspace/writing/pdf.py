@@ -32,7 +32,7 @@ log = logging.getLogger(__name__)
 _UNBROKEN = "[!-~\xa1-\u052f\u1e00-\u1fff]"
 _LONGEST_WORD = 45
 _INDENT = 20
-_SCRIPTS = ("Arabic", "Hebrew", "Devanagari", "Thai")
+_SCRIPTS = ("Arabic", "Hebrew", "Devanagari", "Thai", "Armenian", "Georgian", "Lao")
 _COLOURS = {"ink": look.INK, "muted": look.MUTED, "accent": look.ACCENT}
 _COLOURS |= {"link": look.LINK, "line": look.LINE, "tint": look.TINT}
 
@@ -45,17 +45,17 @@ def write(blocks: list[Block], notes: list[str]) -> bytes:
         "margin": look.MARGIN,
         "padding": look.CELL_PADDING,
         "colours": _COLOURS,
-        "fonts": _fonts(words(*blocks)),
         "blocks": _blocks(blocks, look.text_width(landscape)),
     }
-    missing, _, pdf = _typeset(msgspec.json.encode(document)).partition(b"\n")
+    fonts = _fonts(words(*blocks))
+    missing, _, pdf = _typeset(msgspec.json.encode(document), fonts).partition(b"\n")
     if missing:
         notes.append(_not_shown(missing.decode()))
     return pdf
 
 
-def _typeset(document: bytes) -> bytes:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("typesetter.py"))]
+def _typeset(document: bytes, fonts: list[str]) -> bytes:
+    command = [sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")), *fonts]
     try:
         return subprocess.run(
             command, input=document, capture_output=True, check=True, timeout=limits.TYPESETTING_S
@@ -80,7 +80,7 @@ def _fonts(text: str) -> list[str]:
     elif re.search("[們這為與對說會體發關]", text):
         region = "TC"
     scripts = (f"Noto Sans {script}" for script in (*_SCRIPTS, f"CJK {region}", "Symbols"))
-    return ["Noto Sans", *scripts, "Noto Emoji"]
+    return ["Noto Sans", *scripts, "DejaVu Sans Mono", "Noto Emoji"]
 
 
 def _blocks(blocks: list[Block], room: float, rtl: bool | None = None) -> list[dict[str, Any]]:
@@ -115,7 +115,10 @@ def _table(table: Table, room: float) -> dict[str, Any]:
     letters = fit.letters
     rows = [
         {
-            "cells": [_spans(cell.spans, most) for cell, most in zip(row, letters, strict=True)],
+            "cells": [
+                {"spans": _spans(cell.spans, most), "figure": look.is_figure(cell.text)}
+                for cell, most in zip(row, letters, strict=True)
+            ],
             "tall": fit.is_tall(row),
         }
         for row in table.rows

@@ -29,6 +29,7 @@ def from_data(data: Any, notes: list[str]) -> list[Block]:
 
 def table(rows: list[Any], notes: list[str], header: list[Any] | None = None) -> Table:
     keys = list(dict.fromkeys(key for row in rows if isinstance(row, dict) for key in row))
+    _check_size(len(rows), len(keys))
     if keys:
         header = keys if header is None else header + [key for key in keys if key not in header]
     _check_size(len(rows), len(header or ()))

@@ -9,7 +9,7 @@ Value = str | int | Decimal | None
 _FORMULA = re.compile(r"\s*[=+\-@＝＋－＠]")
 _HARMLESS = re.compile(r"-+|-[€$£]? ?\d[\d.,]*([eE][+-]?\d+| ?[%€])?|\+\d[\d.,]* ?%", re.ASCII)
 # Excel splits on its own country's separator, and then ignores quotes that were meant for ours.
-_FORMULA_FURTHER_ON = re.compile(r'(?<=[;,\t\n])(?=[ "]{0,99}(=|[+\-@][^;,\t\n]{0,999}\w[(|!]))')
+_FORMULA_FURTHER_ON = re.compile(r'(?<=[;,\t\n])(?=[ "]*(=|[+\-@][^;,\t\n]*\w[(|!]))')
 _NEEDS_QUOTES = re.compile(r"""[;,\t\r\n"]|^['\s]|\s$""")
 
 

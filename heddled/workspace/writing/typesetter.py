@@ -1,9 +1,10 @@
 """A program that turns the JSON on its input into a PDF, and lists what no font can show.
 
 It runs as a process of its own so that it can be stopped, and so that its memory is given back.
-Its output is a line with those characters, and then the PDF.
+Its arguments are the preferred fonts. Its output is a line with those characters, then the PDF.
 """
 
+import json
 import re
 import sys
 import unicodedata
@@ -14,7 +15,10 @@ import typst
 
 _HERE = Path(__file__).parent
 _FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
-_PROBE = b'#for character in sys.inputs.text.split(" ") { par(character) }'
+_PROBE = b"""
+#set text(font: json(bytes(sys.inputs.fonts)), fallback: false)
+#for character in sys.inputs.text.split(" ") { par(character) }
+"""
 _NOT_SHOWN = re.compile(r'the text `"(.+?)"` could not be displayed')
 _ESCAPED = re.compile(r"\\u\{([0-9a-f]+)\}")
 
@@ -24,27 +28,31 @@ def main() -> None:
     characters = {character for character in set(document) if not character.isascii()}
     # What a font draws for a private-use code is not what the writer meant.
     meaningless = {c for c in characters if unicodedata.category(c) == "Co"}
-    fonts = _fonts(system=False)
-    missing = _missing(characters - meaningless, fonts)
+    fonts, order = _fonts(sys.argv[1:], system=False)
+    missing = _missing(characters - meaningless, fonts, order)
     if missing:  # Only now, since a machine's own fonts can take seconds to list.
-        fonts = _fonts(system=True)
-        missing = _missing(missing, fonts)
+        fonts, order = _fonts(json.loads(order), system=True)
+        missing = _missing(missing, fonts, order)
     missing |= meaningless
     document = document.translate({ord(c): f"[U+{ord(c):04X}]" for c in missing})
-    pdf = typst.compile(_HERE / "document.typ", font_paths=fonts, sys_inputs={"document": document})
+    inputs = {"document": document, "fonts": order}
+    pdf = typst.compile(_HERE / "document.typ", font_paths=fonts, sys_inputs=inputs)
     sys.stdout.buffer.write("".join(sorted(missing)).encode() + b"\n" + pdf)
 
 
-def _fonts(system: bool) -> typst.Fonts:
+def _fonts(preferred: list[str], system: bool) -> tuple[typst.Fonts, str]:
+    """With every family in the order to try them, since Typst's own fallback gives up early."""
     folders = [str(distribution(name).locate_file(name)) for name in _FONT_PACKAGES]
-    return typst.Fonts(include_system_fonts=system, font_paths=folders)
+    fonts = typst.Fonts(include_system_fonts=system, font_paths=folders)
+    others = sorted(fonts.families(), key=lambda family: not family.startswith("Noto Sans"))
+    return fonts, json.dumps(list(dict.fromkeys(preferred + others)))
 
 
-def _missing(characters: set[str], fonts: typst.Fonts) -> set[str]:
+def _missing(characters: set[str], fonts: typst.Fonts, order: str) -> set[str]:
     """An ordinary PDF gets an empty box in silence, but PDF/A refuses each one by name."""
     if not characters:
         return set()
-    inputs = {"text": " ".join(characters)}
+    inputs = {"text": " ".join(characters), "fonts": order}
     try:
         typst.compile(_PROBE, font_paths=fonts, sys_inputs=inputs, pdf_standards=["a-2b"])
     except typst.TypstError as error:

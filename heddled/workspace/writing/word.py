@@ -35,6 +35,7 @@ _LEFT_TO_RIGHT_RUN = re.compile(
     f"([^\\W{RIGHT_TO_LEFT}](?:[^{RIGHT_TO_LEFT}]*[^\\W{RIGHT_TO_LEFT}])?)"
 )
 _ALIGNMENTS = {"center": WD_ALIGN_PARAGRAPH.CENTER, "right": WD_ALIGN_PARAGRAPH.RIGHT}
+_MIRRORED = {"right": "left", "center": "center"}
 
 
 class _Place(Struct, frozen=True):
@@ -96,6 +97,10 @@ class _Body:
             marker.get_or_add_ilvl().val = place.depth
             marker.get_or_add_numId().val = number
             self.add(item[1:] if first else item, _Place("ListContinue", place.depth + 1))
+        if not place.depth:
+            WordParagraph(
+                self._end.getprevious(), self._document
+            ).paragraph_format.space_after = Pt(10)
 
     def _table(self, table: Table, place: _Place) -> None:
         fit = look.fit(table, self._room - place.depth * INDENT / 20)
@@ -112,8 +117,11 @@ class _Body:
                 box = xml("tc", f'<w:tcPr><w:tcW w:w="{width}" w:type="dxa"/></w:tcPr><w:p/>')
                 line.append(box)
                 style = "TableHeading" if header else "TableText"
-                size = fit.size + 0.5 if fit.size < 9 else None
-                paragraph = self._fill(box[-1], cell.spans, style, rtl, size)
+                size = fit.size if fit.size < 9 else None
+                way = rtl and not look.is_figure(cell.text)  # Or the minus sign would go behind.
+                paragraph = self._fill(box[-1], cell.spans, style, way, size)
+                if way != rtl:
+                    alignment = _MIRRORED.get(alignment, "right")
                 if alignment in _ALIGNMENTS:
                     paragraph.alignment = _ALIGNMENTS[alignment]
         self._paragraph((), _Place("TableEnd"))  # Word joins two tables that touch.

@@ -95,9 +95,9 @@ def _spacing(before: int, after: int, line: int = 240) -> str:
 
 
 _DEFAULTS = (
-    '<w:rPrDefault><w:rPr><w:rFonts w:ascii="Calibri" w:hAnsi="Calibri" w:cs="Arial"/>'
-    f"{_type(11)}</w:rPr></w:rPrDefault>"
-    f"<w:pPrDefault><w:pPr><w:widowControl/>{_spacing(0, 8, 269)}</w:pPr></w:pPrDefault>"
+    '<w:rPrDefault><w:rPr><w:rFonts w:ascii="Arial" w:hAnsi="Arial" w:cs="Arial"/>'
+    f"{_type(10.5)}</w:rPr></w:rPrDefault>"
+    f"<w:pPrDefault><w:pPr><w:widowControl/>{_spacing(0, 8, 283)}</w:pPr></w:pPrDefault>"
 )
 
 
@@ -127,17 +127,20 @@ def _styles() -> list[Any]:
     code = f'<w:pBdr>{box}</w:pBdr>{_SHADED}{_spacing(8, 12)}<w:ind w:left="110" w:right="110"/>'
     return [
         xml("style", normal, type="paragraph", default=1, styleId="Normal"),
-        *(_heading(level, points) for level, points in enumerate((22, 15, 12.5, 11, 11, 11), 1)),
         *(
-            _paragraph(f"List {kind}", _spacing(0, 4, 269))
+            _heading(level, points)
+            for level, points in enumerate((21, 14, 12, 10.5, 10.5, 10.5), 1)
+        ),
+        *(
+            _paragraph(f"List {kind}", _spacing(0, 4, 283))
             for kind in ("Bullet", "Number", "Continue")
         ),
-        _paragraph("Quote", f'{bar}{_spacing(8, 8, 269)}<w:ind w:left="260"/>', _type(11, MUTED)),
-        _paragraph("Code", code, _MONO + _type(9.5)),
+        _paragraph("Quote", f'{bar}{_spacing(8, 8, 283)}<w:ind w:left="260"/>', _type(10.5, MUTED)),
+        _paragraph("Code", code, _MONO + _type(9)),
         _paragraph("Rule", f"<w:pBdr>{_line('bottom')}</w:pBdr>{_spacing(0, 10, 120)}"),
-        _paragraph("Table Text", _spacing(0, 0), _type(10)),
+        _paragraph("Table Text", _spacing(0, 0), _type(9.5)),
         _paragraph(
-            "Table Heading", f"<w:keepNext/>{_spacing(0, 0)}", f"<w:b/><w:bCs/>{_type(10, ACCENT)}"
+            "Table Heading", f"<w:keepNext/>{_spacing(0, 0)}", f"<w:b/><w:bCs/>{_type(9.5, ACCENT)}"
         ),
         _paragraph("Table End", _spacing(0, 0, 200)),
         _paragraph("footer", '<w:jc w:val="center"/>', _type(9, MUTED)),
@@ -165,6 +168,7 @@ def _levels(number: int, bullets: bool) -> Any:
         f'<w:lvl w:ilvl="{level}"><w:start w:val="1"/>'
         f'<w:numFmt w:val="{"bullet" if bullets else _NUMERALS[level % 3]}"/>'
         f'<w:lvlText w:val="{"•–"[level % 2] if bullets else f"%{level + 1}."}"/>'
+        '<w:lvlJc w:val="left"/>'
         f'<w:pPr><w:ind w:left="{INDENT * (level + 1)}" w:hanging="{INDENT - 40}"/></w:pPr></w:lvl>'
         for level in range(limits.NESTING)
     )
