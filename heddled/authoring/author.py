@@ -92,7 +92,7 @@ class Author:
         await self._do(by, lambda desk: reshaping.plan_clone(desk, old, new))
 
     async def delete(self, by: Actor, kind: Kind, name: str, *, detach: bool = False) -> None:
-        """With `detach`, agents that use it lose the mount and its rules."""
+        """With `detach`, agents that use it lose the mount and the rules about it alone."""
         stop = partial(
             conversations.stop_all,
             key=self._vault.key,
@@ -118,7 +118,15 @@ class Author:
                 raise Conflict(
                     f"The action ask_{name} shares its totals with it. Rename that first."
                 )
-            follow = partial(conversations.follow_rename, old=old, new=new, users=users)
+            follow = partial(
+                conversations.follow_rename,
+                old=old,
+                new=new,
+                users=users,
+                key=self._vault.key,
+                by=by.name,
+                now=self._clock.now(),
+            )
             return replace(planned, in_store=follow)
 
         await self._do(by, plan)

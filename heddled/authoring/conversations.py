@@ -1,13 +1,15 @@
 """What becomes of conversations and totals when an agent or tool is renamed or deleted."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Connection
 
 from heddled.authoring.subjects import Subject
+from heddled.policies.words import listed
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict
 from heddled.record.events import CancelRequested
+from heddled.record.labels import in_words
 from heddled.record.sealing import Key
 from heddled.store import jobs, pauses, renaming, sessions, turns
 from heddled.store.journal import Journal
@@ -18,20 +20,40 @@ _OPEN = ("queued", "running", "waiting-approval", "waiting-answer")
 _EVERY = 1_000_000
 
 
-def follow_rename(conn: Connection, old: Subject, new: Subject, users: Collection[str]) -> None:
-    """`users` are the agents that mount it."""
+class StillInUse(Conflict):
+    """Open conversations know the thing by its old name, and count its caps under that."""
+
+    def __init__(self, old: Subject, waiting: Sequence[Session]) -> None:
+        agents = sorted({in_words(session.agent) for session in waiting})
+        some = "a conversation" if len(waiting) == 1 else f"{len(waiting):,} conversations"
+        super().__init__(
+            f"{in_words(old.name)} cannot be renamed yet, because {listed(agents)} may still use "
+            f"it in {some}. Let that finish, or stop it under Activity, and try again."
+        )
+        self.sessions = waiting
+
+
+def follow_rename(
+    conn: Connection,
+    old: Subject,
+    new: Subject,
+    users: Collection[str],
+    key: Key,
+    by: str,
+    now: Millis,
+) -> None:
+    """`users` are the agents that mount it. Practice holds nothing up: its open turns stop."""
     # A turn that is only queued may already have read the files, so that one counts too.
-    for agent in users:
-        if next(_open_sessions(conn, agent), None):
-            raise Conflict(
-                f"{agent} is in a conversation that knows {old.name} by that name, and its caps "
-                "are counted under it. Let that finish, or stop it, and try again."
-            )
+    unfinished = [session for agent in users for session in _open_sessions(conn, agent)]
+    if real := [session for session in unfinished if not session.practice]:
+        raise StillInUse(old, real)
+    for session in unfinished:
+        _stop(conn, key, session, by, now)
     if old.kind == "tool":
-        renaming.rename_tool(conn, old.name, new.name, users)
+        renaming.rename_tool(conn, old.name, new.name)
         return
     if users:
-        renaming.rename_tool(conn, f"ask_{old.name}", f"ask_{new.name}", users)
+        renaming.rename_tool(conn, f"ask_{old.name}", f"ask_{new.name}")
     renaming.rename_agent(conn, old.name, new.name)
 
 
@@ -39,12 +61,16 @@ def stop_all(conn: Connection, key: Key, agent: str, by: str, now: Millis) -> No
     """A stopped turn withdraws its requests as it ends."""
     pauses.remove(conn, agent)
     for session in list(_open_sessions(conn, agent)):
-        journal = Journal(conn, key, sessions.get(conn, session.id, lock=True), now)
-        for turn in turns.of_session(conn, session.id):
-            if turn.status in _OPEN:
-                journal.add(turn.id, CancelRequested(by))
-        journal.close(session.status)
-        jobs.add(conn, TURN_JOB, session.id, now)
+        _stop(conn, key, session, by, now)
+
+
+def _stop(conn: Connection, key: Key, session: Session, by: str, now: Millis) -> None:
+    journal = Journal(conn, key, sessions.get(conn, session.id, lock=True), now)
+    for turn in turns.of_session(conn, session.id):
+        if turn.status in _OPEN:
+            journal.add(turn.id, CancelRequested(by))
+    journal.close(session.status)
+    jobs.add(conn, TURN_JOB, session.id, now)
 
 
 def _open_sessions(conn: Connection, agent: str) -> Iterator[Session]:

@@ -4,6 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
+from heddled.authoring.detaching import detaching
 from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.references import dependents, references
 from heddled.authoring.review import Desk, Review
@@ -11,9 +12,10 @@ from heddled.authoring.saving import checked
 from heddled.authoring.steps import Move, Step, Write
 from heddled.authoring.subjects import File, Subject, everyone, files_in, read_file
 from heddled.definitions import layout
-from heddled.definitions.editing import CannotEdit, Change, Remove, Set, edit, read_document
+from heddled.definitions.editing import CannotEdit, Change, Set, edit, read_document
 from heddled.definitions.nodes import Scalar
 from heddled.definitions.sources import Source
+from heddled.definitions.versions import Reader
 from heddled.policies.words import listed
 from heddled.record.calls import Json
 from heddled.record.errors import Conflict
@@ -56,11 +58,8 @@ def plan_delete(desk: Desk, subject: Subject, *, detach: bool) -> Plan:
             f"Take it out of {them} first, or detach it as you delete it."
         )
 
-    def detaching(document: Document) -> list[Change]:
-        return [Remove(each.item) for each in reversed(references(document, subject))]
-
     # A mount and its rules leave an agent in one write, and before the thing itself goes.
-    steps: list[Step] = [_rewrite(_definition(source, user), detaching) for user in users]
+    steps: list[Step] = [_detached(source, user, subject) for user in users]
     steps += [desk.discard(path) for path in _belongings(source, subject)]
     review = Review(desk, steps)
     review.check_breaks_nothing()
@@ -89,6 +88,12 @@ def plan_rename(desk: Desk, old: Subject, new: Subject) -> Plan:
     deeds = [Deed(new.kind, new.name, f"Renamed the {old.noun} from {old.name}.")]
     followed = f"Its {old.noun} {old.name} is now called {new.name}, in its rules too."
     return Plan(steps, [*deeds, *(Deed("agent", user.name, followed) for user in users)])
+
+
+def _detached(source: Source, user: Subject, subject: Subject) -> Write:
+    agent = Reader(source).load_agent(user.name).value
+    rules = agent.policies if agent else ()
+    return _rewrite(_definition(source, user), lambda document: detaching(document, subject, rules))
 
 
 def _moves(desk: Desk, old: Subject, new: Subject) -> Iterator[Move]:

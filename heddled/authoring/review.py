@@ -8,6 +8,7 @@ from pathlib import Path
 from heddled.authoring.plans import Deed
 from heddled.authoring.references import mcp_commands
 from heddled.authoring.rule_changes import rule_changes
+from heddled.authoring.rule_drift import drift
 from heddled.authoring.steps import Move, Step, Write, after, inside
 from heddled.authoring.subjects import Subject, everyone
 from heddled.definitions.catalogue import Catalogue
@@ -77,6 +78,8 @@ class Review:
                 continue
             if errors := _errors(self.after, other) or list(self._table_errors(other)):
                 raise WouldBreak(other, errors)
+            if drifted := self._drift(other):
+                raise WouldBreak(other, drifted, "would lose a rule")
 
     def check_still_works(self, old: Subject, new: Subject) -> None:
         if not _errors(self.before, old) and (errors := _errors(self.after, new)):
@@ -105,6 +108,14 @@ class Review:
             if loaded.value and affected(file.path for file in loaded.files):
                 yield tool
 
+    def _drift(self, other: Subject) -> list[Problem]:
+        """Whoever changes an agent's own file says what its rules are to mean."""
+        path = other.definition(self.after.source)
+        if other.kind != "agent" or any(step.path == path for step in self.steps):
+            return []
+        old, new = (reader.load_version(other.name).value for reader in (self.before, self.after))
+        return drift(old, new, path) if old and new else []
+
     def _table_errors(self, subject: Subject) -> Iterator[Problem]:
         tool = self.after.load_tool(subject.name).value if subject.kind == "tool" else None
         config = tool and tool.config
@@ -127,8 +138,10 @@ def _rules(reader: Reader, agent: Subject) -> tuple[Policy, ...]:
 class WouldBreak(InvalidDefinition):
     """The change is sound in itself, but something that works now would stop."""
 
-    def __init__(self, other: Subject, problems: Iterable[Problem]) -> None:
+    def __init__(
+        self, other: Subject, problems: Iterable[Problem], harm: str = "would stop working"
+    ) -> None:
         super().__init__(problems)
         self.other = other
-        lead = f"Nothing was changed, because the {other.noun} '{other.name}' would stop working:"
+        lead = f"Nothing was changed, because the {other.noun} '{other.name}' {harm}:"
         self.args = ("\n".join([lead, *str(self).splitlines()[1:]]),)

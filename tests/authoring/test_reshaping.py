@@ -143,7 +143,8 @@ def test_deleting_names_dependents_and_detaches_when_told_to(admin, heddled):
     admin.delete("tool", "issue_refund", detach=True)
     admin.delete(*BILLING, detach=True)
 
-    left = b"model: mock/echo\nadapters:\n  tools: []  # both\npolicies: []\n"
+    left = b"model: mock/echo\nadapters:\n  tools: []  # both\npolicies:\n"
+    left += b'  - {tool: "*", redact: iban}\n'
     assert admin.disk()["agents/boss.yaml"] == left
     trashed = sorted(path.name for path in heddled.root.glob("var/trash/**/*.*"))
     assert trashed == ["billing_support.md", "billing_support.yaml", "tool.yaml"]
