@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from heddled.record.errors import Forbidden, NotSignedIn
 from heddled.store import sessions
 from heddled.store.accounts import Role
+from heddled.web.typed import remember_form
 from heddled.web.visit import Visit
 
 
@@ -31,6 +32,7 @@ async def check_access(request: Visit) -> None:
         raise Forbidden("Nobody may do this.")
     if not access.identifies:
         return
+    await remember_form(request)
     await request.identify()
     if access.roles is not None:
         if request.account is None:

@@ -7,7 +7,8 @@ from litestar import Response
 from litestar.exceptions import HTTPException
 
 from heddled.record import errors
-from heddled.web.rendering import error_page, redirect, url
+from heddled.web.rendering import bare_page, error_page, redirect, url
+from heddled.web.typed import place_of, typed_in
 from heddled.web.visit import CSRF_HEADER, Visit
 
 logger = logging.getLogger(__name__)
@@ -36,6 +37,8 @@ def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
     status, message = _in_words(request, error)
     if request.url.path.startswith("/api/") or CSRF_HEADER in request.headers:
         response: Response[Any] = Response({"error": message}, status_code=status)
+    elif typed := typed_in(request):
+        response = _not_taken(request, status, message, typed)
     elif status == 401:
         query = f"?{request.url.query}" if request.url.query else ""
         back = request.url.path + query if request.method == "GET" else None
@@ -47,6 +50,19 @@ def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response
+
+
+def _not_taken(
+    request: Visit, status: int, message: str, typed: list[tuple[str, str]]
+) -> Response[Any]:
+    place = place_of(request)
+    onward = (
+        url(request, "login", next=url(request, *place))
+        if status == 401
+        else url(request, place[0])
+    )
+    values = {"code": status, "message": message, "typed": typed, "onward": onward}
+    return bare_page(request, "not_taken.html", status, **values)
 
 
 def _in_words(request: Visit, error: Exception) -> tuple[int, str]:

@@ -3,7 +3,8 @@ import re
 import pytest
 import yaml
 
-from heddled.definitions.policy_entries import KEYS
+from heddled.definitions.policy_entries import CHANNELS, KEYS
+from heddled.definitions.unbuilt import NO_EFFECT
 from tests.support.browser import Forms, words
 from tests.support.filled_form import FilledForm, changed_lines
 from tests.support.kit import order, pay, payments, ruled
@@ -219,3 +220,84 @@ def test_what_would_happen_agrees_with_the_rules_and_touches_nothing(heddled, fa
     assert "The action needs this" in what_if(forms, "")
     assert (len(payments(far)), heddled.api.approvals()) == (1, [])
     assert len(heddled.api.get("/api/sessions").json()) == 1
+
+
+def refunding(heddled, inputs, **keys):
+    config = {"method": "POST", "url": "https://example.com"}
+    heddled.tool("pay", type="http", input=inputs, config=config, **keys)
+
+
+def test_a_cap_does_not_keep_counting_running_costs_after_its_action_is_changed(forms, file):
+    first = FilledForm(forms, forms.get(f"{RULES}/new?tool=look"))
+    typed = {"tool": "pay", "ask": [], "capped": "yes", "per_day": "500", "per": "id"}
+    assert first["amount"] == "none"
+    unseen = first.send(do="save", **typed)
+    assert (unseen.status_code, entries(file)) == (400, [])
+    assert FilledForm(forms, unseen)["amount"] == "amount_eur"
+    FilledForm(forms, first.send(**typed)).send(do="save")
+    assert entries(file) == [{"tool": "pay", "budget": {"max_eur_per_day": 500}}]
+
+
+@pytest.mark.parametrize("keys", [{}, {"cost_eur": 0.1}])
+def test_a_cap_counts_the_only_number_input(heddled, forms, file, keys):
+    refunding(heddled, {"invoice": "string", "total": "number"}, **keys)
+    new_rule(forms).send(do="save", capped="yes", per_day="5")
+    assert entries(file)[0]["budget"] == {"max_eur_per_day": 5, "amount": "total"}
+
+
+@pytest.mark.parametrize("inputs", [{"total": "number", "count": "integer"}, {"total": "string"}])
+def test_a_cap_is_unfinished_until_what_it_counts_is_chosen(heddled, forms, file, inputs):
+    refunding(heddled, inputs, cost_eur=0.1)
+    refused = new_rule(forms).send(do="save", capped="yes", per_day="5")
+    assert (refused.status_code, entries(file)) == (400, [])
+    assert "Counting Choose…" in words(refused)
+    FilledForm(forms, refused).send(do="save", amount="total")
+    assert entries(file)[0]["budget"]["amount"] == "total"
+
+
+def test_euros_added_to_a_cap_on_tokens_count_the_money(heddled, far, forms, file):
+    ruled(heddled, far, {"budget": {"max_tokens_per_session": 9}})
+    editing(forms).send(do="save", per_day="5")
+    assert entries(file)[0]["budget"] == {"max_tokens_per_session": 9, "max_eur_per_day": 5}
+
+
+def test_a_suspended_only_approver_is_warned_of(heddled, forms, file):
+    heddled.person("anna", "member")
+    heddled.run(heddled.services.accounts.suspend("anna"))
+    warning = "anna is suspended, so nobody can approve this"
+    assert warning not in words(new_rule(forms).send(ask="yes", approvers=["anna", "owner"]))
+    assert warning in words(new_rule(forms).send(ask="yes", approvers="anna"))
+    assert warning in words(new_rule(forms).send(do="save", ask="yes", approvers="anna"))
+
+
+def test_only_channels_that_are_built_are_offered(forms, file):
+    offered = re.findall(r'name="deny_channels" value="(\w+)"', forms.get(f"{RULES}/new").text)
+    assert offered == [name for name in CHANNELS if f"channel.{name}" not in NO_EFFECT]
+    assert {"mcp", "schedule", "poll", "jarvis"} <= set(offered)
+
+
+@pytest.mark.parametrize(
+    ("page", "action", "typed"),
+    [("/agents/helper/actions", None, {"remove": "pay"}), ("/tools/pay", "/tools/pay/delete", {})],
+)
+def test_rules_for_the_whole_assistant_outlive_their_action(
+    heddled, far, forms, file, page, action, typed
+):
+    ruled(
+        heddled,
+        far,
+        {"budget": {"max_eur_per_day": 500}},
+        {"requires_approval": True, "redact": ["iban"], "redact_fields": ["invoice"]},
+        {"budget": {"max_eur_per_day": 5, "amount": "none"}, "when": {"invoice": {"is": "F-1"}}},
+        {"budget": {"max_eur_per_session": 50, "per": "invoice", "max_tokens_per_session": 9}},
+    )
+    asked = forms.get(page)
+    going, _, staying = words(asked).partition("These rules go with it")[2].partition("These stay")
+    assert all(text in going for text in ("€500 a day", "waits for approval", "the invoice of"))
+    assert all(text in staying and text not in going for text in ("IBANs", "€5 a day", "9 tokens"))
+    FilledForm(forms, asked, action).send(**typed).raise_for_status()
+    assert entries(file) == [
+        {"tool": "*", "redact": ["iban"]},
+        {"tool": "*", "budget": {"max_eur_per_day": 5, "amount": "none"}},
+        {"tool": "*", "budget": {"max_tokens_per_session": 9}},
+    ]

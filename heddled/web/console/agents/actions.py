@@ -6,12 +6,11 @@ from dataclasses import dataclass
 from litestar import get, post
 from litestar.params import FromPath
 
-from heddled.authoring.references import references
+from heddled.authoring.detaching import Parting, detaching, parting
 from heddled.authoring.subjects import Subject
-from heddled.definitions.editing import Append, Remove
+from heddled.definitions.editing import Append
 from heddled.definitions.values import Tool
 from heddled.policies.verdicts import covering
-from heddled.policies.words import sentences
 from heddled.record.errors import HeddledError
 from heddled.record.labels import in_words
 from heddled.web.access import BUILDERS, PEOPLE
@@ -27,7 +26,7 @@ _ADDRESS = "/agents/{name:str}/actions"
 class Label:
     name: str  # as a rule calls it
     tool: Tool | None  # None for another assistant, or for one of Heddled's own actions
-    rules: list[str]  # the sentences of those that name it
+    rules: Parting  # those that name it
     guarded: bool
 
 
@@ -58,9 +57,9 @@ async def _add(opened: Opened, tool: str) -> str:
 
 async def _remove(opened: Opened, name: str) -> str:
     asked = {f"ask_{agent}": Subject("agent", agent) for agent in opened.version.agent.agents}
-    found = references(opened.document(), asked.get(name, Subject("tool", name)))
-    await opened.save([Remove(reference.item) for reference in reversed(found)])
-    rules = sum(reference.item[0] == "policies" for reference in found)
+    target, policies = asked.get(name, Subject("tool", name)), opened.version.agent.policies
+    await opened.save(detaching(opened.document(), target, policies))
+    rules = sum(bool(parting([rule], name).going) for rule in policies)
     along = {0: "", 1: ", and its rule with it"}.get(rules, f", and its {rules} rules with it")
     return f"“{in_words(name)}” was taken away{along}."
 
@@ -83,9 +82,8 @@ async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
 
 def _label(opened: Opened, name: str) -> Label:
     policies = opened.version.agent.policies
-    said = [each for rule in policies if rule.tool == name for each in sentences(rule)]
     guarded = any(rule.approval for rule in covering(policies, name))
-    return Label(name, opened.version.tools.get(name), said, guarded)
+    return Label(name, opened.version.tools.get(name), parting(policies, name), guarded)
 
 
 def _matches(tool: Tool, query: str) -> bool:

@@ -13,9 +13,8 @@ from heddled.web.console.agents.frame import Assistant, assistant_named
 from heddled.web.console.files import actor, hidden_map
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page, url
+from heddled.web.typed import typed_in
 from heddled.web.visit import Visit
-
-_NOT_TYPED = ("csrf", "seen", "shown", "do")
 
 
 @dataclass(frozen=True)
@@ -90,14 +89,7 @@ async def on_tab(
     assistant = await assistant_named(request, name)
     if assistant.version is None:
         sent = request.method == "POST"
-        typed = await _typed(request) if sent else []
-        values = {"assistant": assistant, "tab": tab, "typed": typed}
+        values = {"assistant": assistant, "tab": tab, "typed": typed_in(request)}
         return await page(request, "agents/broken.html", 409 if sent else 200, **values)
     locked = await asyncio.to_thread(why_not_editable, files[0].content)
     return await then(Opened(request, assistant, assistant.version, files, locked))
-
-
-async def _typed(request: Visit) -> list[tuple[str, str]]:
-    names = [name for name in dict.fromkeys(await request.form()) if name not in _NOT_TYPED]
-    given = [(name, ", ".join(filter(None, await request.fields(name)))) for name in names]
-    return [(name, text) for name, text in given if text]

@@ -15,21 +15,14 @@ _TEMPLATE = "agents/raw.html"
 
 @get(_ADDRESS, access=PEOPLE)
 async def show_raw_assistant(request: Visit, name: FromPath[str]) -> Page:
-    return await show_raw(request, "agent", name, _TEMPLATE, **await _values(request, name))
+    assistant = await assistant_named(request, name)
+    return await show_raw(request, "agent", name, _TEMPLATE, assistant=assistant)
 
 
 @post(_ADDRESS, access=BUILDERS, status_code=200)
 async def save_raw_assistant(request: Visit, name: FromPath[str]) -> Page:
-    return await save_raw(request, "agent", name, _TEMPLATE, **await _values(request, name))
-
-
-async def _values(request: Visit, name: str) -> dict[str, object]:
-    """A broken one has no Settings tab, so it is renamed or deleted from here."""
     assistant = await assistant_named(request, name)
-    dependents = (
-        [] if assistant.version else await request.services.author.dependents("agent", name)
-    )
-    return {"assistant": assistant, "dependents": dependents}
+    return await save_raw(request, "agent", name, _TEMPLATE, assistant=assistant)
 
 
 ROUTES = [show_raw_assistant, save_raw_assistant]

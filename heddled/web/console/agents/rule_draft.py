@@ -58,6 +58,7 @@ def draft_of(rule: Policy) -> RuleDraft:
     ask, budget, rate = rule.approval or Approval(), rule.budget or Budget(), rule.rate_limit
     expires, expires_unit = _in_units(ask.expires_s)
     window, window_unit = _in_units(rate.per_seconds if rate else 60)
+    caps_euros = (budget.per_day, budget.per_session) != (None, None)
     return RuleDraft(
         tool=rule.tool,
         when_input=tuple(each.input for each in rule.when),
@@ -76,7 +77,7 @@ def draft_of(rule: Policy) -> RuleDraft:
         per_day=_euros(budget.per_day),
         per_session=_euros(budget.per_session),
         tokens=_as_typed(budget.tokens_per_session),
-        amount=(budget.amount or RUNNING_COSTS) if rule.budget else "",
+        amount=(budget.amount or RUNNING_COSTS) if caps_euros else "",
         per=budget.per or "",
         hides=bool(rule.redact or rule.redact_patterns or rule.redact_fields),
         redact=frozenset(rule.redact),

@@ -25,6 +25,7 @@ from heddled.web.console.agents.rule_draft import RUNNING_COSTS, UNITS, RuleDraf
 
 Entry = dict[str, Json]
 
+_NUMBERS = ("number", "integer")
 _ORDERINGS = ("above", "at_least", "below", "at_most")
 # A comma between digits is part of a number, unless a space follows it.
 _BETWEEN_NUMBERS = re.compile(r",\s+")
@@ -92,8 +93,31 @@ class Builder:
 
 
 def counted(draft: RuleDraft, offer: Offer) -> str:
-    """What the euro caps count: an input, or the running costs."""
-    return draft.amount or _counted_by_default(draft.tool, offer) or RUNNING_COSTS
+    """What the euro caps count: an input, or the running costs. Empty until someone chooses."""
+    if draft.amount:
+        return draft.amount
+    by_default = _counted_by_default(draft.tool, offer)
+    if by_default == DEFAULT_AMOUNT:
+        return by_default
+    if not offer.changes_things or not amounts(offer):  # it has no money to move
+        return RUNNING_COSTS
+    numbers = [name for name, kind in (offer.inputs or {}).items() if kind in _NUMBERS]
+    return numbers[0] if len(numbers) == 1 else ""
+
+
+def amounts(offer: Offer) -> list[str]:
+    """The inputs that could hold euros."""
+    inputs = offer.inputs or {}
+    return [name for name, kind in inputs.items() if kind in (*_NUMBERS, "string", None)]
+
+
+def refitted(draft: RuleDraft, offer: Offer) -> RuleDraft:
+    """After another action is chosen, a cap keeps only the inputs that this one has too."""
+    return msgspec.structs.replace(
+        draft,
+        amount=draft.amount if draft.amount in amounts(offer) else "",
+        per=draft.per if draft.per in (offer.inputs or {}) else "",
+    )
 
 
 def _counted_by_default(tool: str, offer: Offer) -> str | None:
@@ -134,6 +158,8 @@ def _budget(draft: RuleDraft, offer: Offer) -> Entry:
     if not euros and not tokens:
         raise Unfinished("Fill in an amount for the cap, or untick it.")
     amount = counted(draft, offer)
+    if euros and not amount:
+        raise Unfinished("Under “Counting”, choose which euros the cap counts.")
     stated = None if amount == _counted_by_default(draft.tool, offer) else amount
     return {**euros, **tokens, **(given(amount=stated, per=draft.per) if euros else {})}
 
@@ -161,7 +187,7 @@ def _when(draft: RuleDraft, offer: Offer) -> Entry:
 
 
 def _operand(name: str, operator: str, typed: str, kind: str | None) -> Json:
-    numeric = kind in ("number", "integer")
+    numeric = kind in _NUMBERS
     if operator.endswith("one_of"):
         parts = _BETWEEN_NUMBERS.split(typed) if numeric else typed.split(",")
         return [_operand(name, "is", part.strip(), kind) for part in parts if part.strip()]

@@ -11,7 +11,8 @@ from msgspec import structs
 from heddled.authoring.preview import DAYS, Hindsight, hindsight
 from heddled.definitions.editing import Append, Change
 from heddled.definitions.policy_entries import APPROVAL_ADAPTERS, CHANNELS, REDACTIONS
-from heddled.definitions.rules import EVERY_TOOL, Policy
+from heddled.definitions.rules import EVERY_TOOL, Approval, Policy
+from heddled.definitions.unbuilt import built
 from heddled.policies import claims, words
 from heddled.record.errors import BadInput, Conflict, HeddledError
 from heddled.record.labels import details
@@ -19,16 +20,17 @@ from heddled.store import past_calls
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents.drafts import for_a_file, posted
 from heddled.web.console.agents.opened import Opened, on_tab
-from heddled.web.console.agents.rule_draft import RUNNING_COSTS, RuleDraft, draft_of
-from heddled.web.console.agents.rule_entry import Builder, Unfinished, counted
+from heddled.web.console.agents.rule_approvers import too_few_approvers
+from heddled.web.console.agents.rule_draft import RuleDraft, draft_of
+from heddled.web.console.agents.rule_entry import Builder, Unfinished, amounts, counted, refitted
 from heddled.web.console.agents.rules import GONE, TAB, RuleGone, place_of
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 
 _ADDRESS = "/agents/{name:str}/rules/{key:str}"
 _NEW = "new"
-_MAY_BE_EUROS = ("number", "integer", "string", None)
 _DAY_MS = 86_400_000
+_RECOUNTED = "The action has changed, and with it what the cap counts. Check that, and save again."
 _TOO_RICH = "This rule says more than the builder can show. Change it under Raw file."
 
 
@@ -37,6 +39,7 @@ class Preview:
     sentences: list[str]
     past: Hindsight | None = None  # None for a rule that stops no calls
     caps_running_costs: bool = False
+    approval: Approval | None = None
     problem: str = ""
     unfinished: bool = False
 
@@ -94,12 +97,17 @@ async def _open(key: str, opened: Opened) -> Page:
 
 async def _save(key: str, opened: Opened) -> Page:
     bench, request = await _bench(key, opened), opened.request
-    draft = await posted(request, RuleDraft())
+    draft = typed = await posted(request, RuleDraft())
+    offer = bench.builder.offer(draft.tool)
+    if await request.field("drawn_for", draft.tool) != draft.tool:
+        draft = refitted(typed, offer)
     if bench.key != key:
         gone = RuleGone(opened.assistant.file, "Saving now adds yours as a new rule.")
         return await _show(bench, draft, gone)
     if await request.field("do") != "save":
-        return await _show(bench, _fitted(bench, draft))
+        return await _show(bench, draft)
+    if draft.capped and (counted(draft, offer), draft.per) != (counted(typed, offer), typed.per):
+        return await _show(bench, draft, BadInput(_RECOUNTED))
     try:
         changed = await opened.save(_changes(bench, draft))
     except HeddledError as error:
@@ -119,19 +127,10 @@ def _changes(bench: Bench, draft: RuleDraft) -> list[Change]:
     return list(bench.builder.changes(bench.index, in_file, bench.rule, draft))
 
 
-def _fitted(bench: Bench, draft: RuleDraft) -> RuleDraft:
-    """After another action is chosen, a cap counts what suits that one."""
-    known = bench.builder.offer(draft.tool).inputs
-    return (
-        draft
-        if known is None or draft.amount in (*known, RUNNING_COSTS)
-        else structs.replace(draft, amount="")
-    )
-
-
 async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = None) -> Page:
     opened, offer = bench.opened, bench.builder.offer(draft.tool)
     accounts = await opened.request.services.accounts.every()
+    preview = await _preview(bench, draft)
     return await opened.show(
         "rule_form",
         error,
@@ -139,15 +138,16 @@ async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = Non
         draft=draft,
         actions=list(dict.fromkeys([*bench.builder.mounts.offers, EVERY_TOOL, draft.tool])),
         inputs=offer.inputs or {},
-        amounts=[name for name, kind in (offer.inputs or {}).items() if kind in _MAY_BE_EUROS],
+        amounts=amounts(offer),
         more_rows=await opened.request.field("do") == "more",
         counted=counted(draft, offer),
         people=[account.name for account in accounts if not account.is_key],
         callers=[account.name for account in accounts],
-        channels=CHANNELS,
-        adapters=APPROVAL_ADAPTERS,
+        channels=built("channel", CHANNELS),
+        adapters=built("approval", APPROVAL_ADAPTERS),
         kinds=[(kind, _capital(words.hidden_kind(kind))) for kind in REDACTIONS],
-        preview=await _preview(bench, draft),
+        preview=preview,
+        warning=too_few_approvers(preview.approval, accounts),
         days=DAYS,
         details=details,
     )
@@ -166,7 +166,7 @@ async def _preview(bench: Bench, draft: RuleDraft) -> Preview:
     past = await engine.store.read(past_calls.recent, version.agent.name, since)
     zone = (await engine.store.read(engine.vault.load)).timezone()
     looked_back = await asyncio.to_thread(hindsight, rule, bench.others, version, past, zone)
-    return Preview(said, looked_back, running)
+    return Preview(said, looked_back, running, rule.approval)
 
 
 def _capital(text: str) -> str:

@@ -13,8 +13,10 @@ from heddled.definitions.editing import Remove
 from heddled.definitions.rules import Policy
 from heddled.policies.words import sentences
 from heddled.record.errors import Conflict, HeddledError
+from heddled.store.accounts import Account
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.opened import Opened, on_tab
+from heddled.web.console.agents.rule_approvers import too_few_approvers
 from heddled.web.console.agents.rule_entry import Builder
 from heddled.web.console.agents.what_if import what_if
 from heddled.web.rendering import Page
@@ -36,6 +38,7 @@ class Row:
     key: str
     sentences: list[str]
     fits_the_builder: bool
+    warning: str
 
 
 @get("/agents/{name:str}/rules", access=PEOPLE)
@@ -75,14 +78,23 @@ async def _remove(opened: Opened) -> Page:
 
 
 async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
-    rows = await asyncio.to_thread(_rows, opened)
+    rows = await asyncio.to_thread(_rows, opened, await opened.request.services.accounts.every())
     return await opened.show("rules", error, rows=rows, trial=await what_if(opened))
 
 
-def _rows(opened: Opened) -> list[Row]:
+def _rows(opened: Opened, accounts: Sequence[Account]) -> list[Row]:
     builder = Builder(opened.version)
     rules = opened.version.agent.policies
-    return [Row(rule, key_of(rule), sentences(rule), builder.can_show(rule)) for rule in rules]
+    return [
+        Row(
+            rule,
+            key_of(rule),
+            sentences(rule),
+            builder.can_show(rule),
+            too_few_approvers(rule.approval, accounts),
+        )
+        for rule in rules
+    ]
 
 
 ROUTES = [show_rules, ask_what_if, remove_rule]

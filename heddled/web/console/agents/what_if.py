@@ -4,6 +4,7 @@ from dataclasses import dataclass, field, replace
 
 from heddled.authoring.preview import Forecast, RealBooks, Trial, forecast
 from heddled.definitions.policy_entries import CHANNELS
+from heddled.definitions.unbuilt import built
 from heddled.definitions.values import Tool
 from heddled.policies.claims import Claim
 from heddled.policies.verdicts import Situation
@@ -29,7 +30,7 @@ class WhatIf:
     caller: str
     untrusted: bool
     callers: list[str]
-    channels: tuple[str, ...] = CHANNELS
+    channels: tuple[str, ...] = built("channel", CHANNELS)
     problems: dict[str, str] = field(default_factory=dict)  # by field; "" for the whole call
     answer: Forecast | None = None
 

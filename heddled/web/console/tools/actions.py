@@ -3,7 +3,7 @@
 import asyncio
 import re
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 
@@ -14,6 +14,7 @@ from heddled.definitions.problems import Problem, quoted
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Email, Fixed, Http, Lookup, Python, Tool, Webhook
 from heddled.record.errors import NotFound
+from heddled.web.console.dependents import Dependent, dependents_of
 from heddled.web.console.files import address_of
 from heddled.web.console.tools.kinds import Kind, kind_of
 from heddled.web.visit import Visit
@@ -37,6 +38,7 @@ class Action:
     users: Sequence[str]
     missing_secrets: Sequence[str]
     lacks_mail: bool
+    dependents: Sequence[Dependent] = ()  # `users` with their rules, on its own pages
 
     @property
     def kind(self) -> Kind | None:
@@ -79,7 +81,9 @@ async def action_named(request: Visit, name: str) -> Action:
         raise NotFound(f"There is no action called {quoted(name)}.") from None
     entry = ToolEntry(name, loaded.file, loaded.value, loaded.problems)
     settings = await services.store.read(services.engine.vault.load)
-    return _action(request, entry, await services.author.dependents("tool", name), settings)
+    dependents = await dependents_of(request, "tool", name)
+    action = _action(request, entry, [each.name for each in dependents], settings)
+    return replace(action, dependents=dependents)
 
 
 def _action(request: Visit, entry: ToolEntry, users: list[str], settings: Settings) -> Action:

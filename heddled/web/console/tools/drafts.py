@@ -55,6 +55,12 @@ class Draft:
         takes_inputs = _INPUTS in changed and self.has_input_rows
         return replace(draft, inputs=typed.inputs) if takes_inputs else draft
 
+    def overwrites(self, theirs: "Draft", shown: Mapping[str, str]) -> list[str]:
+        """The fields that someone else has changed since `shown`, and that this has otherwise."""
+        mine = self.fingerprints()
+        marks = theirs.fingerprints().items()
+        return [name for name, mark in marks if mark not in (shown.get(name), mine.get(name))]
+
     def with_placeholders(self) -> "Draft":
         """Each `{name}` that is not an input yet becomes one."""
         texts = "\n".join(self.fields[name] for name in self.kind.templates)

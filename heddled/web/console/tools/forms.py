@@ -2,7 +2,8 @@
 
 import asyncio
 import json
-from dataclasses import dataclass, replace
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
 
 from litestar import get, post
 from litestar.datastructures import UploadFile
@@ -47,6 +48,7 @@ class Sheet:
     error: HeddledError | None = None
     preview: Preview | None = None
     like_a_key: str = LIKE_A_KEY
+    clashes: Mapping[str, str] = field(default_factory=dict)  # what another person wrote, by field
 
     @property
     def shows_advanced(self) -> bool:
@@ -101,11 +103,22 @@ async def change_action(request: Visit, name: FromPath[str] = NEW) -> Page:
         seen = await hidden_map(request, "seen")
         await request.services.author.save(actor(request), "tool", name, files, seen)
     except ChangedMeanwhile as error:
+        clashes = _clashes(sheet.draft, opened, shown, error)
         sheet = replace(_sheet(action, opened, error.current), draft=sheet.draft, error=error)
-        return await _draw(request, sheet, action, opened)
+        return await _draw(request, replace(sheet, clashes=clashes), action, opened)
     except HeddledError as error:
         return await _draw(request, replace(sheet, error=error), action, opened)
     return done(request, action.address, "Saved." if files else "Nothing had changed.")
+
+
+def _clashes(
+    draft: Draft, opened: Opened, shown: Mapping[str, str], error: ChangedMeanwhile
+) -> dict[str, str]:
+    names = draft.overwrites(opened.draft, shown)
+    # A workbook or a long list is not in the form, so only its file can tell.
+    if error.current and error.current.role == "table":
+        names.append("rows")
+    return {name: opened.draft.fields.get(name, "") for name in names}
 
 
 def _kind(name: str) -> Kind:

@@ -1,5 +1,6 @@
 """The Test tab: a field for each input, and what came back in words."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -18,6 +19,12 @@ from heddled.web.console.tools.actions import action_named
 from heddled.web.rendering import Page, page
 from heddled.web.visit import Visit
 
+# An action's errors are worded for a terminal. A page links to Settings instead.
+_COMMAND = re.compile(
+    r" (Add it|Enter it again|Name one): heddled "
+    r"(secret set (?P<secret>[\w.-]*\w)|setting set (?P<mail>smtp_\w+) [A-Z]+)"
+)
+
 
 @dataclass(frozen=True)
 class Outcome:
@@ -29,6 +36,8 @@ class Outcome:
     error: str = ""
     details: Sequence[Detail] = ()
     json: str = ""
+    secret: str | None = None  # one that has to be set first
+    lacks_mail: bool = False
 
 
 @get(paths("tool", "test"), access=BUILDERS)
@@ -75,7 +84,8 @@ def _outcome(tool: Tool, ran: dict[str, Json]) -> Outcome:
     if not ran["ok"] and ran["error"].endswith(UNSURE):
         return Outcome("No answer came", "unknown", "warn", took, ran["logs"], ran["error"])
     if not ran["ok"]:
-        return Outcome("It did not work", "alert", "bad", took, ran["logs"], ran["error"])
+        failed = Outcome("It did not work", "alert", "bad", took, ran["logs"], ran["error"])
+        return _for_a_page(failed)
     exact = msgspec.json.format(msgspec.json.encode(result)).decode()
     worked = Outcome("It worked", "check", "good", took, ran["logs"], "", details(result), exact)
     if not isinstance(tool.config, Lookup) or "found" not in result:
@@ -86,6 +96,13 @@ def _outcome(tool: Tool, ran: dict[str, Json]) -> Outcome:
     said = {"Answer": result["value"], "Close to it": result.get("suggestions")}
     shown = details({label: value for label, value in said.items() if value not in (None, [])})
     return replace(worked, title="Nothing matched", icon="search", tone="warn", details=shown)
+
+
+def _for_a_page(failed: Outcome) -> Outcome:
+    if (command := _COMMAND.search(failed.error)) is None:
+        return failed
+    error = _COMMAND.sub("", failed.error)
+    return replace(failed, error=error, secret=command["secret"], lacks_mail=bool(command["mail"]))
 
 
 def _took(milliseconds: float) -> str:

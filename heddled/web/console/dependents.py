@@ -1,0 +1,22 @@
+"""The assistants that use an action or another assistant, for the question before deleting it."""
+
+import asyncio
+from dataclasses import dataclass
+
+from heddled.authoring.author import Kind
+from heddled.authoring.detaching import Parting, parting
+from heddled.web.visit import Visit
+
+
+@dataclass(frozen=True)
+class Dependent:
+    name: str
+    rules: Parting | None  # None when it is broken, so that its rules cannot be read
+
+
+async def dependents_of(request: Visit, kind: Kind, name: str) -> list[Dependent]:
+    users = await request.services.author.dependents(kind, name)
+    agents = await asyncio.to_thread(request.services.catalogue.agents) if users else []
+    tool = name if kind == "tool" else f"ask_{name}"
+    rules = {a.name: parting(a.version.agent.policies, tool) for a in agents if a.version}
+    return [Dependent(user, rules.get(user)) for user in users]
