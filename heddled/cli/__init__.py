@@ -5,7 +5,16 @@ from typing import Any
 
 import click
 
-from heddled.cli import approvals, conversations, definitions, documents, people, running, settings
+from heddled.cli import (
+    approvals,
+    conversations,
+    definitions,
+    documents,
+    people,
+    running,
+    settings,
+    triggers,
+)
 from heddled.record.errors import HeddledError
 
 
@@ -23,7 +32,16 @@ def heddled() -> None:
     """Build AI assistants that can be trusted with real work."""
 
 
-for group in (running, definitions, documents, conversations, approvals, people, settings):
+for group in (
+    running,
+    definitions,
+    documents,
+    conversations,
+    approvals,
+    triggers,
+    people,
+    settings,
+):
     for command in group.COMMANDS:
         heddled.add_command(command)
 

@@ -5,7 +5,7 @@ from collections.abc import Collection
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select
 
-from heddled.record.events import PAYLOADS, Event, Payload
+from heddled.record.events import PAYLOADS, Event, Payload, TriggerFired
 from heddled.store.tables import events, turns
 from heddled.store.turns import Turn
 
@@ -41,6 +41,14 @@ def of_turns(conn: Connection, some: Collection[Turn]) -> list[Event]:
 
 def of_kinds(conn: Connection, session_id: str, *kinds: type[Payload]) -> list[Event]:
     return _where(conn, session_id, events.c.type.in_([kind.type for kind in kinds]))
+
+
+def causes(conn: Connection, session_ids: Collection[str]) -> dict[str, TriggerFired]:
+    """What set off those that a trigger began: always their first event."""
+    first = events.c.session_id.in_(session_ids), events.c.seq == 1
+    query = select(events.c.session_id, events.c.payload)
+    rows = conn.execute(query.where(*first, events.c.type == TriggerFired.type))
+    return {row.session_id: msgspec.json.decode(row.payload, type=TriggerFired) for row in rows}
 
 
 def _where(conn: Connection, session_id: str, *conditions: ColumnElement[bool]) -> list[Event]:

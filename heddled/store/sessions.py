@@ -96,6 +96,12 @@ def missing(session_id: str) -> NotFound:
     return NotFound(f"There is no conversation with the id '{session_id[:60]}'.")
 
 
+def by_id(conn: Connection, ids: Iterable[str]) -> dict[str, Session]:
+    """Without those that have been erased."""
+    rows = conn.execute(select(sessions).where(sessions.c.id.in_(list(ids))))
+    return {row.id: Session(*row) for row in rows}
+
+
 def last_seqs(conn: Connection, ids: Iterable[str]) -> dict[str, int]:
     return {row.id: row.last_seq for row in conn.execute(_LAST_SEQS, {"ids": list(ids)})}
 

@@ -12,10 +12,12 @@ from heddled.record.clock import as_datetime
 from heddled.record.money import Micros
 from heddled.store import sessions, spending
 from heddled.store.sessions import Search, Session
+from heddled.triggers.standing import failing
 from heddled.turns.approvals.pending import Pending, waiting_for
 from heddled.turns.engine import Engine
 from heddled.web.access import ANYONE
 from heddled.web.console.caps import cap_meters
+from heddled.web.console.triggers.cards import causes_of
 from heddled.web.rendering import Page, page, redirect, url
 from heddled.web.visit import Visit
 
@@ -46,13 +48,16 @@ async def show_home(request: Visit) -> Page:
     tools = await asyncio.to_thread(services.catalogue.tools)
     decider = Decider(request.who.name, "console", request.who.role)
     today = await services.store.read(_today, services.engine, decider)
-    if not (today.latest or today.requests):
+    faults = await services.store.read(failing)
+    if not (today.latest or today.requests or faults):
         return await page(request, "home/beginning.html", agents=agents, tools=tools)
     caps = await cap_meters(request, agents, today.day)
     return await page(
         request,
         "home/today.html",
         today=today,
+        faults=faults,
+        causes=await causes_of(request, today.latest),
         broken=[entry for entry in agents if entry.version is None],
         caps=[cap for cap in caps if cap.tone != "accent"],
     )

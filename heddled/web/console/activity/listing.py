@@ -15,6 +15,7 @@ from heddled.record.limits import storable
 from heddled.store import sessions
 from heddled.store.sessions import Search
 from heddled.web.access import PEOPLE
+from heddled.web.console.triggers.cards import causes_of
 from heddled.web.rendering import Page, page, url
 from heddled.web.visit import Visit
 
@@ -42,6 +43,7 @@ async def list_conversations(request: Visit) -> Page:
         "activity/list.html",
         400 if error else 200,
         found=shown,
+        causes=await causes_of(request, shown),
         given=given,
         error=error,
         is_new=not found

@@ -5,7 +5,8 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.record.account import Line, tell_in_full
-from heddled.record.events import Event, SessionBranched
+from heddled.record.events import Event, MessageReceived, SessionBranched
+from heddled.record.fencing import unfenced
 from heddled.store import excerpts, turns
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
@@ -28,6 +29,12 @@ class Told:
         """What someone wrote, if that is what this line is about."""
         is_words = self.line.kind in ("question", "reply", "note") and self.line.details
         return self.line.details[0].value if is_words else ""
+
+    def apart(self, words: str) -> tuple[str, str]:
+        """A watcher's instruction, and what it brought. Anyone else's message stays whole."""
+        payload = self.event.payload
+        brought = isinstance(payload, MessageReceived) and payload.untrusted
+        return unfenced(words) if brought else (words, "")
 
     @property
     def branched_from(self) -> str | None:

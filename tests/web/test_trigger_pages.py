@@ -1,0 +1,179 @@
+import re
+
+import pytest
+import yaml
+
+from tests.support.browser import Forms, words
+from tests.support.filled_form import FilledForm, changed_lines
+from tests.support.unattended import settled
+
+TAB = "/agents/helper/triggers"
+MORNING = {"schedule": "0 8 * * 1-5", "message": "Flag anything unpaid."}
+BY_HAND = """\
+name: helper
+model: mock/echo
+instructions: Help.
+triggers:
+  # Before the office opens.
+  - schedule: '00 08 * * 1-5'   # not weekends
+    message: |
+      Flag anything unpaid.
+    deliver_to: [slack, {slack: "{{secret.team}}"}, jo@example.com]
+  - poll: mailbox
+    every: 60s
+    on_new: Check it.
+    config: {source: folder, path: ./work/scans, settle: 30s}
+"""
+# The kind, what is filled in, and the entry that it must write.
+FILLED_IN = [
+    ("schedule", {}, {"schedule": "0 8 * * 1-5"}),
+    ("schedule", {"repeat": "weekly", "weekday": "0", "time": "17:05"}, {"schedule": "5 17 * * 0"}),
+    ("schedule", {"repeat": "monthly", "day": "L"}, {"schedule": "0 8 L * *"}),
+    ("schedule", {"repeat": "hourly", "time": ""}, {"schedule": "0 * * * *"}),
+    (
+        "schedule",
+        {"repeat": "cron", "cron": " */5  9 * * *", "timezone": "Asia/Tokyo", "ways": "slack"},
+        {"schedule": "*/5 9 * * *", "timezone": "Asia/Tokyo", "deliver_to": "slack"},
+    ),
+    (
+        "folder",
+        {"path": '"work/in"', "pattern": "*.pdf", "existing": "yes", "ways": "email"}
+        | {"email_to": "a@example.com; b@example.com", "slack_to": "not ticked"},
+        {
+            "poll": "folder",
+            "every": "5m",
+            "config": {"path": "work/in", "pattern": "*.pdf", "existing": True},
+            "deliver_to": ["a@example.com", "b@example.com"],
+        },
+    ),
+    ("mailbox", {"every": "1", "every_unit": "h"}, {"poll": "mailbox", "every": "1h"}),
+    (
+        "mailbox",
+        {"folder": "Invoices", "reply": "yes"},
+        {"poll": "mailbox", "every": "5m", "config": {"folder": "Invoices", "reply": True}},
+    ),
+]
+REFUSED = [
+    ("schedule", {"repeat": "cron", "cron": "0 25 * * *"}, "hour cannot be"),
+    ("schedule", {"repeat": "cron", "cron": "0 8 31 2 *"}, "a date that never comes"),
+    ("schedule", {"time": "25:00"}, "a time of day"),
+    ("schedule", {"timezone": "Mars/Base"}, "a time zone"),
+    ("schedule", {"ways": "email", "email_to": "slack"}, "not an email address"),
+    ("schedule", {"ways": "webhook", "webhook_to": "somewhere"}, "http"),
+    ("folder", {"path": "agents"}, "one of Heddled's own folders"),
+    ("folder", {"path": "work/../data"}, "one of Heddled's own folders"),
+    ("folder", {"path": '""'}, "Fill in the folder"),
+    ("folder", {"path": "work/in", "every": "0"}, "a whole number"),
+]
+
+
+@pytest.fixture
+def forms(timed):
+    timed.set("timezone", "UTC")
+    timed.agent()
+    return Forms(timed).sign_in()
+
+
+def content(heddled):
+    return (heddled.root / "agents/helper.yaml").read_bytes()
+
+
+def entries(heddled):
+    return yaml.safe_load(content(heddled)).get("triggers", [])
+
+
+def editors(forms):
+    paths = re.findall(rf'href="({TAB}/[0-9a-f]{{16}})"', forms.get(TAB).text)
+    return [FilledForm(forms, forms.get(path)) for path in paths]
+
+
+def add(forms, kind, **typed):
+    return FilledForm(forms, forms.get(f"{TAB}/{kind}")).send(**{"do": "save", **typed})
+
+
+def test_each_form_writes_its_entry_and_reads_it_back(timed, forms):
+    assert "only speaks when it is spoken to" in words(forms.get(TAB))
+
+    for kind, typed, entry in FILLED_IN:
+        answer = add(forms, kind, message="Do it:\nnow", **typed)
+        assert "Saved." in words(answer)
+        assert "Not started" not in words(answer)
+        message = "message" if kind == "schedule" else "on_new"
+        assert entries(timed)[-1] == {**entry, message: "Do it:\nnow"}
+
+    unaltered = [words(form.send(do="save")) for form in editors(forms)]
+    assert ["Nothing had changed." in said for said in unaltered] == [True] * len(FILLED_IN)
+
+
+def test_a_refused_save_says_why_and_keeps_what_was_typed(timed, forms):
+    for kind, typed, reason in REFUSED:
+        answer = add(forms, kind, message="<b>Mine</b>", **typed)
+
+        assert answer.status_code == 400, typed
+        assert reason in words(answer), typed
+        assert FilledForm(forms, answer)["message"] == "<b>Mine</b>"
+    assert entries(timed) == []
+
+
+def test_a_change_touches_one_line_of_a_file_written_by_hand(timed, forms):
+    timed.write("agents/helper.yaml", BY_HAND)
+    settled(timed)
+
+    for place, typed, line in [
+        (0, {"time": "09:30"}, "+   - schedule: '30 9 * * 1-5'   # not weekends"),
+        (1, {"every": "10"}, "+     every: 10m"),
+    ]:
+        before = content(timed)
+        editors(forms)[place].send(do="save", **typed)
+        assert changed_lines(before, content(timed))[1:] == [line]
+
+
+def test_a_trigger_that_was_changed_meanwhile_is_not_overwritten(timed, forms):
+    timed.agent(triggers=[MORNING])
+    (form,) = editors(forms)
+    theirs = {**MORNING, "message": "Theirs."}
+    timed.agent(triggers=[theirs])
+
+    answer = form.send(do="save", message="Mine.")
+
+    assert (answer.status_code, entries(timed)) == (409, [theirs])
+    FilledForm(forms, answer, f"{TAB}/schedule").send(do="save")
+    assert [entry["message"] for entry in entries(timed)] == ["Theirs.", "Mine."]
+
+
+def test_the_preview_says_what_is_not_set_up(timed, forms):
+    typed = {"do": "", "ways": ["email", "slack"], "email_to": "jo@example.com"}
+
+    said = words(add(forms, "mailbox", **typed))
+    assert all(f"No {it} is set up" in said for it in ("mailbox", "mail server", "Slack address"))
+
+    timed.set("smtp_host", "mail.example.com")
+    assert "No mail server" not in words(add(forms, "mailbox", **typed))
+    assert entries(timed) == []
+
+
+def test_run_pause_resume_and_remove(timed, forms):
+    add(forms, "schedule", message="Flag anything unpaid.")
+    assert "it has not run yet" in words(forms.get(TAB))
+
+    ran = forms.submit(TAB, do="run", remove="")
+    assert "owner ran its schedule by hand" in words(ran)
+    assert f'href="{ran.url.path}"' in forms.get(TAB).text
+    assert "started by owner, with Run now" in words(forms.get("/activity"))
+
+    assert "none: paused by owner" in words(forms.submit(TAB, do="pause", remove=""))
+    assert "paused by" not in words(forms.submit(TAB, do="resume", remove=""))
+    stale = forms.hidden(TAB)
+    assert "The trigger was removed." in words(forms.submit(TAB))
+    assert b"triggers" not in content(timed)
+    assert "no longer there" in words(forms.submit(TAB, **{**stale, "remove": ""}, do="run"))
+
+
+def test_a_viewer_sees_no_control_and_no_webhook_address(timed):
+    timed.agent(triggers=[{**MORNING, "deliver_to": "https://example.com/hook/s3cret"}])
+    timed.person("vera", "viewer")
+
+    page = Forms(timed).sign_in("vera").get(TAB)
+
+    assert "the webhook at example.com" in words(page)
+    assert not re.search("s3cret|Run now|Remove", page.text)
