@@ -36,9 +36,10 @@
 #let tabulate(b) = {
   let (near, far) = if b.rtl { (right, left) } else { (left, right) }
   let sides = ("right": far, "center": center)
+  let mirrored = b.rtl // Not `b` itself: a closure hashes all it holds, once for each row.
   let cells(row) = row.cells.map(cell => table.cell(
     breakable: row.tall,
-    if b.rtl and cell.figure { text(dir: ltr, box(spans(cell.spans))) } else { spans(cell.spans) },
+    if mirrored and cell.figure { text(dir: ltr, box(spans(cell.spans))) } else { spans(cell.spans) },
   ))
   set text(b.size * 1pt - 0.5pt)
   set par(leading: 0.6em)

@@ -3,7 +3,7 @@
 from heddled.record.errors import TooLarge
 
 CHARACTERS = 2_000_000
-CELLS = 200_000
+CELLS = 100_000
 COLUMNS = 1_000
 SHEETS = 100
 CELL_CHARACTERS = 32_767  # Excel's own limit.

@@ -72,7 +72,7 @@ def test_nothing_makes_an_empty_file(name, start):
         ("a.docx", [[1] * 21], "21 columns on a page.*xlsx"),
         ("a.pdf", [[1] * 10] * 1001, "10,010 table cells"),
         ("a.xlsx", [["x" * 32_768]], "characters in one cell"),
-        ("a.xlsx", [[1] * 1000, *[[1]] * 200], "201,000 cells"),
+        ("a.xlsx", [[1] * 1000, *[[1]] * 100], "101,000 cells"),
         ("a.docx", "> " * 200 + "x", "inside each other"),
         ("a.docx", "*" * 999 + "x" + "*" * 999, "inside each other"),
     ],
