@@ -1,19 +1,30 @@
 """Every page that a link leads to, with a company's real data on it."""
 
 import pytest
+from playwright.sync_api import expect
 
-from tests.support.browser import Forms, assert_fit_for_everyone, sign_in, window
+from heddled.web.stylesheet import stylesheet
+from tests.support.browser import PHONE, Forms, assert_fit_for_everyone, sign_in, window
 from tests.support.company import run_a_month
+from tests.support.model_server import Say
 from tests.support.pages import every_page
 
-SHARES = 3
+# Each share pays for a company and a crawl, and there are two cores to run them on.
+SHARES = 2
+
+_BROKEN_FIGURES = """() => [...document.querySelectorAll(".stat__figure")].filter((figure) => {
+    figure.textContent = "€12,345,678.90";
+    const text = document.createRange();
+    text.selectNodeContents(figure);
+    const [line, ...more] = text.getClientRects();
+    return more.length || line.right > figure.parentElement.getBoundingClientRect().right;
+}).length"""
 
 
 def one_of_each(paths):
     """The two assistants' pages are the same pages, and so are the actions'."""
-    return [
-        path for path in paths if not any(name in path for name in ("payables", "issue_refund"))
-    ]
+    twins = ("/agents/payables", "/tools/issue_refund")
+    return [path for path in paths if not path.startswith(twins)]
 
 
 @pytest.mark.timeout(600)
@@ -25,9 +36,41 @@ def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, sha
 
     with window(browser, timed) as page:
         sign_in(page, "/")
+        passed = set()
         for path in paths[share::SHARES]:
             page.goto(path)
-            assert_fit_for_everyone(page)
+            assert_fit_for_everyone(page, passed)
+
+
+def test_faint_text_is_caught_among_looks_that_have_passed(page):
+    page.goto("/login")
+    passed = set()
+    assert_fit_for_everyone(page, passed)
+    assert passed
+
+    for faint in ("color: light-dark(black, #222)", "background: var(--ink-soft)", "opacity: 0.1"):
+        page.locator("label").first.evaluate("(e, css) => e.style.cssText = css", faint)
+        with pytest.raises(AssertionError, match="color-contrast"):
+            assert_fit_for_everyone(page, passed)
+
+
+def test_light_and_dark_differ_in_colours_alone():
+    """Which lets axe's other rules run in one of the two: `light-dark()` takes only colours."""
+    assert b"prefers-color-scheme" not in stylesheet().content
+
+
+def test_a_long_figure_stays_whole_and_an_arrow_has_room_on_a_phone(page, heddled, model):
+    model.script(Say("Hello."))
+    heddled.api.ask("Hello")
+    page.set_viewport_size(PHONE)
+    sign_in(page, "/")
+    expect(page.locator(".stat__figure")).to_have_count(4)
+    assert page.evaluate(_BROKEN_FIGURES) == 0
+    assert page.evaluate("() => document.documentElement.scrollWidth") == PHONE["width"]
+
+    page.goto("/activity")
+    expect(page.locator("select").first).to_have_css("appearance", "none")
+    expect(page.locator("select").first).to_have_css("padding-right", "32px")
 
 
 @pytest.mark.parametrize("role", ["viewer", "member"])

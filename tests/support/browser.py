@@ -4,9 +4,10 @@ import html
 import re
 import shutil
 from contextlib import contextmanager
+from pathlib import Path
 
 import pytest
-from axe_playwright_python.sync_playwright import Axe
+from axe_playwright_python.base import AXE_SCRIPT
 from playwright.sync_api import expect, sync_playwright
 
 from tests.support.heddled import ADMIN, PASSWORD, PATIENCE_S
@@ -26,6 +27,8 @@ _TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("bo
     .filter((e) => e === document.documentElement || getComputedStyle(e).overflowX === "auto")
     .filter((e) => e.tagName !== "TABLE" && e.scrollWidth > e.clientWidth)
     .map((e) => `${e.tagName}.${e.className}`)"""
+
+_AUDIT = (Path(__file__).parent / "accessibility.js").read_text("utf-8")
 
 
 @contextmanager
@@ -68,21 +71,27 @@ def sign_in(page, path="/agents", name=ADMIN):
     page.wait_for_url(path)
 
 
-def assert_fit_for_everyone(page):
-    """No axe violation and no sideways scroll, at both sizes, in light and in dark."""
+def assert_fit_for_everyone(page, passed=None):
+    """No axe violation and no sideways scroll, at both sizes, in light and in dark.
+
+    `passed` gathers the looks of text with enough contrast. Share one set between many pages.
+    """
+    passed = set() if passed is None else passed
     for size in (PHONE, DESK):
         page.set_viewport_size(size)
         too_wide = page.evaluate(_TOO_WIDE)
         assert too_wide == [], f"{page.url} at {size}: {too_wide}"
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-            assert_accessible(page)
+            passed |= assert_accessible(page, passed, everything=scheme == "light")
 
 
-def assert_accessible(page):
-    violations = Axe().run(page).response["violations"]
-    found = [(each["id"], [node["html"] for node in each["nodes"]]) for each in violations]
-    assert found == [], f"{page.url}: {found}"
+def assert_accessible(page, passed=(), everything=True):
+    if not page.evaluate("() => 'axe' in window"):
+        page.evaluate(AXE_SCRIPT)
+    audit = page.evaluate(_AUDIT, {"everything": everything, "passed": list(passed)})
+    assert audit["found"] == [], f"{page.url}: {audit['found']}"
+    return set(audit["passed"])
 
 
 class Forms:
