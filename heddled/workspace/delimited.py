@@ -43,9 +43,21 @@ def rows_in(text: str, name: str) -> Iterator[list[str]]:
         ) from error
 
 
+def exported_text(content: bytes) -> str:
+    """As `decode`, but exports from fixed-width fields may pad their values with zero bytes."""
+    try:
+        return decode(content)
+    except UnicodeDecodeError:
+        if b"\n" not in content or re.search(
+            rb"[\x01-\x08\x0e-\x19]|\A(\xff\xfe|\xfe\xff)", content
+        ):
+            raise
+        return decode(content.replace(b"\0", b""))
+
+
 def _text(content: bytes, name: str) -> str:
     try:
-        text = decode(content)
+        text = exported_text(content)
     except UnicodeDecodeError:
         text = "\0"
     if "\0" in text or text.startswith("%PDF"):

@@ -113,7 +113,8 @@ class _Page:
                 row.append(above.pop((len(rows), len(row))))
             rows.append(row)
         captions = [self.element(c, depth + 1, legible) for c in table.iterchildren("caption")]
-        return _GAP + "".join(captions) + "\n".join(table_lines(rows)) + _GAP
+        lines = "\n".join(table_lines(rows)).replace(" ", _SPACE)
+        return _GAP + "".join(captions) + lines + _GAP
 
     def _rows(
         self, group: Element, depth: int, legible: bool

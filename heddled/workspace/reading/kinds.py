@@ -3,7 +3,7 @@
 import re
 from pathlib import PurePosixPath
 
-from heddled.definitions.decoding import decode
+from heddled.workspace.delimited import exported_text
 
 _ZIP = b"PK\x03\x04"
 _OLD_OFFICE = b"\xd0\xcf\x11\xe0"
@@ -98,7 +98,7 @@ def _start_as_text(head: bytes) -> str | None:
     else:
         for spare in (0, 2):  # The cut may fall inside a character.
             try:
-                text = decode(head[: len(head) - spare])
+                text = exported_text(head[: len(head) - spare])
                 break
             except UnicodeDecodeError:
                 continue

@@ -23,7 +23,7 @@ _ALIASES = {"windows-874": "cp874", "iso-8859-8-i": "iso-8859-8", "x-sjis": "cp9
 _LONGEST_NAME_BYTES = 150
 
 
-class Lenient(Compat32):  # type: ignore[type-arg]
+class Lenient(Compat32):
     """The modern policy raises on headers that mail programs show without complaint."""
 
     def header_fetch_parse(self, name: str, value: str) -> str:

@@ -2,30 +2,16 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import pairwise
-from statistics import median
 
 from heddled.workspace.reading.markup import table_lines
+from heddled.workspace.reading.pdf_lines import Line, Span, flows_of, lines_of, near, phrases_of
 
 # Distances are in line heights.
-_WORD_GAP = 0.65
-_PARAGRAPH_GAP = 1.7
+_PARAGRAPH_GAP = 1.55
 _TABLE_GAP = 3.5
-_COLUMN_LINES = 5
-_LIST_MARK = re.compile(r"[•◦▪‣●○·*–-]|\(?(\d{1,2}|[a-z]|[ivx]{1,4})[.)]")
 
-
-@dataclass(slots=True)
-class Span:
-    text: str
-    left: float
-    right: float
-    middle: float  # from the foot of the page
-    height: float
-
-
-Line = list[Span]
 Band = tuple[float, float]  # a table's column, from left to right
 
 
@@ -35,11 +21,12 @@ class Layout:
         self._columns: list[Band] = []
 
     def text_of(self, words: dict[int, list[Span]], fields: Iterable[Span]) -> str:
-        by_turn = {turn: list(_flows(_phrases(spans))) for turn, spans in words.items()}
-        by_turn.setdefault(0, [[]])[-1].extend(fields)
+        by_turn = {turn: list(flows_of(phrases_of(spans))) for turn, spans in words.items()}
+        for field in fields:
+            _place(field, by_turn.setdefault(0, [[]]))
         turns = sorted(by_turn, key=lambda turn: -len(words.get(turn, ())))
         flows = (flow for turn in turns for flow in by_turn[turn])
-        text = "\n\n".join("\n".join(self._written(_lines(flow))) for flow in flows)
+        text = "\n\n".join("\n".join(self._written(lines_of(flow))) for flow in flows)
         text = re.sub(r"\n{3,}", "\n\n", text).strip()
         return text and text + "\n"
 
@@ -50,9 +37,8 @@ class Layout:
             if bands:
                 yield from ["", *self._table(lines[at:end], bands), ""]
             else:
-                yield "\n" * (at > 0 and _drop(lines[at - 1], lines[at]) > _PARAGRAPH_GAP) + (
-                    "   ".join(span.text for span in lines[at])
-                )
+                apart = at > 0 and _drop(lines[at - 1], lines[at]) > _PARAGRAPH_GAP
+                yield "\n" * apart + _plain(lines[at])
             at = end
 
     def _table(self, lines: list[Line], bands: list[Band]) -> list[str]:
@@ -69,54 +55,20 @@ class Layout:
         return table_lines(rows)
 
 
-def _phrases(words: list[Span]) -> list[Span]:
-    phrases: list[Span] = []
-    for word in words:
-        last = phrases[-1] if phrases else None
-        if last and _level(last, word) and _continues(last, word):
-            last.text += " " + word.text
-            last.left, last.right = min(last.left, word.left), max(last.right, word.right)
-        else:
-            phrases.append(replace(word))
-    return phrases
+def _place(field: Span, flows: list[list[Span]]) -> None:
+    """On the line of its label, which a box seldom sits exactly level with."""
+    beside = [(flow, span) for flow in flows for span in flow if _rise(span, field) < 1]
+    flow, label = min(beside, key=lambda pair: _rise(pair[1], field), default=(flows[-1], field))
+    flow.append(replace(field, middle=label.middle))
 
 
-def _level(one: Span, other: Span) -> bool:
-    return abs(one.middle - other.middle) < min(one.height, other.height) / 2
+def _rise(span: Span, field: Span) -> float:
+    return abs(span.middle - field.middle) / field.height
 
 
-def _continues(phrase: Span, word: Span) -> bool:
-    gap = max(word.left - phrase.right, phrase.left - word.right) / word.height
-    return gap < (2 if _LIST_MARK.fullmatch(phrase.text) else _WORD_GAP)
-
-
-def _flows(phrases: list[Span]) -> Iterator[list[Span]]:
-    """Splits where one column of running text ends and the next begins, higher up."""
-    start = 0
-    for at, (last, first) in enumerate(pairwise(phrases), start=1):
-        rise = (first.middle - last.middle) / last.height
-        if rise >= _COLUMN_LINES - 1 and first.left >= last.right:
-            before = phrases[max(at - _COLUMN_LINES * 2, start) : at]
-            if _is_prose(before) and _is_prose(phrases[at : at + _COLUMN_LINES * 2]):
-                yield phrases[start:at]
-                start = at
-    yield phrases[start:]
-
-
-def _is_prose(phrases: list[Span]) -> bool:
-    climbs = any(below.middle - above.middle > above.height for above, below in pairwise(phrases))
-    lengths = [sum(len(span.text) for span in line) for line in _lines(phrases)]
-    return not climbs and len(lengths) > 1 and median(lengths) >= 22
-
-
-def _lines(phrases: list[Span]) -> list[Line]:
-    lines: list[Line] = []
-    for phrase in sorted(phrases, key=lambda phrase: -phrase.middle):
-        if lines and _level(lines[-1][0], phrase):
-            lines[-1].append(phrase)
-        else:
-            lines.append([phrase])
-    return [sorted(line, key=lambda span: span.left) for line in lines]
+def _plain(line: Line) -> str:
+    rest = ((" " if near(one, other) else "   ") + other.text for one, other in pairwise(line))
+    return line[0].text + "".join(rest)
 
 
 def _drop(above: Line, below: Line) -> float:
@@ -128,14 +80,18 @@ def _table_at(lines: list[Line], start: int) -> tuple[int, list[Band]]:
     bands, end, full_rows = _extents(lines[start]), start + 1, 1
     if len(bands) < 2:
         return end, []
+    # Headings may run over a few lines. A sentence that a change of font divides is no heading.
+    patience = 1 if all(near(one, other) for one, other in pairwise(lines[start])) else 3
     for at in range(start + 1, len(lines)):
+        if full_rows == 1 and at - start > patience:
+            break
         own, drop = _extents(lines[at]), _drop(lines[at - 1], lines[at])
         wider = _joined(bands, own)
         if drop > _TABLE_GAP or not (_fits(wider, bands) and _fits(wider, own)):
             break
         if len(own) > 1:
             bands, end, full_rows = wider, at + 1, full_rows + 1
-        elif end == at and drop < 1.2 and len(wider) == len(bands):  # A cell's second line.
+        elif end == at and drop < 1.3 and len(wider) == len(bands):  # A cell's second line.
             bands, end = wider, at + 1
         else:
             bands = wider if len(wider) == len(bands) else bands

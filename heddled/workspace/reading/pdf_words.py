@@ -10,7 +10,7 @@ from typing import Any
 
 from pypdfium2 import raw
 
-from heddled.workspace.reading.pdf_layout import Span
+from heddled.workspace.reading.pdf_lines import Span
 
 # PDFium marks a hyphen at the end of a line, and leaves the line's end out.
 _WORD = re.compile(r"[^\s\x02\ufffe]+[\x02\ufffe]?")
@@ -23,28 +23,51 @@ _TICKED = (raw.FPDF_FORMFIELD_CHECKBOX, raw.FPDF_FORMFIELD_RADIOBUTTON)
 _NOT_COMMENTS = (raw.FPDF_ANNOT_LINK, raw.FPDF_ANNOT_POPUP)
 _UNSEEN = raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW
 _LINE_HEIGHT = 12
+_BLEED = 10  # How far off the page a word may begin, in points.
 
 
 def words_on(page: Any) -> dict[int, list[Span]]:
     """In the order in which they were drawn, by how many quarter turns the reader must make."""
     found: dict[int, list[Span]] = {}
-    edge_left, edge_bottom, edge_right, edge_top = page.get_bbox()
+    left, bottom, right, top = page.get_bbox()
     with closing(page.get_textpage()) as text_page:
-        handle, first, last = text_page.raw, raw.FS_RECTF(), raw.FS_RECTF()
+        handle, x, y = text_page.raw, ctypes.c_double(), ctypes.c_double()
         codes = (raw.FPDFText_GetUnicode(handle, at) for at in range(text_page.count_chars()))
         for word in _WORD.finditer("".join(chr(min(code, 0x10FFFF)) for code in codes)):
-            raw.FPDFText_GetLooseCharBox(handle, word.start(), first)
-            raw.FPDFText_GetLooseCharBox(handle, word.end() - 1, last)
-            left, right = min(first.left, last.left), max(first.right, last.right)
-            bottom, top = min(first.bottom, last.bottom), max(first.top, last.top)
-            if right < edge_left or left > edge_right or top < edge_bottom or bottom > edge_top:
-                continue
-            turns = round(raw.FPDFText_GetCharAngle(handle, word.start()) / math.pi * 2) % 4
-            for _ in range(turns):
-                left, bottom, right, top = -top, left, -bottom, right
-            span = Span(_spelled(word[0]), left, right, (top + bottom) / 2, max(top - bottom, 1))
-            found.setdefault(turns, []).append(span)
+            raw.FPDFText_GetCharOrigin(handle, word.start(), x, y)
+            if left - _BLEED < x.value < right and bottom - _BLEED < y.value < top:
+                turns, span = _placed(handle, word, x.value, y.value)
+                found.setdefault(turns, []).append(span)
     return found
+
+
+def _placed(handle: Any, word: re.Match[str], x: float, y: float) -> tuple[int, Span]:
+    """The height goes by the font's size, since a word's own box depends on its letters."""
+    first, last, matrix = raw.FS_RECTF(), raw.FS_RECTF(), raw.FS_MATRIX()
+    raw.FPDFText_GetLooseCharBox(handle, word.start(), first)
+    raw.FPDFText_GetLooseCharBox(handle, word.end() - 1, last)
+    raw.FPDFText_GetMatrix(handle, word.start(), matrix)
+    left, right = min(first.left, last.left), max(first.right, last.right)
+    bottom, top = min(first.bottom, last.bottom), max(first.top, last.top)
+    turns = round(math.atan2(-matrix.b, matrix.a) / math.pi * 2) % 4
+    for _ in range(turns):
+        left, bottom, right, top, x, y = -top, left, -bottom, right, -y, x
+    size = abs(raw.FPDFText_GetFontSize(handle, word.start())) * math.hypot(matrix.c, matrix.d)
+    size = max(size, top - bottom if size < 2 else 0, 1)  # A drawn font has a scale of its own.
+    typed = raw.FPDFText_IsGenerated(handle, word.start() - 1) == 0
+    text = word[0] if turns else _with_raised(handle, word, y + size * 0.2)
+    return turns, Span(_spelled(text), left, right, y + size * 0.3, size * 1.15, typed)
+
+
+def _with_raised(handle: Any, word: re.Match[str], above: float) -> str:
+    """Or 120 with a footnote's 1 would read as 1201."""
+    x, y, at = ctypes.c_double(), ctypes.c_double(), len(word[0])
+    while at > 1 and word[0][at - 1].isdigit():
+        raw.FPDFText_GetCharOrigin(handle, word.start() + at - 1, x, y)
+        if y.value < above:
+            break
+        at -= 1
+    return word[0] if at == len(word[0]) else f"{word[0][:at]}^{word[0][at:]}"
 
 
 def filled_in(document: Any, page: Any) -> Iterator[Span]:

@@ -1,18 +1,20 @@
 """Files that are text already."""
 
 import json
+import re
 from collections import deque
 
-from heddled.definitions.decoding import decode
 from heddled.record.errors import BadInput
-from heddled.workspace.delimited import rows_in
+from heddled.workspace.delimited import exported_text, rows_in
 from heddled.workspace.reading.parts import Note, Pieces
 from heddled.workspace.reading.sheets import table_pieces
+
+_ESCAPES = re.compile(r"\\\\|(?:\\u(?!00[0-7])[0-9a-fA-F]{4})+")
 
 
 def plain_pieces(content: bytes, name: str, kind: str) -> Pieces:
     try:
-        text = decode(content)
+        text = exported_text(content)
     except UnicodeDecodeError:
         raise BadInput(f"{name} is not text, or it is damaged.") from None
     if kind == "HTML":
@@ -42,4 +44,10 @@ def _json(text: str, name: str) -> Pieces:
             yield Note(f"{name} is not valid JSON at line {error.lineno}.", every_part=True)
     except RecursionError:
         yield Note(f"{name} nests too deeply to check that it is valid JSON.", every_part=True)
-    yield text
+    yield _ESCAPES.sub(_letters, text)
+
+
+def _letters(escapes: re.Match[str]) -> str:
+    """`J\\u00f6rg` is easier to read, and to find, as `Jörg`."""
+    letters = json.loads(f'"{escapes[0]}"')
+    return escapes[0] if letters.isascii() or not letters.isprintable() else str(letters)

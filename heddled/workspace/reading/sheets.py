@@ -34,7 +34,8 @@ def table_pieces(rows: Iterable[list[str]], called: str) -> Pieces:
         return
     start, width = headings_row(top), max(map(len, top))
     for row in top[:start]:
-        yield " | ".join(filter(None, row)) + "\n"
+        filled = list(filter(None, row))  # Several may be headings over groups of columns.
+        yield (row_line(row) if len(filled) > 1 else "".join(filled)) + "\n"
     headings = row_line(top[start] + [""] * (width - len(top[start])))
     yield "\n" * bool(start and top[start - 1]) + f"{headings}\n{row_line(['---'] * width)}\n"
     yield Bearings(f"This part continues {called}, which begins {headings[:_LONGEST_HEADINGS]}")

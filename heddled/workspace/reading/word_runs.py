@@ -98,7 +98,7 @@ class Runs:
             self.floating += boxes
             return ""
         if drawing.tag == "object":
-            return "[embedded file]"
+            return "[embedded object]"
         if (art := drawing.find(".//textpath[@string]")) is not None:
             return art.attrib["string"]
         kinds = {element.tag for element in drawing.iter()}
