@@ -238,7 +238,7 @@ def test_a_file_that_forms_cannot_edit_is_read_only(heddled, forms):
 
 def test_an_action_is_removed_with_its_rules_and_found_again_by_search(heddled, forms, file):
     page = forms.get("/agents/helper/actions")
-    assert "so they go with it: “Pay” waits for approval." in words(page)
+    assert "These rules go with it “Pay” waits for approval." in words(page)
     assert "and its rule with it" in words(FilledForm(forms, page).send())
     assert (agent(heddled).tools, [r.tool for r in agent(heddled).policies]) == (("look",), ["*"])
     assert b"- look  # reads" in file.read_bytes()
