@@ -1,36 +1,70 @@
-"""Triggers with a past, for the pages and the command that tell of them."""
+"""Driving triggers on a clock that stands still."""
 
+import time
+from datetime import datetime
+
+from heddled.store import triggers
 from heddled.triggers.roster import bring_up_to_date
-from heddled.triggers.standing import every_standing
+from tests.support.heddled import ENDED, PATIENCE_S
 
 
-def settled(heddled):
-    heddled.run(bring_up_to_date(heddled.services.engine))
+def moment(text):
+    return round(datetime.fromisoformat(text).timestamp() * 1000)
 
 
-def standings(heddled):
-    return heddled.run(every_standing(heddled.services.engine))
+class Unattended:
+    def __init__(self, heddled):
+        self.heddled = heddled
+
+    def give(self, *entries, **agent):
+        """Writes `helper` with these triggers, and returns once each has had its first look."""
+        self.heddled.agent(triggers=list(entries), **agent)
+        self.notice()
+
+    def notice(self):
+        self.heddled.run(bring_up_to_date(self.heddled.services.engine))
+        self.later(0)
+
+    def later(self, seconds):
+        """Moves the clock, and returns once no trigger is due."""
+        self.heddled.clock.advance(seconds)
+        deadline = time.monotonic() + PATIENCE_S
+        while self._read(_any_due, self.heddled.clock.now()):
+            assert time.monotonic() < deadline, "A trigger stayed due."
+            self.heddled.skip(0)
+            self.heddled.api.get("/api/health")
+
+    def go_to(self, text):
+        self.later((moment(text) - self.heddled.clock.now()) / 1000)
+
+    def rows(self):
+        return [row for row in self._read(triggers.every) if not row.removed_at]
+
+    def runs(self):
+        """Oldest first."""
+        return self._read(triggers.runs, [row.id for row in self.rows()], 1000)[::-1]
+
+    def outcomes(self):
+        return [run.outcome for run in self.runs()]
+
+    def sessions(self):
+        """Oldest first, each at rest or waiting."""
+        listed = self.heddled.api.get("/api/sessions?limit=1000").json()[::-1]
+        for session in listed:
+            if session["status"] not in (*ENDED, "waiting-approval"):
+                frames = self.heddled.api.frames(session["id"])
+                next(f for f in frames if f["event"] in ("turn.completed", "turn.waiting"))
+                frames.close()
+        return self.heddled.api.get("/api/sessions?limit=1000").json()[::-1]
+
+    def messages(self):
+        api = self.heddled.api
+        return [api.payloads(s["id"], "message.received")[0]["text"] for s in self.sessions()]
+
+    def _read(self, query, *arguments):
+        return self.heddled.run(self.heddled.services.store.read(query, *arguments))
 
 
-def watcher(path, on_new="Check this invoice against its order.", **config):
-    config = {"path": path, "settle": "1s", **config}
-    return {"poll": "folder", "every": "1m", "on_new": on_new, "config": config}
-
-
-def run_a_night_shift(heddled):
-    """Needs a `FakeClock`. A schedule that ran late, a watcher with a find, and one that fails."""
-    morning = {
-        "schedule": "0 8 * * *",
-        "timezone": "Europe/Amsterdam",
-        "message": "Sum up yesterday’s invoices, and flag anything unpaid.",
-    }
-    scans = watcher("work/scans", pattern="*.txt", existing=True)
-    unmounted = watcher(str(heddled.root.parent / "unmounted")) | {"deliver_to": "slack"}
-    heddled.write("work/scans/F-2240.txt", "Invoice F-2240\nExample Paper\nTotal €312.40")
-    heddled.agent("night_clerk", triggers=[morning, scans, unmounted])
-    settled(heddled)
-    heddled.skip(2 * 86_400)
-    heddled.skip_until(lambda: all(each.runs for each in standings(heddled)), 1)
-    for each in standings(heddled):
-        if each.row.session_id:
-            heddled.api.wait_for(each.row.session_id, "turn.completed")
+def _any_due(conn, now):
+    due = "SELECT count(*) FROM jobs WHERE kind = 'trigger' AND run_at <= ?"
+    return conn.exec_driver_sql(due, (now,)).scalar()
