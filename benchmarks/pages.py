@@ -31,6 +31,8 @@ MONTH_MS = 30 * 86_400_000
 
 SEARCHES = ("F-2231", "F-77777", "pay", "pay+example+paper", "nowhere")
 FILTERS = ("status=error", "agent=billing_support", "channel=cli", "unsure=yes", "period=30")
+# A viewer's lists leave out other people's chats.
+NARROWED = ("/", "/activity", "/activity?q=pay", "/approvals")
 
 
 def multiply(database, now):
@@ -71,12 +73,14 @@ def multiply(database, now):
 
 
 def time_page(browser, path):
-    times = []
+    """Medians in ms: on the clock, and of CPU in server and client, which a busy machine spares."""
+    times, cpu = [], []
     for _ in range(5):
-        began = time.perf_counter()
+        began, spent = time.perf_counter(), time.process_time()
         response = browser.get(path).raise_for_status()
         times.append((time.perf_counter() - began) * 1000)
-    return statistics.median(times), len(response.content) // 1000
+        cpu.append((time.process_time() - spent) * 1000)
+    return statistics.median(times), statistics.median(cpu), len(response.content) // 1000
 
 
 def main():
@@ -103,9 +107,13 @@ def main():
             *(f"/activity?{query}" for query in (*FILTERS, *(f"q={q}" for q in SEARCHES))),
             *(f"/activity/{long}", f"/activity/{long}/steps", "/spending?days=90"),
         ]
-        results = sorted((*time_page(browser, path), path) for path in dict.fromkeys(paths))
-    for ms, size, path in results:
-        print(f"{ms:7.1f} ms {size:5} kB  {path}")
+        results = [(*time_page(browser, path), path) for path in dict.fromkeys(paths)]
+        heddled.person("vera", "viewer")
+        viewer = Forms(heddled).sign_in("vera")
+        results += [(*time_page(viewer, path), f"{path} as a viewer") for path in NARROWED]
+    results.sort()
+    for ms, cpu, size, path in results:
+        print(f"{ms:7.1f} ms {cpu:7.1f} ms of CPU {size:5} kB  {path}")
     print(f"{len(results)} pages, median {statistics.median(row[0] for row in results):.0f} ms")
     return results[-1][0] < TARGET_MS
 

@@ -76,7 +76,7 @@ def test_no_page_or_export_shows_a_hidden_value_even_to_whoever_asked(heddled, f
     session, page = begun(heddled, f"Pay {IBAN}")
     forms, [request] = Forms(heddled).sign_in(), heddled.api.approvals()
     waiting = forms.get(page).text
-    assert f'href="/approvals#{request["id"]}"' in waiting
+    assert f'href="/approvals?request={request["id"]}"' in waiting
     heddled.person("anna", "member").decide(request).raise_for_status()
     heddled.api.wait_for(session, "turn.completed")
 

@@ -247,7 +247,8 @@ def test_only_a_named_approver_gets_buttons_and_real_values(heddled, asking):
 
     theirs, others = anna.get("/approvals"), bo.get("/approvals")
     assert f"Invoice {IBAN}" in words(theirs)
-    assert "Pay hidden IBAN" in words(theirs)
+    assert f"Pay {IBAN}" in words(theirs), "to compare the call with what was asked for"
+    assert "Pay hidden IBAN" in words(others)
     assert "Only anna can decide this." in words(others)
     refused = decide(bo, notice, **APPROVE)
     assert refused.status_code == 403
@@ -275,10 +276,10 @@ def test_a_notice_that_is_not_getting_through_shows_in_the_list_only(heddled, as
     assert "has not reached" not in words(forms.get(notice["approve_url"]))
 
 
-def test_the_list_pages_past_fifty_and_can_bring_any_request_to_the_top(heddled, asking, model):
-    model.script(Use(*(pay(amount) for amount in range(1, 27))))
+def test_the_list_pages_past_twenty_and_can_bring_any_request_to_the_top(heddled, asking, model):
+    model.script(Use(*(pay(amount) for amount in range(1, 12))))
     heddled.api.ask("Pay these.")
-    model.script(Use(*(pay(amount) for amount in range(27, 53))))
+    model.script(Use(*(pay(amount) for amount in range(12, 23))))
     heddled.api.ask("And these.")
     ids, forms = asking.waiting(), Forms(heddled).sign_in()
 
@@ -286,9 +287,9 @@ def test_the_list_pages_past_fifty_and_can_bring_any_request_to_the_top(heddled,
         return re.findall(r'<article class="request" id="(\w+)"', response.text)
 
     first = forms.get("/approvals")
-    assert "52 requests are waiting" in words(first)
+    assert "22 requests are waiting" in words(first)
     second = forms.get(re.search(r'href="(/approvals\?past=\w+)"', first.text)[1])
-    assert (shown(first), shown(second)) == (ids[:50], ids[50:])
+    assert (shown(first), shown(second)) == (ids[:20], ids[20:])
     assert shown(forms.get(f"/approvals?request={ids[-1]}"))[0] == ids[-1]
     assert "does not exist" in words(forms.get("/approvals?request=a_%00"))
 

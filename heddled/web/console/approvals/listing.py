@@ -25,7 +25,7 @@ from heddled.web.rendering import Page, fragment, from_script, page, redirect, r
 from heddled.web.sse import event_stream, frame
 from heddled.web.visit import Visit
 
-PAGE_SIZE = 50
+PAGE_SIZE = 20
 _PIECES = "approvals/pieces.html"
 _POLL_S = 0.4
 # Totals move without the list changing: just after a decision, and when no approval was needed.
