@@ -151,7 +151,7 @@ def test_under_named_approvers_only_their_own_links_decide(heddled, far, hook, m
     sent = links(mail, 2)
 
     assert sent.keys() == {"ann@example.com", "bo@example.com"}
-    assert "/approvals#" in hook.wait_for(1)[0].json["approve_url"]
+    assert "/approvals?request=a_" in hook.wait_for(1)[0].json["approve_url"]
     heddled.run(accounts.suspend("bo"))
     assert press(heddled, sent["bo@example.com"]).status_code == 404
     press(heddled, sent["ann@example.com"])
@@ -165,7 +165,7 @@ def test_whoever_asked_is_mailed_no_link_that_decides(heddled, far, mail):
 
     heddled.api.ask(order(pay()))
 
-    assert "/approvals#" in links(mail, 1)["owner@example.com"]
+    assert "/approvals?request=a_" in links(mail, 1)["owner@example.com"]
 
 
 def test_a_rule_chooses_the_way_and_one_that_is_not_set_up_says_so(timed, far, hook):

@@ -47,7 +47,7 @@ def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
     settings, session = engine.vault.load(conn), sessions.get(conn, row.session_id)
     request = Requests(log.read(conn, row.session_id, row.seq - 1)).by_id[row.id]
     token = link_token(engine.vault.key, notice.id)
-    path = f"approve/{token}" if notice.link_hash else f"approvals#{row.id}"
+    path = f"approve/{token}" if notice.link_hash else f"approvals?request={row.id}"
     content = ApprovalNotice(
         id=notice.id,
         approval_id=row.id,
