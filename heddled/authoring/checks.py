@@ -3,15 +3,17 @@
 import difflib
 from collections.abc import Collection, Iterator
 
+from heddled.authoring.folders import workspace_fault
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.decoding import decode
+from heddled.definitions.home import Home
 from heddled.definitions.problems import Problem
 from heddled.definitions.values import Lookup, Version
 from heddled.models.services import SERVICES
 from heddled.tools.lookup import check_file
 
 
-def every_problem(catalogue: Catalogue, callers: Collection[str] = ()) -> list[Problem]:
+def every_problem(home: Home, catalogue: Catalogue, callers: Collection[str] = ()) -> list[Problem]:
     """`callers` are the names of the people and keys, if there are any yet."""
     problems = list(catalogue.check())
     for entry in catalogue.tools():
@@ -21,7 +23,15 @@ def every_problem(catalogue: Catalogue, callers: Collection[str] = ()) -> list[P
     for agent in catalogue.agents():
         if agent.version:
             problems += _doubts(agent.version, agent.file, callers)
+            problems += _about_its_workspace(home, agent.version, agent.file)
     return problems
+
+
+def _about_its_workspace(home: Home, version: Version, path: str) -> Iterator[Problem]:
+    if version.agent.workspace and (fault := workspace_fault(home, version.agent.workspace)):
+        text = next(decode(file.content) for file in version.files if file.path == path)
+        line = f"\n{text}".partition("\nworkspace")[0].count("\n") + 1
+        yield Problem(path, line, fault[0], "", warning=fault[1])
 
 
 def _doubts(version: Version, path: str, callers: Collection[str]) -> Iterator[Problem]:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+from heddled.authoring.folders import outside_the_home
 from heddled.authoring.plans import Deed
 from heddled.authoring.references import mcp_commands
 from heddled.authoring.rule_changes import rule_changes
@@ -23,6 +24,10 @@ from heddled.tools.lookup import check_file
 NO_CODE = (
     "Only an admin can add or change {}, because it runs with Heddled's own rights. "
     "An admin can open this to members with the setting members_write_code."
+)
+NO_FOLDER = (
+    "Only an admin can give an assistant a folder outside Heddled's home, because it is read and "
+    "written with Heddled's own rights. Choose a folder under work/, or ask an admin."
 )
 
 
@@ -62,6 +67,14 @@ class Review:
         known = mcp_commands(subject.document(old))
         if any(command not in known for command in mcp_commands(subject.document(new))):
             raise Forbidden(NO_CODE.format("an MCP server's command"))
+        if self._outside(self.after, subject) - self._outside(self.before, subject):
+            raise Forbidden(NO_FOLDER)
+
+    def _outside(self, reader: Reader, subject: Subject) -> set[Path]:
+        known = subject.kind == "agent" and subject.place(reader.source)
+        return outside_the_home(
+            self.desk.root, reader.load_agent(subject.name).value if known else None
+        )
 
     def check_sound(self, subject: Subject) -> None:
         """What was already wrong with something that an agent mounts does not hold it up."""

@@ -72,7 +72,7 @@ def check(as_json: bool) -> None:
     home = find_home()
     catalogue = Catalogue(home)
     accounts = with_heddled(lambda s: s.accounts.every()) if home.database.exists() else []
-    problems = every_problem(catalogue, [account.name for account in accounts])
+    problems = every_problem(home, catalogue, [account.name for account in accounts])
     errors = sum(not problem.warning for problem in problems)
     if as_json:
         fields = ("file", "line", "message", "fix", "warning")

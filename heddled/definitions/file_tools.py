@@ -39,12 +39,15 @@ _DESCRIPTIONS = {
 }
 
 
+def watched_by(agent: Agent) -> tuple[str, ...]:
+    watchers = (each for each in agent.triggers if isinstance(each, Watcher))
+    return tuple(each.config["path"] for each in watchers if "path" in each.config)
+
+
 def file_tools(agent: Agent) -> dict[str, Tool]:
     if agent.workspace is None:
         return {}
-    watchers = (each for each in agent.triggers if isinstance(each, Watcher))
-    watched = tuple(each.config["path"] for each in watchers if "path" in each.config)
-    config = Files(agent.name, agent.workspace, watched)
+    config = Files(agent.name, agent.workspace, watched_by(agent))
     return {
         name: Tool(
             name,

@@ -17,6 +17,7 @@ LONGEST_VALUE = 400
 _EURO_SUFFIX = re.compile(r"[_ -](in[_ -])?eur(os?)?$", re.IGNORECASE)
 _AMOUNT = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z][a-z])")
+_SIZES = ((10**9, "GB"), (10**6, "MB"), (1000, "kB"))
 _INITIALS = frozenset({"api", "bsn", "crm", "hr", "iban", "id", "pdf", "sku", "url", "vat"})
 
 
@@ -34,6 +35,13 @@ def in_words(name: str) -> str:
 
 def full_stop(text: str) -> str:
     return text if text.endswith((".", "!", "?", "…")) else f"{text}."
+
+
+def file_size(size: int) -> str:
+    if size < 1000:
+        return "1 byte" if size == 1 else f"{size} bytes"
+    unit, name = next(each for each in _SIZES if size >= each[0] * 0.9995)
+    return f"{size / unit:,.{int(size < 10 * unit)}f} {name}"
 
 
 def is_in_euros(name: str) -> bool:

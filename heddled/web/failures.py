@@ -25,7 +25,6 @@ _STATUSES = (
 _FRAMEWORK = {
     404: "There is nothing at this address.",
     405: "This address does not take that kind of request.",
-    413: "The request is larger than the limit of 10 MB.",
 }
 
 
@@ -68,6 +67,9 @@ def _not_taken(
 def _in_words(request: Visit, error: Exception) -> tuple[int, str]:
     if isinstance(error, errors.HeddledError):
         return status_of(error), str(error)
+    if isinstance(error, HTTPException) and error.status_code == 413:
+        most = request.route_handler.resolve_request_max_body_size() or 0
+        return 413, f"The request is larger than the limit of {most // 10**6} MB."
     if isinstance(error, HTTPException) and error.status_code < 500:
         fallback = f"The request could not be read: {error.detail}."
         return error.status_code, _FRAMEWORK.get(error.status_code, fallback)

@@ -12,7 +12,7 @@ from litestar import MediaType, Response
 from litestar.response import Redirect
 
 from heddled.policies.words import channel_in_words
-from heddled.record.labels import in_words, input_label
+from heddled.record.labels import file_size, in_words, input_label
 from heddled.record.money import format_euros
 from heddled.store import approvals
 from heddled.web.exact_text import chips, exact
@@ -115,6 +115,6 @@ def _templates() -> Environment:
     )
     environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
     environment.filters.update(euros=format_euros, way_in=channel_in_words)
-    environment.filters.update(pairs=_pairs, input_label=input_label)
+    environment.filters.update(pairs=_pairs, input_label=input_label, file_size=file_size)
     environment.globals.update(stylesheet_version=stylesheet().version)
     return environment

@@ -11,6 +11,7 @@ from heddled.definitions.problems import quoted
 from heddled.record.errors import BadInput, Conflict, HeddledError, NotFound, TooLarge
 from heddled.workspace.directory import NotOrdinary
 from heddled.workspace.paths import shown
+from heddled.workspace.roots import UnusableFolder
 
 MAX_BYTES = 50 * 10**6
 
@@ -42,7 +43,7 @@ def explained(path: str) -> Iterator[None]:
 def no_folder(root: Path, error: OSError) -> HeddledError:
     missing = isinstance(error, FileNotFoundError)
     why = "does not exist" if missing else f"cannot be opened ({error.strerror or 'it is a link'})"
-    return Conflict(
+    return UnusableFolder(
         f"The assistant's folder {root} {why}. Check that its disk is connected, "
         "or correct 'workspace' in the assistant's file."
     )
@@ -56,7 +57,7 @@ def _in_words(error: OSError, it: str) -> HeddledError:
     if isinstance(error, IsADirectoryError):
         return BadInput(f"{it} is a folder, not a file.")
     if isinstance(error, NotADirectoryError):
-        return BadInput(f"{it} treats something as a folder that is not one.")
+        return BadInput(f"{it} is a file and not a folder, or has a file where a folder should be.")
     if isinstance(error, PermissionError) or error.errno == errno.EROFS:
         return Conflict(f"{it} is read-only, open in another program, or closed to Heddled's user.")
     if error.errno == errno.ENOTEMPTY:

@@ -79,8 +79,12 @@ class Workspace:
         return Entry(shown(*parts), False, status)
 
     def add(self, path: str, content: bytes) -> str:
-        """Never replaces: the same bytes get the same path, and others "name (2).ext"."""
-        above, name = self._unfollowed(path)
+        """Never replaces: the same bytes get the same path, and others "name (2).ext".
+
+        The file's name may be anyone's choice, so it is made safe rather than refused.
+        """
+        place, slash, name = path.rpartition("/")
+        above, name = locate(self.root, place + slash), safe_name(name)
         check_size(path, len(content))
         with (
             self._top(path) as top,

@@ -42,7 +42,10 @@ def locate(root: Path, path: str) -> Parts:
     place = root
     for name in split(path):
         place /= _as_on_disk(place, name)
-    real = Path(os.path.realpath(place))
+    try:
+        real = Path(os.path.realpath(place))
+    except OSError:  # a link went while it was being followed
+        real = place
     if not real.is_relative_to(root) or any(map(is_hidden, real.relative_to(root).parts)):
         raise BadInput(f"{quoted(path)} is a link that leads outside the assistant's folder.")
     return real.relative_to(root).parts

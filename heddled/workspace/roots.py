@@ -15,19 +15,23 @@ _IN_THE_HOME = (*(name for name in FOLDERS if name != "work"), "scripts", ".git"
 _OF_THE_SYSTEM = ("/proc", "/sys", "/dev") if os.name == "posix" else ()
 
 
+class UnusableFolder(BadInput):
+    """About the folder as a whole. It says where that is, which not everyone should be told."""
+
+
 def resolve_folder(home: Home, path: str) -> Path:
     """Where a path leads, from the home or absolute. The folder need not exist."""
     try:
         folder = _real(home.root / Path(path.replace("\\", "/")).expanduser())
     except (ValueError, RuntimeError) as error:  # a NUL, or the "~name" of nobody
-        raise BadInput(f"{quoted(path)} cannot be the path of a folder.") from error
+        raise UnusableFolder(f"{quoted(path)} cannot be the path of a folder.") from error
     own = [_real(each) for each in _own_folders(home)]
     if (
         _within(_real(home.root), folder)
         or any(_within(folder, each) or _within(each, folder) for each in own)
         or any(part.casefold().startswith(HIDDEN_PREFIX) for part in folder.parts)
     ):
-        raise BadInput(
+        raise UnusableFolder(
             f"{quoted(path)} is one of Heddled's own folders, or holds one, so no assistant may "
             "use it. Choose a folder under work/, or one outside Heddled's home."
         )

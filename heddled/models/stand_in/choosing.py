@@ -45,6 +45,8 @@ def choose(request: Request, actions: list[Action], last_used: str | None) -> Ac
 
 
 def _score(request: Request, action: Action, used_last: bool) -> float:
+    if action.name == "list_files" and any(m.kind == "file" for m in request.mentions):
+        return 0  # its path is a folder's
     named = len(request.topic & action.subject)
     related = len(request.topic & action.vocabulary)
     ordered = action.effect != "looks" and _is_ordered(request, action)
@@ -68,7 +70,7 @@ def _may_be_asking(request: Request) -> bool:
 
 def _is_ordered(request: Request, action: Action) -> bool:
     for first, *rest in request.orders:
-        verb = sense(first)
+        verb = sense("write" if (first, action.name) == ("save", "write_file") else first)
         # "Refunded yesterday" and "Refunds are slow" order nothing.
         if first.endswith(("ed", "ing", "paid")) or (first[-1] == "s" and first[-2:] != "ss"):
             continue

@@ -101,7 +101,7 @@ def _phrase(each: Input, value: str, opening: str, quote: str) -> str:
         case "money":
             return f"of €{value}" if " a" in opening else f"€{value}"
         case "email" | "url" | "date" | "file":
-            return f"for {value}"
+            return f"{'named' if opening.endswith('a file') else 'for'} {value}"
         case "time":
             return f"at {value}"
         case "text":

@@ -4,6 +4,7 @@ import re
 
 from heddled.models.protocol import ToolMessage
 from heddled.models.stand_in.actions import Action, Input
+from heddled.models.stand_in.files import tell_of_files
 from heddled.models.stand_in.language import clip, in_words, join, sentences
 from heddled.models.stand_in.memory import result_of
 from heddled.record.calls import Arguments, Json
@@ -67,6 +68,8 @@ def tell(message: ToolMessage, arguments: Arguments, action: Action | None) -> s
     if message.is_error:
         return _tell_failure(title, message.text)
     result = result_of(message)
+    if isinstance(result, dict) and (about_files := tell_of_files(message.tool, result)):
+        return about_files
     subject = join([clip(_value(k, v), 80) for k, v in list(arguments.items())[:2]])
     if isinstance(result, dict) and isinstance(result.get("found"), bool):
         if not result["found"]:

@@ -19,10 +19,12 @@ from heddled.store.sessions import Search
 from heddled.turns.inbox import Incoming, may_chat
 from heddled.web.access import PEOPLE
 from heddled.web.console.conversing import Conversation
+from heddled.web.console.downloads import Upload
 from heddled.web.console.transcript import Turn
 from heddled.web.rendering import Page, fragment, page
 from heddled.web.times import when
 from heddled.web.visit import Visit
+from heddled.workspace.roots import UnusableFolder
 
 _NEW = "/chat/{name:str}"
 _BEGUN = "/chat/{name:str}/{session_id:str}"
@@ -46,7 +48,16 @@ class Chat(Conversation):
         try:
             return await super().accept(incoming)
         except HeddledError as error:
-            raise Conflict(f"{in_words(self.name)} is unavailable right now.") from error
+            raise self._unavailable() from error
+
+    async def attach(self, text: str, files: list[Upload]) -> str:
+        try:
+            return await super().attach(text, files)
+        except (UnusableFolder, InvalidDefinition) as error:
+            raise self._unavailable() from error
+
+    def _unavailable(self) -> Conflict:
+        return Conflict(f"{in_words(self.name)} is unavailable right now.")
 
     async def values(self, shown: list[Turn]) -> dict[str, object]:
         request, agent = self.request, await _agent_for(self.request, self.name)
@@ -117,6 +128,13 @@ async def follow_chat(request: Visit, name: FromPath[str], session_id: FromPath[
     return (await _open(request, name, session_id)).follow()
 
 
+@get(f"{_BEGUN}/files/{{step:str}}", access=PEOPLE)
+async def download_from_chat(
+    request: Visit, name: FromPath[str], session_id: FromPath[str], step: FromPath[str]
+) -> Stream:
+    return await (await _open(request, name, session_id)).hand_over(step)
+
+
 async def _open(request: Visit, name: str, session_id: str | None = None) -> Chat:
     await _agent_for(request, name)
     return await Chat.open(request, name, session_id)
@@ -143,8 +161,23 @@ def _without_the_workings(turn: Turn) -> Turn:
     if turn.error:
         parts.append(_STOPPED if turn.error == "cancelled" else _FAILED)
     return Turn(
-        turn.id, turn.question, turn.state, parts, turn.draft, told_to_wait=turn.told_to_wait
+        turn.id,
+        turn.question,
+        turn.state,
+        parts,
+        turn.draft,
+        told_to_wait=turn.told_to_wait,
+        downloads=turn.downloads,
     )
 
 
-ROUTES = [list_chats, show_new_chat, show_chat, begin_chat, carry_on_chat, stop_chat, follow_chat]
+ROUTES = [
+    list_chats,
+    show_new_chat,
+    show_chat,
+    begin_chat,
+    carry_on_chat,
+    stop_chat,
+    follow_chat,
+    download_from_chat,
+]

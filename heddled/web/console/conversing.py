@@ -13,18 +13,22 @@ from typing import ClassVar, NamedTuple, Self
 from litestar import Response
 from litestar.response import Stream
 
-from heddled.record.errors import Conflict, HeddledError
+from heddled.record.errors import Conflict, HeddledError, NotFound
 from heddled.record.sealing import hash_token
-from heddled.store import sessions, turns
+from heddled.store import log, sessions, turns
 from heddled.store.sessions import Session
-from heddled.turns.answers import wait_for_answer
+from heddled.turns.answers import for_the_asker, wait_for_answer
+from heddled.turns.files import written_by
 from heddled.turns.inbox import Incoming
+from heddled.web.console.attachments import MOST_FILES, with_files
+from heddled.web.console.downloads import Upload, download, uploads
 from heddled.web.console.live import live_fragments
 from heddled.web.console.transcript import Transcript, Turn, as_the_asker_sees, read_page
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, from_script, page, redirect, url
 from heddled.web.sse import event_stream, resume_after
-from heddled.web.visit import Visit
+from heddled.web.visit import Visit, whole_number
+from heddled.workspace.folder import Workspace
 
 # How long a form sent without JavaScript waits, in the hope of coming back with the answer.
 _PLAIN_WAIT_S = 10
@@ -75,6 +79,10 @@ class Conversation(ABC):
         assert self.session is not None
         return self.session.id
 
+    @property
+    def practising(self) -> bool:
+        return False
+
     def address(self, *rest: str, **query: int | None) -> str:
         here = (*self.root, self.session.id) if self.session else self.root
         return url(self.request, *here, *rest, **query)
@@ -103,7 +111,9 @@ class Conversation(ABC):
     async def send(self) -> Page:
         request, text = self.request, await self.request.field("text")
         try:
-            turn = await self.accept(await self._incoming(text))
+            files = await uploads(request, MOST_FILES)
+            message = await self.attach(text, files) if files else text
+            turn = await self.accept(await self._incoming(message))
         except HeddledError as error:
             if from_script(request):
                 raise
@@ -113,6 +123,21 @@ class Conversation(ABC):
         if from_script(request):
             return Response({**begun._addresses()._asdict(), "key": _new_key()})
         return await begun.once_settled(turn)
+
+    async def attach(self, text: str, files: list[Upload]) -> str:
+        # Practice leaves the folder as it is.
+        return await with_files(text, files, None if self.practising else await self._workspace())
+
+    async def hand_over(self, step: str) -> Stream:
+        """What that step wrote, and not what anyone has put under the same name since."""
+        engine, after = self.request.services.engine, whole_number("step", step, least=1) - 1
+        for event in await engine.store.read(log.read, self.id, after, 1):
+            file = written_by(await for_the_asker(engine, self.id, event.payload))
+            with suppress(HeddledError):  # its words may say where the folder is
+                if file and (workspace := await self._workspace()):
+                    found = await asyncio.to_thread(workspace.open_version, file.path, file.version)
+                    return download(found, file.path)
+        raise NotFound("That file is no longer there as it was written. Ask for it again.")
 
     async def accept(self, incoming: Incoming) -> turns.Turn:
         return await self.request.services.inbox.accept(incoming)
@@ -145,7 +170,21 @@ class Conversation(ABC):
         return Incoming(self.name, text, self.channel, caller, self.env, session_id, key)
 
     async def _with_real_values(self, shown: list[Turn]) -> list[Turn]:
-        return await as_the_asker_sees(self.request.services.engine, self.id, shown)
+        shown = await as_the_asker_sees(self.request.services.engine, self.id, shown)
+        for turn in shown:
+            turn.downloads = tuple(
+                replace(each, address=self.address("files", str(each.seq)))
+                for each in turn.downloads
+            )
+        return shown
+
+    async def _workspace(self) -> Workspace | None:
+        services = self.request.services
+        folder = (await services.engine.versions.current(self.name)).agent.workspace
+        if folder is None:
+            return None
+        clock = services.engine.clock
+        return await asyncio.to_thread(Workspace, services.home, self.name, folder, clock)
 
     def _addresses(self, since: int = 0) -> Addresses:
         if self.session is None:

@@ -25,7 +25,8 @@ class Opener(NamedTuple):
 
 async def openers_for(toolbox: Toolbox, version: Version, practice: bool) -> list[Opener]:
     tools = sorted(version.tools.values(), key=lambda tool: not isinstance(tool.config, Lookup))
-    reading = [tool for tool in tools if tool.read_only][:_MOST_TRIED]
+    # A made-up name would only show that there is no such file.
+    reading = [tool for tool in tools if tool.read_only and tool.name != "read_file"][:_MOST_TRIED]
     changing = [tool for tool in tools if not tool.read_only][:_MOST_TRIED]
     keys = await _real_keys(toolbox, reading)
     examples = Examples([ToolSpec(t.name, t.description, t.input_schema) for t in tools], keys)

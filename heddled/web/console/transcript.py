@@ -13,6 +13,8 @@ from heddled.store import log, turns
 from heddled.store.feed import Draft
 from heddled.turns.answers import for_the_asker
 from heddled.turns.engine import Engine
+from heddled.turns.files import written_by
+from heddled.web.console.attachments import words_and_files
 
 TURNS_PER_PAGE = 20
 
@@ -24,6 +26,16 @@ _REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped", "app
 class Step:
     event: Event
     line: Line
+
+
+@dataclass(frozen=True)
+class Download:
+    """A file that the assistant wrote."""
+
+    seq: int  # of the event that says so
+    path: str
+    size: int
+    address: str = ""
 
 
 @dataclass
@@ -38,6 +50,11 @@ class Turn:
     requests: set[str] = field(default_factory=set)  # those for approval that are still open
     told_to_wait: bool = False
     error: events.ErrorKind | None = None
+    downloads: tuple[Download, ...] = ()
+
+    @property
+    def words_and_files(self) -> tuple[str, list[str]]:
+        return words_and_files(self.question)
 
     def snapshot(self) -> "Turn":
         return replace(self, parts=[*self.parts], steps=[*self.steps], requests={*self.requests})
@@ -72,6 +89,9 @@ class Transcript:
         if (turn := self.turns.get(event.turn_id)) is None:
             return
         _advance(turn, event.payload)
+        if file := written_by(event.payload):
+            others = (each for each in turn.downloads if each.path != file.path)
+            turn.downloads = (*others, Download(event.seq, file.path, file.size))
         if line := tell(event):
             turn.steps.append(Step(event, line))
             if line.kind in _REMARKABLE and not _is_for_the_panel(event.payload):
@@ -95,12 +115,14 @@ def read_page(conn: Connection, session_id: str, before: int | None = None) -> T
 async def as_the_asker_sees(engine: Engine, session_id: str, shown: Collection[Turn]) -> list[Turn]:
     """With real values in their own words and in the assistant's. The steps keep their markers."""
     said = tuple(p for turn in shown for p in (turn.question, *turn.parts) if isinstance(p, str))
+    said += tuple(each.path for turn in shown for each in turn.downloads)
     real = dict(zip(said, await for_the_asker(engine, session_id, said), strict=True))
     return [
         replace(
             turn,
             question=real[turn.question],
             parts=[real[part] if isinstance(part, str) else part for part in turn.parts],
+            downloads=tuple(replace(each, path=real[each.path]) for each in turn.downloads),
         )
         for turn in shown
     ]

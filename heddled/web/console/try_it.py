@@ -45,14 +45,17 @@ class TryIt(Conversation):
     def root(self) -> tuple[str, ...]:
         return ("agents", self.name, "try")
 
+    @property
+    def practising(self) -> bool:
+        return self.session.practice if self.session else self.practice
+
     async def accept(self, incoming: Incoming) -> turns.Turn:
         return await super().accept(replace(incoming, practice=self.practice))
 
     async def values(self, shown: list[Turn]) -> dict[str, object]:
         services, refused = self.request.services, self.refused
         assistant = await assistant_named(self.request, self.name)
-        practice = self.session.practice if self.session else self.practice
-        openers = []
+        practice, openers = self.practising, []
         if assistant.version and not self.session:
             openers = await openers_for(services.engine.toolbox, assistant.version, practice)
         cards = await self._cards(shown)
@@ -116,6 +119,13 @@ async def stop(request: Visit, name: FromPath[str], session_id: FromPath[str]) -
 @get(f"{_BEGUN}/stream", access=BUILDERS)
 async def follow(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Stream:
     return (await TryIt.open(request, name, session_id)).follow()
+
+
+@get(f"{_BEGUN}/files/{{step:str}}", access=BUILDERS)
+async def download_written(
+    request: Visit, name: FromPath[str], session_id: FromPath[str], step: FromPath[str]
+) -> Stream:
+    return await (await TryIt.open(request, name, session_id)).hand_over(step)
 
 
 @get(f"{_BEGUN}/steps/{{step:str}}", access=BUILDERS)
@@ -182,6 +192,7 @@ ROUTES = [
     carry_on,
     stop,
     follow,
+    download_written,
     show_step,
     decide_in_place,
 ]

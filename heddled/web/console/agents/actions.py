@@ -66,7 +66,7 @@ async def _remove(opened: Opened, name: str) -> str:
 
 async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
     agent = opened.version.agent
-    names = [*agent.tools, *(f"ask_{name}" for name in agent.agents), *agent.built_ins]
+    names = [*opened.version.tools, *(f"ask_{name}" for name in agent.agents), *agent.built_ins]
     entries = await asyncio.to_thread(opened.request.services.catalogue.tools)
     others = [each.tool for each in entries if each.tool and each.name not in agent.tools]
     query = opened.request.query_params.get("q", "").strip()

@@ -1,14 +1,18 @@
 """The tab "Settings and advanced": the model, the ways in with their addresses, and pausing."""
 
+import asyncio
 import shlex
+from contextlib import suppress
 
 from litestar import get, post
 from litestar.params import FromPath
 from msgspec import Struct
 
 from heddled.definitions.agent_file import DEFAULT_MAX_STEPS
+from heddled.definitions.names import WORKSPACE_TOOLS
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, HeddledError
+from heddled.record.labels import in_words
 from heddled.turns import operating
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.drafts import changes, given, lines, number, posted, shown
@@ -17,6 +21,7 @@ from heddled.web.console.agents.models import chosen_model, models_on_offer
 from heddled.web.console.agents.opened import Opened, on_tab
 from heddled.web.rendering import Page, done, url
 from heddled.web.visit import Visit
+from heddled.workspace.folder import Workspace
 
 _TAB = "Settings and advanced"
 _ADDRESS = "/agents/{name:str}/settings"
@@ -31,6 +36,7 @@ class Options(Struct, frozen=True):
     channels: frozenset[str]
     only_named: bool
     chat_people: frozenset[str]
+    files: bool
 
 
 @get(_ADDRESS, access=PEOPLE)
@@ -65,11 +71,32 @@ async def _save(opened: Opened) -> Page:
     try:
         if after.only_named and not after.chat_people and after != before:
             raise BadInput("Tick the people who may chat with it, or open it to everyone.")
+        if before.files and not after.files:
+            _check_no_rule_on_files(opened)
         wanted = changes((), opened.document(), _keys(before), _keys(after))
         changed = await opened.save(list(wanted))
+        if after.files and not before.files:
+            await asyncio.to_thread(_make_folder, opened)
     except HeddledError as error:
         return await _show(opened, after, error)
     return opened.saved("settings", changed)
+
+
+def _check_no_rule_on_files(opened: Opened) -> None:
+    """Such a rule does not go along, or ticking the box again would leave its action unguarded."""
+    for rule in opened.version.agent.policies:
+        if rule.tool in WORKSPACE_TOOLS:
+            raise BadInput(
+                f"A rule is about “{in_words(rule.tool)}”. Remove it under What it checks with "
+                "you first, and then stop the assistant working with files."
+            )
+
+
+def _make_folder(opened: Opened) -> None:
+    """So that files can be dropped in it at once."""
+    name = opened.assistant.name
+    with suppress(HeddledError):  # the Files tab says what is wrong
+        Workspace(opened.request.services.home, name, f"work/{name}").entries()
 
 
 def _options(opened: Opened) -> Options:
@@ -83,6 +110,7 @@ def _options(opened: Opened) -> Options:
         channels=frozenset(agent.channels),
         only_named=agent.chat_people is not None,
         chat_people=frozenset(agent.chat_people or ()),
+        files=agent.workspace is not None,
     )
 
 
@@ -92,6 +120,7 @@ def _keys(options: Options) -> dict[str, Json]:
         model=chosen_model(options.model, options.other_model),
         fallback_models=lines(options.fallback_models),
         max_steps=DEFAULT_MAX_STEPS if steps is None else steps,
+        workspace=options.files,
         adapters={"channels": options.channels},
         chat={"people": options.chat_people} if options.only_named else None,
         memory={"session": "auto" if options.summarise else "none"},
@@ -112,7 +141,6 @@ async def _show(opened: Opened, draft: Options, error: HeddledError | None = Non
         chat_page=await _public(request, "chat", name),
         webhook=webhook,
         example_request=_example_request(webhook, request.who.name),
-        dependents=await request.services.author.dependents("agent", name),
     )
 
 

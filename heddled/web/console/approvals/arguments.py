@@ -19,6 +19,19 @@ def in_full(arguments: Arguments, in_euros: Collection[str]) -> dict[str, list[D
     }
 
 
+def as_table(value: Json) -> list[list[str]] | None:
+    """Rows that are to be written to a file. None unless a table shows all there is to them."""
+    if not (isinstance(value, list) and value):
+        return None
+    if all(isinstance(row, dict) for row in value):
+        names = list(dict.fromkeys(name for row in value for name in row))
+        value = [names, *([row.get(name) for name in names] for row in value)]
+    if not all(isinstance(row, list) for row in value):
+        return None
+    nested = any(isinstance(cell, dict | list) for row in value for cell in row)
+    return None if nested else [[_plain(cell) for cell in row] for row in value]
+
+
 def as_money(value: Json) -> str | None:
     """Never rounded: €40.004 is not €40.00."""
     if isinstance(value, dict | list) or not _AMOUNT.fullmatch(str(value)):

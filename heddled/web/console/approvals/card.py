@@ -13,7 +13,7 @@ from heddled.record.money import format_euros
 from heddled.record.redaction import is_marker
 from heddled.turns.approvals.pending import Pending, Total, waiting_for
 from heddled.turns.engine import Engine
-from heddled.web.console.approvals.arguments import as_money, in_full
+from heddled.web.console.approvals.arguments import as_money, as_table, in_full
 from heddled.web.console.approvals.attempt import Attempt, inputs_to_correct
 from heddled.web.console.inputs import Input
 from heddled.web.exact_text import has_invisible
@@ -87,6 +87,12 @@ class Card:
     @cached_property
     def arguments(self) -> dict[str, list[Detail]]:
         return in_full(self.pending.arguments, self.pending.in_euros)
+
+    @cached_property
+    def table(self) -> list[list[str]] | None:
+        """Shown in place of the argument `content`."""
+        writes = self.pending.request.asked.tool == "write_file"
+        return as_table(self.pending.arguments.get("content")) if writes else None
 
     @property
     def has_invisible(self) -> bool:

@@ -2,6 +2,7 @@
 // Without this script the same forms work, one page load at a time.
 
 import { announce } from "./announce.js";
+import { attachments } from "./attachments.js";
 import { follow, showNewest } from "./live.js";
 import { post } from "./post.js";
 
@@ -11,6 +12,7 @@ const byId = (id) => document.getElementById(id);
 const composer = byId("composer");
 const { text, key } = composer.elements;
 const stopper = byId("stopper");
+const attached = attachments(composer, showProblem);
 const tell = (name, detail) => document.dispatchEvent(new CustomEvent(name, { detail }));
 
 let sending = false;
@@ -81,13 +83,18 @@ async function showEarlier(address) {
 }
 
 async function send(words = text.value) {
-  if (sending || !words.trim()) return;
+  const files = attached.chosen();
+  if (sending || !(words.trim() || files.length)) return;
   sending = true;
+  composer.ariaBusy = files.length ? "true" : null;
   try {
     const fields = new FormData(composer);
     fields.set("text", words);
+    fields.delete("files");
+    for (const file of files) fields.append("files", file);
     const answer = await post(composer.action, fields);
     key.value = answer.key;
+    attached.drop(files);
     // Whatever was typed while this was on its way belongs to the next message.
     if (text.value.startsWith(words)) text.value = text.value.slice(words.length);
     if (!byId("chat").dataset.stream) enter(answer);
@@ -98,6 +105,7 @@ async function send(words = text.value) {
   } finally {
     document.querySelector("[data-until-sent]")?.remove();
     sending = false;
+    composer.ariaBusy = null;
   }
 }
 

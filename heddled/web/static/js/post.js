@@ -1,16 +1,18 @@
 // Sends a form without leaving the page.
 
 const PATIENCE_MS = 20_000;
+const PATIENCE_WITH_FILES_MS = 300_000;
 
 /** Resolves to the server's answer, or throws an error whose message can be shown as it is. */
 export async function post(address, fields) {
+  const hasFiles = [...fields.values()].some((value) => value instanceof File);
   let response;
   try {
     response = await fetch(address, {
       method: "POST",
       headers: { "X-CSRF-Token": fields.get("csrf") },
-      body: new URLSearchParams(fields),
-      signal: AbortSignal.timeout(PATIENCE_MS),
+      body: hasFiles ? fields : new URLSearchParams(fields),
+      signal: AbortSignal.timeout(hasFiles ? PATIENCE_WITH_FILES_MS : PATIENCE_MS),
     });
   } catch {
     throw new Error("Heddled could not be reached. Check your connection, then try again.");

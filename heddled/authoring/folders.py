@@ -1,0 +1,60 @@
+"""The folders that an agent's file names: its workspace, and those that it watches."""
+
+import posixpath
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from heddled.authoring.steps import Move, inside
+from heddled.definitions.editing import Change, Set
+from heddled.definitions.file_tools import watched_by
+from heddled.definitions.home import Home
+from heddled.definitions.nodes import Scalar
+from heddled.definitions.values import Agent
+from heddled.record.calls import Json
+from heddled.workspace.authorship import notes_of
+from heddled.workspace.roots import UnusableFolder, in_the_home, resolve_folder
+
+
+def outside_the_home(root: Path, agent: Agent | None) -> set[Path]:
+    if agent is None:
+        return set()
+    home = Home(root)
+    paths = [*([agent.workspace] if agent.workspace else []), *watched_by(agent)]
+    folders = set()
+    for path in paths:
+        with suppress(UnusableFolder):  # it is refused whenever it is used
+            folders.add(resolve_folder(home, path))
+    return {folder for folder in folders if not in_the_home(home, folder)}
+
+
+def workspace_fault(home: Home, path: str) -> tuple[str, bool] | None:
+    """What is wrong, and whether that is only a warning: a disk may yet be connected."""
+    try:
+        folder = resolve_folder(home, path)
+    except UnusableFolder as error:
+        return str(error), False
+    if in_the_home(home, folder) or folder.is_dir():
+        return None
+    return f"There is no folder {folder}. Make it, or correct the path.", True
+
+
+def moves_for_rename(root: Path, document: dict[str, Json], old: str, new: str) -> Iterator[Move]:
+    if _has_own_folder(document) and (root / "work" / old).is_dir():
+        yield Move(f"work/{old}", f"work/{new}")
+    if (root / notes_of(old)).is_dir() and not (root / notes_of(new)).exists():
+        yield Move(notes_of(old), notes_of(new))
+
+
+def changes_for_rename(document: dict[str, Json], old: str, new: str) -> Iterator[Change]:
+    """A watcher on its own folder goes on watching it."""
+    triggers = document.get("triggers") if _has_own_folder(document) else None
+    for place, trigger in enumerate(triggers if isinstance(triggers, list) else ()):
+        match trigger:
+            case {"config": {"path": str(path)}} if inside(posixpath.normpath(path), f"work/{old}"):
+                rest = posixpath.normpath(path).removeprefix(f"work/{old}")
+                yield Set(("triggers", place, "config", "path"), f"work/{new}{rest}")
+
+
+def _has_own_folder(document: dict[str, Json]) -> bool:
+    return bool(Scalar(0, str(document.get("workspace")), plain=True).flag())
