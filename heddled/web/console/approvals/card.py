@@ -5,9 +5,11 @@ from dataclasses import dataclass
 from datetime import tzinfo
 from functools import cached_property
 
+from heddled.channels.notice import NOBODY
 from heddled.policies.signing import Decider
 from heddled.policies.words import channel_in_words, listed
 from heddled.record.clock import as_datetime
+from heddled.record.fencing import unfenced
 from heddled.record.labels import Detail, in_words
 from heddled.record.money import format_euros
 from heddled.record.redaction import is_marker
@@ -113,7 +115,15 @@ class Card:
     @property
     def asked_by(self) -> str:
         session = self.pending.session
+        if nobody := NOBODY.get(session.channel):
+            return nobody.capitalize()
         return f"{session.caller or 'Someone'}, through {channel_in_words(session.channel)}"
+
+    @property
+    def question(self) -> tuple[str, str]:
+        """The message, and apart from it whatever a watcher brought from outside."""
+        text = self.pending.question.strip()
+        return unfenced(text) if self.pending.session.channel == "poll" else (text, "")
 
     @property
     def meters(self) -> list[Meter]:
