@@ -5,6 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
 from heddled.authoring.detaching import detaching
+from heddled.authoring.folders import changes_for_rename, moves_for_rename
 from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.references import dependents, references
 from heddled.authoring.review import Desk, Review
@@ -12,8 +13,7 @@ from heddled.authoring.saving import checked
 from heddled.authoring.steps import Move, Step, Write
 from heddled.authoring.subjects import File, Subject, everyone, files_in, read_file
 from heddled.definitions import layout
-from heddled.definitions.editing import CannotEdit, Change, Set, edit, read_document
-from heddled.definitions.nodes import Scalar
+from heddled.definitions.editing import CannotEdit, Change, Remove, Set, edit, read_document
 from heddled.definitions.sources import Source
 from heddled.definitions.versions import Reader
 from heddled.policies.words import listed
@@ -37,6 +37,8 @@ def plan_clone(desk: Desk, old: Subject, new: Subject) -> Plan:
         suffix = ".txt" if path.lower().endswith(".txt") else ".md"
         copies = {path: f"{new.folder}/{new.name}{suffix}"}
         changes = [Set(("instructions",), f"./{new.name}{suffix}")]
+    if old.kind == "agent":  # or the copy would at once do the original's work a second time
+        changes.append(Remove(("triggers",)))
     files = {
         to: file.content for at, to in copies.items() if (file := read_file(source, at, "table"))
     }
@@ -103,9 +105,7 @@ def _moves(desk: Desk, old: Subject, new: Subject) -> Iterator[Move]:
     for path in _belongings(desk.source, old):
         if posixpath.splitext(path)[0] == f"{old.folder}/{old.name}":
             yield Move(path, _renamed(path, old, new))
-    workspace = str((old.document(desk.source) or {}).get("workspace"))
-    if Scalar(0, workspace, plain=True).flag() and (desk.root / "work" / old.name).is_dir():
-        yield Move(f"work/{old.name}", f"work/{new.name}")
+    yield from moves_for_rename(desk.root, old.document(desk.source) or {}, old.name, new.name)
 
 
 def _own_rewrite(
@@ -124,6 +124,7 @@ def _own_rewrite(
         for move in moves
         if move.path == instructions
     ]
+    changes += changes_for_rename(old.document(source) or {}, old.name, new.name)
     content = _edited(definition, lambda doc: [*_naming(doc, new), *changes, *following(doc)])
     if content != definition.content:
         yield Write(_renamed(definition.path, old, new), definition.content, content)

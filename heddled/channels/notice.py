@@ -7,7 +7,7 @@ from heddled.record.calls import Arguments
 from heddled.record.errors import HeddledError
 from heddled.record.labels import Detail, details, in_words
 
-_NOBODY = {"schedule": "its schedule", "poll": "a watched folder or mailbox"}
+NOBODY = {"schedule": "its schedule", "poll": "a watched folder or mailbox"}
 
 
 @dataclass(frozen=True)
@@ -37,7 +37,7 @@ class ApprovalNotice:
             *details(self.arguments),
             Detail(
                 "Asked by",
-                self.asked_by or _NOBODY.get(self.channel, "someone on the command line"),
+                self.asked_by or NOBODY.get(self.channel, "someone on the command line"),
             ),
             Detail("Why it stopped", self.reason),
             Detail("Expires", f"{self.expires.day} {self.expires:%B %Y, %H:%M %Z}"),

@@ -115,11 +115,14 @@ def _list(name: str | None, as_json: bool) -> None:
 
 
 def _described(pending: Pending) -> str:
+    from heddled.channels.notice import NOBODY
+
     request, session = pending.request, pending.session
+    asker = session.caller or NOBODY.get(session.channel, "the command line")
     lines = [
         f"{request.id}  {session.agent} wants to use {request.asked.tool}",
         json.dumps(pending.arguments, ensure_ascii=False),
-        f"Asked by {session.caller or 'the command line'}. {request.asked.reason}",
+        f"Asked by {asker}. {request.asked.reason}",
         *(f"Approved by {signer.by}." for signer in request.signers),
         *(f"Not delivered to {notice.recipient}: {notice.error}" for notice in pending.failing),
     ]

@@ -36,7 +36,8 @@ def of_turns(conn: Connection, some: Collection[Turn]) -> list[Event]:
         return []
     first = min(some, key=lambda turn: turn.first_seq)
     theirs = events.c.turn_id.in_([turn.id for turn in some])
-    return _where(conn, first.session_id, events.c.seq >= first.first_seq, theirs)
+    # What set a turn off stands just before its message.
+    return _where(conn, first.session_id, events.c.seq >= first.first_seq - 1, theirs)
 
 
 def of_kinds(conn: Connection, session_id: str, *kinds: type[Payload]) -> list[Event]:

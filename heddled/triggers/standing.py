@@ -59,7 +59,12 @@ class Standing:
             return "paused"
         if self.alarms:
             return "failing"
-        return "overdue" if (self.row.next_at or self.now) < self.now - _OVERDUE_AFTER_MS else "on"
+        return "overdue" if self.due_at < self.now - _OVERDUE_AFTER_MS else "on"
+
+    @property
+    def due_at(self) -> Millis:
+        """A row has no next time until the worker has seen it, which is due as it is made."""
+        return self.row.next_at or self.row.cursor
 
     @property
     def next_runs(self) -> list[Millis]:
@@ -67,7 +72,7 @@ class Standing:
         if self.state in ("paused", "not started"):
             return []
         if self.kind != "schedule":
-            return [self.row.next_at or self.now]
+            return [self.due_at]
         table = Timetable(self.row.place.rpartition(" ")[0], self.zone)
         return table.next_runs(max(self.now, self.row.cursor), NEXT_RUNS)
 

@@ -15,6 +15,11 @@ RULES = [
     {"tool": "pay_supplier", "budget": {"max_eur_per_day": 1500}},
     {"tool": "*", "budget": {"max_eur_per_day": 5}, "redact": ["iban"]},
 ]
+# Neither has anything to do yet, so that every conversation is one that is asked for below.
+TRIGGERS = [
+    {"schedule": "0 8 1 * *", "message": "List what is overdue.", "deliver_to": "jo@example.com"},
+    {"poll": "folder", "every": "1h", "on_new": "Pay it.", "config": {"path": "work/invoices"}},
+]
 
 
 def _clerk(body):
@@ -42,9 +47,8 @@ def run_a_month(heddled, model, far, days=30):
         cost_eur=0.02,
     )
     ways_in, about = ("webchat", "webhook", "chat"), "Pays suppliers’ invoices."
-    heddled.agent(
-        "payables", ["pay_supplier"], ways_in, model=MODEL, policies=RULES, description=about
-    )
+    payables = {"model": MODEL, "policies": RULES, "description": about}
+    heddled.agent("payables", ["pay_supplier"], ways_in, **payables)
     far.answer(
         lambda request: Answer(
             504 if request.json["amount_eur"] == 77 else 200, json={"paid": True}
@@ -56,6 +60,7 @@ def run_a_month(heddled, model, far, days=30):
         for _ in range(dice.randrange(4)):
             shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{dice.randrange(80, 400)}", "payables")
         heddled.skip(86_400)
+    heddled.agent("payables", ["pay_supplier"], ways_in, **payables, triggers=TRIGGERS)
     for amount in (390, 380, 77, 385):
         shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{amount}", "payables")
     shop.ask("Send the statement for NL91 ABNA 0417 1643 00", "payables")

@@ -46,7 +46,8 @@ async def cards_of(request: Visit, standings: Sequence[Standing], runs: int) -> 
 
 async def causes_of(request: Visit, shown: Sequence[Session]) -> dict[str, str]:
     """For a list of conversations: what set off each one that nobody began."""
-    found = await request.services.store.read(excerpts.causes, [each.id for each in shown])
+    unattended = [each.id for each in shown if not each.caller]  # so never a person's branch of one
+    found = await request.services.store.read(excerpts.causes, unattended)
     return {session_id: words.cause_in_words(fired) for session_id, fired in found.items()}
 
 

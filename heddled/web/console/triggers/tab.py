@@ -1,4 +1,4 @@
-"""The tab "When it acts on its own": each trigger, how it is doing, and its controls."""
+"""The Triggers tab: each trigger, how it is doing, and its controls."""
 
 from litestar import get, post
 from litestar.params import FromPath
@@ -15,7 +15,7 @@ from heddled.web.console.triggers.cards import cards_of
 from heddled.web.rendering import Page, redirect, url
 from heddled.web.visit import Visit
 
-TAB = "When it acts on its own"
+TAB = "Triggers"
 GONE = "That trigger was changed or removed after you opened the page."
 _ADDRESS = "/agents/{name:str}/triggers"
 
