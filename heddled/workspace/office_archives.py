@@ -13,7 +13,8 @@ from xml.etree.ElementTree import Element, ParseError, TreeBuilder, XMLParser, f
 from heddled.record.errors import BadInput, TooLarge
 
 MAX_UNPACKED_BYTES = 100_000_000
-_CHUNK = 32_768
+# Small, so that elements are gone before the garbage collector has to look at them.
+_CHUNK = 4_096
 # What a broken zip raises, then what XML does that is not as its format says.
 _DAMAGE = (
     *(zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError),

@@ -88,7 +88,9 @@ def _page(document: Any, at: int, layout: Layout) -> tuple[str, str]:
 def _trouble(page: Any, text: str) -> str:
     if not text:
         drawn = raw.FPDFPage_CountObjects(page) > 20 or _picture_share(page)
-        return "is a scan or a picture, with no text that can be read" if drawn else ""
+        if drawn:
+            return "is a scan or a picture, with no text that can be read"
+        return "is blank, or what was on it is damaged"
     if len(_NO_LETTER.findall(text)) * 5 > len(text):
         return "uses a font that does not say which letters it shows, so its text is garbled"
     if len(text) < _A_STAMP and _picture_share(page) > 0.6:

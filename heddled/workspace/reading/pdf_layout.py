@@ -6,7 +6,16 @@ from dataclasses import replace
 from itertools import pairwise
 
 from heddled.workspace.reading.markup import table_lines
-from heddled.workspace.reading.pdf_lines import Line, Span, flows_of, lines_of, near, phrases_of
+from heddled.workspace.reading.pdf_lines import (
+    Line,
+    Span,
+    drop,
+    flows_of,
+    lines_of,
+    near,
+    phrases_of,
+    rows_of,
+)
 
 # Distances are in line heights.
 _PARAGRAPH_GAP = 1.55
@@ -26,7 +35,7 @@ class Layout:
             _place(field, by_turn.setdefault(0, [[]]))
         turns = sorted(by_turn, key=lambda turn: -len(words.get(turn, ())))
         flows = (flow for turn in turns for flow in by_turn[turn])
-        text = "\n\n".join("\n".join(self._written(lines_of(flow))) for flow in flows)
+        text = "\n\n".join("\n".join(self._written(rows_of(lines_of(flow)))) for flow in flows)
         text = re.sub(r"\n{3,}", "\n\n", text).strip()
         return text and text + "\n"
 
@@ -37,7 +46,7 @@ class Layout:
             if bands:
                 yield from ["", *self._table(lines[at:end], bands), ""]
             else:
-                apart = at > 0 and _drop(lines[at - 1], lines[at]) > _PARAGRAPH_GAP
+                apart = at > 0 and drop(lines[at - 1], lines[at]) > _PARAGRAPH_GAP
                 yield "\n" * apart + _plain(lines[at])
             at = end
 
@@ -71,10 +80,6 @@ def _plain(line: Line) -> str:
     return line[0].text + "".join(rest)
 
 
-def _drop(above: Line, below: Line) -> float:
-    return (above[0].middle - below[0].middle) / min(above[0].height, below[0].height)
-
-
 def _table_at(lines: list[Line], start: int) -> tuple[int, list[Band]]:
     """Where the lines that keep to the same columns end. No columns if there is no table."""
     bands, end, full_rows = _extents(lines[start]), start + 1, 1
@@ -85,13 +90,13 @@ def _table_at(lines: list[Line], start: int) -> tuple[int, list[Band]]:
     for at in range(start + 1, len(lines)):
         if full_rows == 1 and at - start > patience:
             break
-        own, drop = _extents(lines[at]), _drop(lines[at - 1], lines[at])
+        own, gap = _extents(lines[at]), drop(lines[at - 1], lines[at])
         wider = _joined(bands, own)
-        if drop > _TABLE_GAP or not (_fits(wider, bands) and _fits(wider, own)):
+        if gap > _TABLE_GAP or not (_fits(wider, bands) and _fits(wider, own)):
             break
         if len(own) > 1:
             bands, end, full_rows = wider, at + 1, full_rows + 1
-        elif end == at and drop < 1.3 and len(wider) == len(bands):  # A cell's second line.
+        elif end == at and gap < 1.3 and len(wider) == len(bands):  # A cell's second line.
             bands, end = wider, at + 1
         else:
             bands = wider if len(wider) == len(bands) else bands

@@ -7,6 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 _WORD_GAP = 0.65
+_STAGGER = 0.75
 _COLUMN_LINES = 5
 _PROSE_LINE_LENGTH = 22
 _LIST_MARK = re.compile(r"[•◦▪‣●○·*–-]|\(?(\d{1,2}|[a-z]|[ivx]{1,4})[.)]")
@@ -20,6 +21,7 @@ class Span:
     middle: float  # from the foot of the page
     height: float
     after_space: bool = False  # a space was typed before it
+    reach: float = 0  # how far the first and last of several lines are from the middle
 
 
 Line = list[Span]
@@ -35,8 +37,7 @@ def phrases_of(words: list[Span]) -> list[Span]:
             begins_line = len(phrases) < 2 or not level(phrases[-2], last)
             is_item = begins_line and _LIST_MARK.fullmatch(last.text) and near(last, word, 2)
             if is_item or (near(last, word) and (word.after_space or not types_spaces)):
-                last.text += " " + word.text
-                last.left, last.right = min(last.left, word.left), max(last.right, word.right)
+                _extend(last, word)
                 continue
         phrases.append(replace(word))
     return phrases
@@ -79,3 +80,39 @@ def lines_of(phrases: list[Span]) -> list[Line]:
         else:
             lines.append([phrase])
     return [sorted(line, key=lambda span: span.left) for line in lines]
+
+
+def rows_of(lines: list[Line]) -> list[Line]:
+    """Cells centred in a tall row stand half a line apart. Such lines become one."""
+    groups: list[list[Line]] = []
+    for line in lines:
+        if groups and _staggered(groups[-1][-1], line):
+            groups[-1].append(line)
+        else:
+            groups.append([line])
+    return [group[0] if len(group) == 1 else _as_one(group) for group in groups]
+
+
+def drop(above: Line, below: Line) -> float:
+    one, other = above[0], below[0]
+    return (one.middle - one.reach - other.middle - other.reach) / min(one.height, other.height)
+
+
+def _staggered(above: Line, below: Line) -> bool:
+    return drop(above, below) < _STAGGER and not any(near(a, b, 0) for a in above for b in below)
+
+
+def _as_one(lines: list[Line]) -> Line:
+    top, foot = lines[0][0].middle, lines[-1][0].middle
+    cells: list[Span] = []
+    for span in (span for line in lines for span in line):
+        if cell := next((cell for cell in cells if near(cell, span, 0)), None):
+            _extend(cell, span)
+        else:
+            cells.append(replace(span, middle=(top + foot) / 2, reach=(top - foot) / 2))
+    return sorted(cells, key=lambda cell: cell.left)
+
+
+def _extend(phrase: Span, more: Span) -> None:
+    phrase.text += " " + more.text
+    phrase.left, phrase.right = min(phrase.left, more.left), max(phrase.right, more.right)

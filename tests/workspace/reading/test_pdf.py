@@ -52,6 +52,12 @@ def test_a_table_keeps_its_columns_on_the_next_page():
     assert text.endswith("[Page 2 of 2]\n| Tip |  | 1 |\n| --- | --- | --- |\n| Gift |  | 2 |\n")
 
 
+def test_cells_centred_in_a_tall_row_are_one_row():
+    page = [*rows(["What", "Qty", "Sum"]), (20, 26, "A long"), (20, 31, "name"), (100, 28.5, "5")]
+    page += [(20, 37, "Nut"), (60, 37, "2"), (100, 37, "6")]
+    assert text_of(pdf(page), "a.pdf").endswith("| A long name |  | 5 |\n| Nut | 2 | 6 |\n")
+
+
 def test_a_heading_stays_above_figures_set_to_the_right():
     cells = [(20, 20, "What"), (60, 20, "Sum"), (20, 26, "Rent"), (80, 26, "900")]
     assert text_of(pdf(cells), "a.pdf") == "| What | Sum |\n| --- | --- |\n| Rent | 900 |\n"
@@ -87,7 +93,11 @@ def test_a_scanned_page_among_others_is_marked():
     part = read_part(pdf([SCAN], [(20, 20, "Hello")], [SCAN, (20, 20, "Received")], []), "a.pdf")
     assert "[Page 1 of 4]\n[This page is a scan" in part.text
     assert "[Page 2 of 4]\nHello\n" in part.text
-    assert [note[:21] for note in part.notes] == ["Page 1 is a scan or a", "Page 3 is mostly a sc"]
+    assert [note[:21] for note in part.notes] == [
+        "Page 1 is a scan or a",
+        "Page 3 is mostly a sc",
+        "Page 4 is blank, or w",
+    ]
 
 
 def test_a_lock_on_printing_alone_does_not_stop_reading():
