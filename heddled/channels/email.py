@@ -5,6 +5,7 @@ from html import escape
 from heddled.channels.notice import ApprovalNotice, NotDelivered
 from heddled.definitions.settings import Settings
 from heddled.net.mail import Mail, send_mail
+from heddled.net.oauth import Tokens
 
 _BUTTON = (
     "display:inline-block;padding:12px 20px;border-radius:8px;"
@@ -12,14 +13,18 @@ _BUTTON = (
 )
 
 
-async def send(notice: ApprovalNotice, address: str | None, settings: Settings) -> None:
+async def send(
+    notice: ApprovalNotice, address: str | None, settings: Settings, tokens: Tokens
+) -> None:
     if not address:
         raise NotDelivered(
             "There is no address to mail. Set approval_email, or give each approver one: "
             "heddled user email NAME ADDRESS",
             final=True,
         )
-    await send_mail(settings, Mail((address,), notice.headline, _text(notice), _html(notice)))
+    await send_mail(
+        settings, Mail((address,), notice.headline, _text(notice), _html(notice)), tokens
+    )
 
 
 def _footnote(notice: ApprovalNotice) -> str:

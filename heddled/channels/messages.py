@@ -15,6 +15,7 @@ from heddled.definitions.known_settings import split_addresses
 from heddled.definitions.settings import Settings
 from heddled.net.letters import Mail, reply_subject
 from heddled.net.mail import send_mail
+from heddled.net.oauth import Tokens
 from heddled.net.outbound import Outbound
 from heddled.record.outgoing import Dispatch, Recipient
 from heddled.record.sealing import Key
@@ -38,7 +39,9 @@ def name_of(recipient: Recipient) -> str:
     )
 
 
-async def mail(dispatch: Dispatch, enclosures: Enclosures, settings: Settings) -> None:
+async def mail(
+    dispatch: Dispatch, enclosures: Enclosures, settings: Settings, tokens: Tokens
+) -> None:
     to = dispatch.recipient.to or settings.get("alert_email") or settings.get("approval_email")
     if not to:
         raise NotDelivered("There is no address to mail. Name one in the trigger's deliver_to.")
@@ -55,7 +58,7 @@ async def mail(dispatch: Dispatch, enclosures: Enclosures, settings: Settings) -
         id=dispatch.id,
         answers=thread.references if thread else None,
     )
-    await send_mail(settings, letter)
+    await send_mail(settings, letter, tokens, account=thread.account if thread else None)
 
 
 def _html(answer: str) -> str | None:

@@ -145,11 +145,40 @@ SETTINGS = (
     Setting("smtp_user", "The name to sign in to it with."),
     Setting("smtp_password", "The password to sign in to it with.", sealed=True),
     Setting("smtp_from", "The sender of Heddled's mail."),
+    Setting("smtp_mailbox", "A mailbox whose sign-in to use for it instead, such as by OAuth."),
+    Setting(
+        "imap_sign_in",
+        "How to sign in to the mailbox that watchers read.",
+        _one_of("password", "microsoft", "google", "oauth"),
+        "password",
+    ),
+    Setting("imap_host", "The mailbox's server."),
+    Setting("imap_port", "Its port.", _port),
+    Setting("imap_security", "How it is encrypted.", _one_of("starttls", "tls", "none")),
+    Setting("imap_user", "The name to sign in to it with."),
+    Setting("imap_password", "The password to sign in to it with.", sealed=True),
+    Setting("imap_address", "The mailbox's address, if that name is not."),
+    Setting("imap_reply_host", "The server that sends its replies, if not the usual one."),
+    Setting("imap_reply_port", "That server's port.", _port),
+    Setting("imap_grant", "Who signs in by OAuth.", _one_of("person", "app"), "person"),
+    Setting("imap_client_id", "The id of the app that you registered for OAuth."),
+    Setting("imap_client_secret", "That app's secret.", sealed=True),
+    Setting("imap_tenant", "Your organisation's id at Microsoft."),
+    Setting("imap_consent_url", "Where a person gives consent, at another provider.", _url),
+    Setting("imap_token_url", "Where tokens come from, at another provider.", _url),
+    Setting("imap_scope", "The scopes to ask for, with spaces between."),
     Setting("<service>_api_key", "A model service's key.", sealed=True),
     Setting("<service>_base_url", "Where a model service answers.", _url),
     Setting("<service>_context_tokens", "How much its models can read at once.", _count),
     Setting("<service>_max_output_tokens", "The longest answer to ask it for.", _count),
     Setting("price.<service>/<model>", "A model's price.", _price),
+)
+
+# Every mailbox but the default one has the imap_ settings with its name in front.
+MAILBOX_NAME = r"(?!default(?:_imap_|$))[a-z0-9][a-z0-9_-]{0,39}"
+MAILBOX_SETTING = re.compile(
+    f"(?P<mailbox>{MAILBOX_NAME})_"
+    f"(?P<setting>{'|'.join(s.name for s in SETTINGS if s.name.startswith('imap_'))})"
 )
 
 _BY_NAME = {setting.name: setting for setting in SETTINGS}
@@ -168,6 +197,8 @@ _BY_PATTERN = tuple(
 def find_setting(name: str) -> Setting:
     if name in _BY_NAME:
         return _BY_NAME[name]
+    if of_mailbox := MAILBOX_SETTING.fullmatch(name):
+        return _BY_NAME[of_mailbox["setting"]]
     for pattern, setting in _BY_PATTERN:
         if pattern.fullmatch(name):
             return setting

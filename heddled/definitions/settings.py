@@ -11,6 +11,13 @@ from heddled.record.errors import BadInput, HeddledError
 
 _SIGN_IN = re.compile(r"(?<=://)[^/?#]*@")
 _QUERY = re.compile(r"(://[^?#]*[?#]).+")
+_PRIVATE_VARIABLES = (
+    "_API_KEY",
+    "SMTP_PASSWORD",
+    "IMAP_PASSWORD",
+    "IMAP_CLIENT_SECRET",
+    "HEDDLED_KEY",
+)
 
 
 class MissingSecret(HeddledError):
@@ -31,6 +38,7 @@ class Settings:
     unreadable: frozenset[str] = frozenset()
     # For each secret that is tied to hosts, the only ones that it may be sent to.
     hosts: Mapping[str, tuple[str, ...]] = field(default_factory=dict)
+    tokens: Mapping[str, str] = field(default_factory=dict, repr=False)  # from OAuth servers
 
     def get(self, name: str) -> str | None:
         """The stored setting, else the environment variable in capitals, else the default."""
@@ -68,10 +76,10 @@ class Settings:
         from_environ = {
             name: value
             for name, value in self.environ.items()
-            if name.endswith(("_API_KEY", "SMTP_PASSWORD", "HEDDLED_KEY")) and value
+            if name.endswith(_PRIVATE_VARIABLES) and value
         }
         stored = {name: v for name, v in self.stored.items() if find_setting(name).sealed}
-        return {**from_environ, **stored, **self.secrets}
+        return {**from_environ, **stored, **self.tokens, **self.secrets}
 
     def timezone(self) -> tzinfo:
         if name := self.get("timezone"):

@@ -4,7 +4,7 @@ import asyncio
 import ssl
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass, field
+from dataclasses import dataclass, replace
 
 import aiosmtplib
 
@@ -12,9 +12,12 @@ from heddled.definitions.settings import Settings
 from heddled.net.addresses import is_loopback
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.letters import Mail, clean_address, compose
-from heddled.record.errors import BadInput
+from heddled.net.mailboxes import Login, find_mailbox, usual_security
+from heddled.net.oauth import Tokens
+from heddled.record.errors import BadInput, HeddledError
+from heddled.record.scrubbing import Scrubber
 
-__all__ = ["Mail", "MailServer", "send_mail"]
+__all__ = ["Mail", "MailServer", "reply_problem", "send_mail"]
 
 
 @dataclass(frozen=True)
@@ -23,8 +26,8 @@ class MailServer:
     port: int
     security: str  # tls, starttls, none, or on loopback "offered": STARTTLS if the server has it
     sender: str
-    user: str | None
-    password: str | None = field(repr=False)
+    login: Login | None
+    names: str = "smtp_host, smtp_port and smtp_security"  # the settings that say where it is
 
     @classmethod
     def from_settings(cls, settings: Settings) -> "MailServer":
@@ -32,12 +35,30 @@ class MailServer:
         if not host:
             raise NotSent("No mail server is set. Name one: heddled setting set smtp_host HOST")
         port = int(settings.get("smtp_port") or 0)
-        usual = "tls" if port == 465 else "offered" if is_loopback(host) else "starttls"
+        security = settings.get("smtp_security") or usual_security(host, port, 465)
+        if account := settings.get("smtp_mailbox"):
+            mailbox = find_mailbox(settings, account)
+            sender = _sender(settings.get("smtp_from"), mailbox.sender, host)
+            return cls(host, port, security, sender, mailbox.login)
         user, password = settings.get("smtp_user"), settings.get("smtp_password")
         if user and not password:
             raise NotSent("The setting smtp_user is set, but smtp_password is not.")
-        sender = _sender(settings.get("smtp_from"), user, host)
-        return cls(host, port, settings.get("smtp_security") or usual, sender, user, password)
+        login = Login(user, "smtp_user and smtp_password", password) if user else None
+        return cls(host, port, security, _sender(settings.get("smtp_from"), user, host), login)
+
+    @classmethod
+    def for_replies(cls, settings: Settings, account: str | None) -> "MailServer":
+        """Sends as that mailbox: through its own server if it has one, else the usual one."""
+        mailbox = find_mailbox(settings, account)
+        host, port = mailbox.reply_host, mailbox.reply_port
+        if not host:
+            usual = cls.from_settings(settings)
+            return replace(usual, sender=mailbox.sender or usual.sender)
+        if not mailbox.sender:
+            raise NotSent(f"A reply needs a sender. Fill in {mailbox.setting('address')}.")
+        names = f"{mailbox.setting('reply_host')} and {mailbox.setting('reply_port')}"
+        security = usual_security(host, port, 465)
+        return cls(host, port, security, mailbox.sender, mailbox.login, names)
 
 
 def _sender(named: str | None, user: str | None, host: str) -> str:
@@ -53,18 +74,32 @@ def _sender(named: str | None, user: str | None, host: str) -> str:
     return sender
 
 
+def reply_problem(settings: Settings, account: str | None = None) -> str | None:
+    """A sentence on why this mailbox cannot reply yet. No server is asked."""
+    try:
+        MailServer.for_replies(settings, account)
+    except HeddledError as error:
+        return str(error)
+    return None
+
+
 async def send_mail(
     settings: Settings,
     mail: Mail,
+    tokens: Tokens | None = None,
     *,
+    account: str | None = None,
     timeout_s: float | None = 30,
     on_send: Callable[[], None] = lambda: None,
 ) -> None:
     """Reaches every recipient or none. Raises `BadInput`, `NotSent` or `NoAnswer`.
 
+    `tokens` are for a sign-in by OAuth, and `account` is a mailbox to send it as.
     `timeout_s` is for each step. `on_send` is called just before the message itself leaves.
     """
-    server = MailServer.from_settings(settings)
+    server = (
+        MailServer.for_replies(settings, account) if account else MailServer.from_settings(settings)
+    )
     sender = clean_address(server.sender)
     message = await asyncio.to_thread(compose, mail, server.sender)
     client = aiosmtplib.SMTP(
@@ -77,7 +112,7 @@ async def send_mail(
         timeout=timeout_s,
     )
     try:
-        await _introduce(client, server, sender, mail.recipients())
+        await _introduce(client, server, sender, mail.recipients(), tokens)
         on_send()
         await _hand_over(client, message)
         # The mail is accepted by now, however the goodbye goes.
@@ -88,17 +123,40 @@ async def send_mail(
 
 
 async def _introduce(
-    client: aiosmtplib.SMTP, server: MailServer, sender: str, recipients: list[str]
+    client: aiosmtplib.SMTP,
+    server: MailServer,
+    sender: str,
+    recipients: list[str],
+    tokens: Tokens | None,
 ) -> None:
+    secret = await server.login.secret(tokens) if server.login else ""
     try:
         await client.connect()
-        if server.user and server.password:
-            await client.login(server.user, server.password)
+        if server.login:
+            await _sign_in(client, server.login, secret, tokens)
         await client.mail(sender)
         for recipient in recipients:
             await client.rcpt(recipient)
     except (aiosmtplib.SMTPException, OSError, ValueError) as error:
-        raise NotSent(_explain(error, server)) from error
+        raise NotSent(Scrubber({"sign-in": secret}).text(_explain(error, server))) from error
+
+
+async def _sign_in(
+    client: aiosmtplib.SMTP, login: Login, secret: str, tokens: Tokens | None
+) -> None:
+    if not (login.client and tokens):
+        await client.login(login.user, secret)
+        return
+    try:
+        await client.auth_xoauth2(login.user, secret)
+    except aiosmtplib.SMTPAuthenticationError:  # the token may have been withdrawn early
+        await tokens.refused(login.client, secret)
+        renewed = await login.secret(tokens)
+        try:
+            await client.auth_xoauth2(login.user, renewed)
+        except aiosmtplib.SMTPAuthenticationError as error:
+            error.message = Scrubber({"sign-in": renewed}).text(error.message)
+            raise
 
 
 async def _hand_over(client: aiosmtplib.SMTP, message: bytes) -> None:
@@ -117,13 +175,13 @@ def _explain(error: Exception, server: MailServer) -> str:
             reason = cause.verify_message.rstrip(".")
             return f"The certificate of the mail server {where} is not trusted: {reason}."
     match error:
-        case aiosmtplib.SMTPAuthenticationError():
-            return f"The mail server refused smtp_user and smtp_password: {error.message}"
+        case aiosmtplib.SMTPAuthenticationError() if server.login:
+            return f"The mail server refused {server.login.names}: {error.message}"
         case aiosmtplib.SMTPRecipientRefused():
             return f"The mail server refused {error.recipient}, so nobody got it: {error.message}"
         case aiosmtplib.SMTPResponseException():
             return f"The mail server refused the mail: {error.code} {error.message}"
     return (
         f"Could not use the mail server {where}: {str(error).rstrip('.')}. "
-        "Check the settings smtp_host, smtp_port and smtp_security."
+        f"Check the settings {server.names}."
     )

@@ -11,10 +11,12 @@ from heddled.channels.posting import post
 from heddled.definitions.known_settings import split_addresses
 from heddled.definitions.settings import Settings
 from heddled.models.protocol import Prompt, UserMessage
+from heddled.net.imap import MailFolder
 from heddled.net.mail import Mail, send_mail
+from heddled.net.mailboxes import find_mailbox
 from heddled.operations.findings import Finding
 from heddled.record.clock import as_datetime
-from heddled.record.errors import BadInput, HeddledError
+from heddled.record.errors import BadInput, HeddledError, Unavailable
 from heddled.record.ids import new_id
 from heddled.record.money import format_euros
 from heddled.record.scrubbing import Scrubber
@@ -50,6 +52,13 @@ class Probes:
     async def approval_mail(self) -> Finding:
         to = self.settings.get("approval_email") or ""
         return await self._judged(self._send_mail(to, "Requests for approval will arrive here."))
+
+    async def alert_mail(self) -> Finding:
+        to = self.settings.get("alert_email") or self.settings.get("approval_email") or ""
+        return await self._judged(self._send_mail(to, "News of failures will arrive here."))
+
+    async def mailbox(self, name: str, reply_to: str = "") -> Finding:
+        return await self._judged(self._open_mailbox(name, reply_to))
 
     async def webhook(self) -> Finding:
         return await self._judged(self._post_to_webhook())
@@ -91,8 +100,22 @@ class Probes:
         if not (addresses := split_addresses(to)):
             raise BadInput("Fill in an address to send the test to.")
         mail = Mail(tuple(addresses), "Test from Heddled", self._text(meaning) + "\n")
-        await send_mail(self.settings, mail)
+        await send_mail(self.settings, mail, self.engine.tokens)
         return f"The mail server took a test mail for {', '.join(addresses)}. Look for it there."
+
+    async def _open_mailbox(self, name: str, reply_to: str) -> str:
+        mailbox, tokens = find_mailbox(self.settings, name), self.engine.tokens
+        async with MailFolder(mailbox, "INBOX", tokens) as inbox:
+            mails = "1 mail" if inbox.count == 1 else f"{inbox.count:,} mails"
+        found = f"Signed in as {mailbox.login.user}. The inbox holds {mails}."
+        if not reply_to:
+            return found
+        mail = Mail((reply_to,), "Test from Heddled", self._text("Replies will look like this."))
+        try:
+            await send_mail(self.settings, mail, tokens, account=name)
+        except HeddledError as error:
+            raise Unavailable(f"Reading works, but replying does not. {error}") from error
+        return f"{found} A test reply is on its way to {reply_to}."
 
     async def _post_to_webhook(self) -> str:
         engine, text = self.engine, self._notice("approval_webhook_url")

@@ -19,7 +19,7 @@ from heddled.store import audit
 from heddled.store.audit import COMMAND_LINE
 from heddled.store.tables import settings
 
-Kind = Literal["setting", "secret"]
+Kind = Literal["setting", "secret", "token"]
 
 _LONGEST_VALUE = 64_000
 _ALL = select(*settings.c["kind", "name", "value", "sealed", "hosts"])
@@ -43,8 +43,8 @@ class Vault:
     clock: Clock
 
     def load(self, conn: Connection) -> Settings:
-        values: dict[str, dict[str, str]] = {"setting": {}, "secret": {}}
-        lost: dict[str, set[str]] = {"setting": set(), "secret": set()}
+        values: dict[str, dict[str, str]] = {"setting": {}, "secret": {}, "token": {}}
+        lost: dict[str, set[str]] = {"setting": set(), "secret": set(), "token": set()}
         tied = {}
         for kind, name, value, sealed, hosts in conn.execute(_ALL).all():
             if hosts:
@@ -54,7 +54,9 @@ class Vault:
             except CannotUnseal:
                 lost[kind].add(name)
         unreadable = frozenset(lost["setting"] | lost["secret"])
-        return Settings(values["setting"], values["secret"], self.environ, unreadable, tied)
+        return Settings(
+            values["setting"], values["secret"], self.environ, unreadable, tied, values["token"]
+        )
 
     def names(self, conn: Connection, kind: Kind) -> list[str]:
         """Those that can no longer be unsealed too."""
@@ -126,6 +128,13 @@ class Vault:
         tied = f"Tied the secret {name} to {', '.join(cleaned)}."
         what = tied if cleaned else f"Let the secret {name} go to any host."
         self._note(conn, by, "secret", name, what)
+
+    def replace_tokens(self, conn: Connection, owner: str, tokens: Mapping[str, str]) -> None:
+        """Each name starts with `owner/`. They change by the hour, so the audit is spared them."""
+        owned = settings.c.name.startswith(f"{owner}/", autoescape=True)
+        conn.execute(delete(settings).where(settings.c.kind == "token", owned))
+        for name, value in tokens.items():
+            self._put(conn, "token", name, value, seal=True)
 
     def remove(self, conn: Connection, kind: Kind, name: str, *, by: str = COMMAND_LINE) -> None:
         if not conn.execute(delete(settings).where(_is(kind, name))).rowcount:

@@ -29,7 +29,7 @@ facts = Table(
 settings = Table(
     "settings",
     metadata,
-    Column("kind", Text, primary_key=True),  # setting or secret
+    Column("kind", Text, primary_key=True),  # setting, secret or token
     Column("name", Text, primary_key=True),
     Column("value", Text),
     Column("sealed", LargeBinary),

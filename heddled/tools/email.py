@@ -18,7 +18,8 @@ async def send_email(config: Email, attempt: Attempt) -> Json:
     # Split before it is filled, so that a comma in an input adds nobody.
     to = [address for entry in _entries(config.to) for address in _fill(entry, filler, attempt)]
     mail = Mail(tuple(to), filler.text(config.subject), filler.text(config.body))
-    await send_mail(attempt.context.settings, mail, timeout_s=None, on_send=attempt.mark_sent)
+    settings, tokens = attempt.context.settings, attempt.context.tokens
+    await send_mail(settings, mail, tokens, timeout_s=None, on_send=attempt.mark_sent)
     return {"sent": True, "to": ", ".join(mail.recipients())}
 
 

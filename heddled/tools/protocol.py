@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from heddled.definitions.settings import Settings
+from heddled.net.oauth import Tokens
 
 
 @dataclass(frozen=True)
@@ -15,3 +16,4 @@ class CallContext:
     agent: str | None = None
     channel: str | None = None
     caller: str | None = None
+    tokens: Tokens | None = None  # for what signs in by OAuth

@@ -11,6 +11,7 @@ from heddled.store import sessions
 from heddled.store.database import Store
 from heddled.store.journal import Journal
 from heddled.store.settings import Vault
+from heddled.store.tokens import TokenKeeper
 from heddled.tools.toolbox import Toolbox
 from heddled.turns.versions import Versions
 
@@ -30,6 +31,10 @@ class Engine:
     toolbox: Toolbox
     outbound: Outbound
     clock: Clock
+
+    @property
+    def tokens(self) -> TokenKeeper:
+        return TokenKeeper(self.store, self.vault, self.outbound)
 
     def journal(self, conn: Connection, session_id: str) -> Journal:
         """Locks the session for this transaction."""

@@ -123,6 +123,7 @@ class Performer:
             agent=session.agent,
             channel=session.channel,
             caller=session.caller,
+            tokens=self.engine.tokens,
         )
         return await self.engine.toolbox.run(call.tool, call.arguments, context)
 

@@ -17,7 +17,7 @@ async def try_tool(
     if not isinstance(arguments, dict):
         raise BadInput('The arguments must be a JSON object, such as {"name": "value"}.')
     settings = await engine.store.read(engine.vault.load)
-    context = CallContext(settings, idempotency_key=new_id("test"), caller=caller)
+    context = CallContext(settings, new_id("test"), caller=caller, tokens=engine.tokens)
     outcome = await engine.toolbox.run(tool, arguments, context)
     unsure = UNSURE if outcome.status == "unknown" else ""
     return {

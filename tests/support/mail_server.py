@@ -9,6 +9,7 @@ For TLS, pass `security` and a context from `tests.support.tls.trusted_tls`.
 """
 
 import asyncio
+import base64
 import email
 import email.policy
 import threading
@@ -38,6 +39,7 @@ class MailServer:
         """`security` is none, starttls or tls. `login` is the (user, password) that it demands."""
         self.mails = []
         self.unknown_recipients = set()
+        self.tokens = set()  # each (user, token) that it takes by XOAUTH2
         # What it says once it has the message. None hangs up instead.
         self.verdict = "250 OK"
         self._security, self._tls, self._login = security, tls, login
@@ -70,6 +72,12 @@ class MailServer:
             arrived = self._arrived.wait_for(lambda: len(self.mails) >= count, timeout)
         assert arrived, f"{len(self.mails)} of {count} mails arrived"
         return self.mails
+
+    async def auth_XOAUTH2(self, server, args):
+        user, token = base64.b64decode(args[1]).decode().split("\1")[:2]
+        given = (user.removeprefix("user="), token.removeprefix("auth=Bearer "))
+        refusal = None if given in self.tokens else f"535 Not {given[1]}"
+        return AuthResult(success=not refusal, handled=False, message=refusal)
 
     async def handle_RCPT(self, server, session, envelope, address, options):
         if address in self.unknown_recipients:

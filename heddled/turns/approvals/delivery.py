@@ -76,7 +76,7 @@ async def _send(engine: Engine, parcel: _Parcel) -> NotDelivered | None:
             case "slack":
                 await slack.send(content, engine.outbound, settings)
             case _:
-                await email.send(content, parcel.notice.address, settings)
+                await email.send(content, parcel.notice.address, settings, engine.tokens)
     except HeddledError as error:
         failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
         # A mail server that refuses a link quotes it.

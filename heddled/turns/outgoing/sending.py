@@ -42,7 +42,8 @@ async def _attempt(
 ) -> NotDelivered | None:
     try:
         if dispatch.recipient.way == "email":
-            await messages.mail(dispatch, await enclosures_of(engine, home, dispatch), settings)
+            enclosures = await enclosures_of(engine, home, dispatch)
+            await messages.mail(dispatch, enclosures, settings, engine.tokens)
         else:
             now = as_datetime(engine.clock.now())
             await messages.post(dispatch, engine.outbound, settings, engine.vault.key, now)

@@ -4,11 +4,14 @@ import asyncio
 
 from litestar import get
 
+from heddled.definitions.known_settings import MAILBOX_SETTING
+from heddled.net.mailboxes import DEFAULT
 from heddled.record.clock import as_iso
 from heddled.record.errors import BadInput
 from heddled.record.labels import in_words
 from heddled.store import audit
 from heddled.web.access import ADMINS
+from heddled.web.console.settings.mailbox_forms import fields_of, title_of
 from heddled.web.console.settings.sections import SECTIONS
 from heddled.web.rendering import Page, page
 from heddled.web.spreadsheets import csv_download
@@ -59,7 +62,15 @@ def _in_words(entry: audit.Entry) -> tuple[str, str]:
     if entry.kind == "setting" and entry.subject in _BOXES:
         section, label = _BOXES[entry.subject]
         return entry.what.replace(entry.subject, f"“{label}”", 1), f"{where} · {section}"
+    if entry.kind == "setting" and (box := _mailbox_box(entry.subject)):
+        return entry.what.replace(entry.subject, f"“{box[1]}”", 1), f"{where} · {box[0]}"
     return entry.what, where
+
+
+def _mailbox_box(setting: str) -> tuple[str, str] | None:
+    mailbox = named["mailbox"] if (named := MAILBOX_SETTING.fullmatch(setting)) else DEFAULT
+    labels = {field.name: field.label for field in fields_of(mailbox)}
+    return (title_of(mailbox), labels[setting]) if setting in labels else None
 
 
 def _kind(request: Visit) -> str | None:

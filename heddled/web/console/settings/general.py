@@ -2,17 +2,21 @@
 
 import base64
 import secrets
+from dataclasses import replace
 from functools import cache
 from zoneinfo import available_timezones
 
 from litestar import get, post
 
 from heddled.definitions.settings import Settings
+from heddled.net.mailboxes import mailbox_names
 from heddled.operations.findings import Finding
 from heddled.operations.probes import Probes
 from heddled.record.errors import NotFound
 from heddled.web.access import ADMINS
-from heddled.web.console.settings.fields import Attempt, in_labels, save, show
+from heddled.web.console.settings.consent import return_address
+from heddled.web.console.settings.fields import Attempt, Field, in_labels, save, show
+from heddled.web.console.settings.mailbox_forms import SIGN_INS, mailbox_rows, title_of
 from heddled.web.console.settings.sections import SECTIONS, Section
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
@@ -22,17 +26,17 @@ _TABS = {"": "General", "mail": "Mail", "notices": "Where things go"}
 
 @get("/settings", access=ADMINS)
 async def show_general(request: Visit) -> Page:
-    return await _tab(request, "", Attempt())
+    return await show_tab(request, "", Attempt())
 
 
 @get("/settings/mail", access=ADMINS)
 async def show_mail(request: Visit) -> Page:
-    return await _tab(request, "mail", Attempt())
+    return await show_tab(request, "mail", Attempt())
 
 
 @get("/settings/notices", access=ADMINS)
 async def show_notices(request: Visit) -> Page:
-    return await _tab(request, "notices", Attempt())
+    return await show_tab(request, "notices", Attempt())
 
 
 @post(["/settings", "/settings/mail", "/settings/notices"], access=ADMINS)
@@ -42,10 +46,10 @@ async def save_section(request: Visit) -> Page:
         raise NotFound("There are no such settings.")
     attempt = await save(request, section.id, section.fields)
     if attempt.error:
-        return await _tab(request, section.tab, attempt, 400)
+        return await show_tab(request, section.tab, attempt, 400)
     if section.test and await request.field("test"):
         finding = await _test(request, section)
-        return await _tab(request, section.tab, Attempt(section.id, finding=finding))
+        return await show_tab(request, section.tab, Attempt(section.id, finding=finding))
     return done(request, url(request, "settings", *filter(None, [section.tab])), "Saved.")
 
 
@@ -54,7 +58,7 @@ async def make_signing_secret(request: Visit) -> Page:
     made = "whsec_" + base64.b64encode(secrets.token_bytes(32)).decode()
     store, vault = request.services.store, request.services.engine.vault
     await store.write(vault.set_setting, "approval_webhook_secret", made, by=request.who.name)
-    return await _tab(request, "notices", Attempt("webhook", revealed=made))
+    return await show_tab(request, "notices", Attempt("webhook", revealed=made))
 
 
 async def _test(request: Visit, section: Section) -> Finding:
@@ -64,6 +68,8 @@ async def _test(request: Visit, section: Section) -> Finding:
             finding = await probes.mail(await request.field("to"))
         case "email":
             finding = await probes.approval_mail()
+        case "alerts":
+            finding = await probes.alert_mail()
         case "slack":
             finding = await probes.slack()
         case _:
@@ -71,10 +77,13 @@ async def _test(request: Visit, section: Section) -> Finding:
     return in_labels(finding, (*section.fields, *SECTIONS["mail"].fields))
 
 
-async def _tab(request: Visit, tab: str, attempt: Attempt, status: int = 200) -> Page:
+async def show_tab(request: Visit, tab: str, attempt: Attempt, status: int = 200) -> Page:
     settings = await _load(request)
     forms = [
-        (section, [show(field, settings, attempt) for field in section.fields])
+        (
+            section,
+            [show(_with_choices(field, settings), settings, attempt) for field in section.fields],
+        )
         for section in SECTIONS.values()
         if section.tab == tab
     ]
@@ -88,7 +97,19 @@ async def _tab(request: Visit, tab: str, attempt: Attempt, status: int = 200) ->
         attempt=attempt,
         zones=() if tab else _zones(),
         test_to=await request.field("to", request.who.email or ""),
+        mailboxes=mailbox_rows(settings, attempt) if tab == "mail" else [],
+        sign_ins=SIGN_INS,
+        opened=request.query_params.get("open"),
+        return_address=await return_address(request),
     )
+
+
+def _with_choices(field: Field, settings: Settings) -> Field:
+    if field.name != "smtp_mailbox":
+        return field
+    names = dict.fromkeys(filter(None, [*mailbox_names(settings), settings.get(field.name)]))
+    mailboxes = ((name, f"The sign-in of a mailbox: {title_of(name)}") for name in names)
+    return replace(field, options=(*field.options, *mailboxes))
 
 
 async def _load(request: Visit) -> Settings:

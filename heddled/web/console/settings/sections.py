@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 
 from heddled.definitions.known_settings import SETTINGS
+from heddled.net.mailboxes import DEFAULT
 from heddled.web.console.settings.fields import Field
+from heddled.web.console.settings.mailbox_forms import ENCRYPTIONS, fields_of
 
 
 @dataclass(frozen=True)
@@ -97,15 +99,12 @@ _PLACED = (
         (
             Field("smtp_host", "Server", example="smtp.example.com"),
             Field("smtp_port", "Port", number=True),
+            Field("smtp_security", "Encryption", options=ENCRYPTIONS),
             Field(
-                "smtp_security",
-                "Encryption",
-                options=(
-                    ("", "Whatever fits the port"),
-                    ("starttls", "STARTTLS"),
-                    ("tls", "TLS"),
-                    ("none", "None"),
-                ),
+                "smtp_mailbox",
+                "Sign in with",
+                "For Microsoft 365 or Google, connect a mailbox below and choose it here.",
+                options=(("", "This username and password"),),
             ),
             Field("smtp_user", "Username"),
             Field("smtp_password", "Password"),
@@ -125,6 +124,22 @@ _PLACED = (
                 "Send requests to",
                 "Put commas between addresses.",
                 "finance@example.com",
+            ),
+        ),
+        "Save and send a test",
+    ),
+    Section(
+        "alerts",
+        "notices",
+        "When something fails",
+        "Heddled says so when a schedule or a watcher stops working, and when it works again. "
+        "Slack and your own system hear of it too.",
+        (
+            Field(
+                "alert_email",
+                "Send alerts to",
+                "Left empty, they go to the addresses above.",
+                "it@example.com",
             ),
         ),
         "Save and send a test",
@@ -160,6 +175,7 @@ _PLACED = (
 def _the_rest() -> tuple[Section, ...]:
     """So that a setting has a place from the day that it is added."""
     placed = {field.name for section in _PLACED for field in section.fields}
+    placed |= {field.name for field in fields_of(DEFAULT)}
     rest = [s for s in SETTINGS if s.name not in placed and "<" not in s.name]
     fields = tuple(Field(s.name, s.meaning.rstrip(".")) for s in rest)
     return (Section("other", "", "Other", "Seldom needed.", fields),) if fields else ()

@@ -1,0 +1,144 @@
+"""OAuth 2 as a client: the code flow with PKCE, refreshing, and an app's own credentials."""
+
+import base64
+import hashlib
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Protocol, TypeGuard
+from urllib.parse import urlencode, urlsplit
+
+import msgspec
+
+from heddled.net.addresses import is_loopback
+from heddled.net.errors import NoAnswer, NotSent
+from heddled.net.outbound import Outbound
+from heddled.record.calls import Json
+from heddled.record.scrubbing import Scrubber
+
+PATIENCE_S = 20
+_USUAL_LIFE_S = 600  # for a server that does not say
+_LONGEST_LIFE_S = 24 * 3600
+_FORM = {"content-type": "application/x-www-form-urlencoded", "accept": "application/json"}
+
+
+class NotConnected(NotSent):
+    """Nobody has given consent, or it no longer holds. Only a person can mend that."""
+
+
+@dataclass(frozen=True)
+class Client:
+    """Heddled as one token server knows it, on behalf of one thing that it signs in to."""
+
+    owner: str  # that thing, such as "mailbox invoices"; its tokens are kept under this name
+    token_url: str
+    id: str
+    secret: str | None = field(default=None, repr=False)
+    scope: str = ""
+    consent_url: str | None = None  # None: the app signs in as itself
+    consent_extras: Mapping[str, str] = field(default_factory=dict)
+    used_at: str = ""  # where its tokens are shown, and as whom
+
+    def token_name(self, which: str) -> str:
+        """Changes with anything that would send a token somewhere that it was not meant for."""
+        parts = (self.token_url, self.id, self.scope, bool(self.consent_url), self.used_at)
+        digest = hashlib.sha256(msgspec.json.encode(parts)).hexdigest()[:16]
+        return f"{self.owner}/{which} {digest}"
+
+
+@dataclass(frozen=True, repr=False)
+class Grant:
+    access_token: str
+    life_s: int
+    refresh_token: str | None
+
+
+class Tokens(Protocol):
+    """Whoever keeps the tokens."""
+
+    async def access_token(self, client: Client) -> str: ...
+
+    async def refused(self, client: Client, token: str) -> None:
+        """So that the next to ask gets a new one."""
+
+
+def consent_address(client: Client, back_to: str, state: str, verifier: str) -> str:
+    address = _encrypted(client.consent_url or "")
+    challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
+    query = {
+        "response_type": "code",
+        "client_id": client.id,
+        "redirect_uri": back_to,
+        "scope": client.scope,
+        "state": state,
+        "code_challenge": challenge.decode().rstrip("="),
+        "code_challenge_method": "S256",
+        **client.consent_extras,
+    }
+    return address + ("&" if "?" in address else "?") + _encoded(query)
+
+
+async def redeem(
+    outbound: Outbound, client: Client, code: str, back_to: str, verifier: str
+) -> Grant:
+    form = {"code": code, "redirect_uri": back_to, "code_verifier": verifier}
+    return await _ask(outbound, client, {"grant_type": "authorization_code", **form})
+
+
+async def renew(outbound: Outbound, client: Client, refresh_token: str | None) -> Grant:
+    if client.consent_url is None:
+        form = {"grant_type": "client_credentials", "scope": client.scope}
+    elif refresh_token:
+        form = {"grant_type": "refresh_token", "refresh_token": refresh_token}
+    else:
+        raise NotConnected("Nobody has connected it with its present details.")
+    return await _ask(outbound, client, form)
+
+
+async def _ask(outbound: Outbound, client: Client, form: dict[str, str]) -> Grant:
+    form = {**form, "client_id": client.id, "client_secret": client.secret or ""}
+    address, body = _encrypted(client.token_url), _encoded(form).encode()
+    try:
+        answer = await outbound.request(
+            "POST", address, headers=_FORM, body=body, timeout_s=PATIENCE_S, max_bytes=200_000
+        )
+    except (NotSent, NoAnswer) as error:  # either way, what the token was for has not been tried
+        raise NotSent(f"The sign-in server could not be reached. {error}") from error
+    said = _fields(answer.body)
+    token, refresh = said.get("access_token"), said.get("refresh_token")
+    if answer.ok and _is_token(token):
+        return Grant(token, _life(said.get("expires_in")), refresh if _is_token(refresh) else None)
+    private = {name: form.get(name, "") for name in ("client_secret", "refresh_token", "code")}
+    reason = said.get("error_description") or said.get("error") or f"status {answer.status}"
+    reason = " ".join(Scrubber(private).text(str(reason)).split())[:300].rstrip(".")
+    if said.get("error") == "invalid_grant" and client.consent_url:
+        raise NotConnected(f"The sign-in server no longer accepts the consent given ({reason}).")
+    raise NotSent(f"The sign-in server gave no token ({reason}).")
+
+
+def _encoded(fields: Mapping[str, str]) -> str:
+    return urlencode({name: value for name, value in fields.items() if value})
+
+
+def _encrypted(address: str) -> str:
+    parts = urlsplit(address)
+    if parts.scheme != "https" and not is_loopback(parts.hostname or ""):
+        raise NotSent("The sign-in server's addresses must start with https://.")
+    return address
+
+
+def _fields(body: bytes) -> dict[str, Json]:
+    try:
+        return msgspec.json.decode(body, type=dict[str, Json])
+    except (msgspec.DecodeError, UnicodeError):
+        return {}
+
+
+def _is_token(value: Json) -> TypeGuard[str]:
+    return isinstance(value, str) and value.isascii() and value.isprintable() and bool(value)
+
+
+def _life(said: Json) -> int:
+    try:
+        return min(int(float(said)), _LONGEST_LIFE_S)
+    except (TypeError, ValueError, OverflowError):
+        return _USUAL_LIFE_S
