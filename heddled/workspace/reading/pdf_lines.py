@@ -7,7 +7,7 @@ from itertools import pairwise
 from statistics import median
 
 _WORD_GAP = 0.65
-_STAGGER = 0.75
+_STAGGER = 0.9
 _COLUMN_LINES = 5
 _PROSE_LINE_LENGTH = 22
 _LIST_MARK = re.compile(r"[•◦▪‣●○·*–-]|\(?(\d{1,2}|[a-z]|[ivx]{1,4})[.)]")
