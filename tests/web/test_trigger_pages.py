@@ -1,11 +1,18 @@
+import json
 import re
 
 import pytest
 import yaml
+from msgspec import structs
 
+from heddled.authoring.author import TERMINAL
+from heddled.triggers.standing import standings_of
 from tests.support.browser import Forms, words
+from tests.support.clock import FakeClock
 from tests.support.filled_form import FilledForm, changed_lines
-from tests.support.unattended import settled
+from tests.support.heddled import Heddled
+from tests.support.kit import order, pay, ruled
+from tests.support.night_shift import run_a_night_shift, settled, standings, watcher
 
 TAB = "/agents/helper/triggers"
 MORNING = {"schedule": "0 8 * * 1-5", "message": "Flag anything unpaid."}
@@ -177,3 +184,80 @@ def test_a_viewer_sees_no_control_and_no_webhook_address(timed):
 
     assert "the webhook at example.com" in words(page)
     assert not re.search("s3cret|Run now|Remove", page.text)
+
+
+def test_what_ran_and_what_fails_is_told_everywhere(timed, forms):
+    run_a_night_shift(timed)
+    morning, scans, _ = standings(timed)
+
+    overview = words(forms.get("/activity/triggers"))
+    assert overview.index("unmounted cannot be read") < overview.index("Every day at 08:00")
+    assert all(it in overview for it in ("Late", "Missed", "F-2240.txt", "and it failed"))
+    assert "Night clerk: its folder watcher is failing" in words(forms.get("/"))
+    assert "Starts itself on a schedule and for new files" in words(forms.get("/agents"))
+    listed = words(forms.get("/activity"))
+    assert "started by its schedule (every day at 08:00), late" in listed
+    assert "started by a new file" in listed
+    assert "It ran late" in words(forms.get(f"/activity/{morning.row.session_id}"))
+    told = words(forms.get(f"/activity/{scans.row.session_id}"))
+    assert re.search("A new file started it.*its order. From outside.*Total €312.40", told)
+    assert "outside-" not in told
+
+    timed.skip_until(lambda: "found nothing new" in words(forms.get("/activity/triggers")), 60)
+
+
+def test_a_trigger_that_never_ran_says_so(tmp_path):
+    with Heddled(tmp_path, clock=FakeClock(), worker=False) as heddled:
+        forms = Forms(heddled).sign_in()
+        heddled.agent(triggers=[watcher("work/in")])
+        assert "is not running yet" in words(forms.get(TAB))
+
+        settled(heddled)
+        assert re.search(" On .* it has not checked yet", words(forms.get(TAB)))
+        heddled.clock.advance(600)
+        assert "Check that its worker is running" in words(forms.get("/activity/triggers"))
+
+        heddled.agent()
+        assert "When a file arrives in work/in" in words(forms.get(TAB))
+
+
+def test_a_trigger_that_runs_but_has_left_the_file_keeps_its_words(timed):
+    timed.agent(triggers=[MORNING])
+    settled(timed)
+    emptied = structs.replace(timed.services.engine.versions.live("helper").agent, triggers=())
+
+    (found,) = timed.run(standings_of(timed.services.engine, emptied))
+
+    assert (found.in_file, found.state, found.trigger.message) == (False, "on", MORNING["message"])
+
+
+def test_a_request_says_that_a_watcher_asked(timed, far):
+    timed.write("work/in/bill.txt", "Pay me.")
+    triggers = [watcher("work/in", order(pay()), existing=True)]
+    ruled(timed, far, {"requires_approval": True}, triggers=triggers)
+    timed.skip_until(timed.api.approvals, 1)
+
+    said = words(Forms(timed).sign_in().get("/approvals"))
+
+    assert re.search("Asked by A watched folder.* From outside File: bill.txt Pay me. Why", said)
+
+
+def test_a_clone_does_not_start_itself(timed):
+    timed.agent(triggers=[MORNING])
+
+    timed.run(timed.services.author.clone(TERMINAL, "agent", "helper", "twin"))
+
+    assert [each.agent for each in standings(timed)] == ["helper"]
+
+
+def test_the_command_gives_the_same_facts(command):
+    with Heddled(command.root, clock=FakeClock()) as heddled:
+        run_a_night_shift(heddled)
+
+    morning, _, unmounted = json.loads(command("triggers", "--json").stdout)
+    said = command("triggers").stdout
+
+    assert [run["outcome"] for run in morning["runs"]] == ["late", "missed"]
+    assert morning["next_at"][0][11:19] == "08:00:00"
+    assert (unmounted["state"], unmounted["failing"][0]["part"]) == ("failing", "check")
+    assert re.search("night_clerk: When a file.*Last check: .*Failing since", said, re.DOTALL)

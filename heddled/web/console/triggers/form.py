@@ -14,6 +14,7 @@ from heddled.definitions.editing import Append, Change
 from heddled.definitions.home import Home
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Schedule, Trigger
+from heddled.net.mailboxes import DEFAULT, mailbox_names
 from heddled.record.clock import Millis
 from heddled.record.errors import BadInput, HeddledError
 from heddled.triggers import words
@@ -32,7 +33,7 @@ from heddled.web.console.triggers.draft import (
     entry_of,
     trigger_of,
 )
-from heddled.web.console.triggers.needs import Need, mailboxes, needs_of
+from heddled.web.console.triggers.needs import Need, needs_of
 from heddled.web.console.triggers.tab import GONE, TAB, TriggerGone, places_of
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
@@ -67,7 +68,10 @@ async def _open(key: str, opened: Opened) -> Page:
     if opened.locked:
         return opened.done("triggers", opened.locked)
     if key in KINDS:
-        return await _show(opened, key, TriggerDraft(key))
+        services = opened.request.services
+        names = mailbox_names(await services.store.read(services.engine.vault.load))
+        account = names[0] if names and DEFAULT not in names else ""
+        return await _show(opened, key, TriggerDraft(key, account=account))
     if places := await places_of(opened, key):
         return await _show(opened, key, draft_of(opened.version.agent.triggers[places[0]]))
     return opened.done("triggers", GONE)
@@ -118,7 +122,7 @@ async def _show(
         draft=draft,
         preview=await asyncio.to_thread(_preview, draft, services.home, settings, now),
         zones=await asyncio.to_thread(_zones),
-        mailboxes=mailboxes(settings),
+        mailboxes=[name for name in mailbox_names(settings) if name != DEFAULT],
         weekdays=[(str(day % 7), words.DAYS[day % 7]) for day in range(1, 8)],
         days=[*((str(day), words.ordinal(day)) for day in range(1, 29)), (LAST_DAY, "Last day")],
     )

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from heddled.definitions.destinations import WHOLE_SECRET
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Destination, Trigger, Watcher
+from heddled.net.mailboxes import find_mailbox, mailbox_problem
 from heddled.record.errors import HeddledError
 
 _ADDRESSES = {
@@ -23,11 +24,6 @@ class Need:
 _MAIL_SERVER = Need("No mail server is set up, so no mail can be sent.", "mail")
 
 
-def mailboxes(settings: Settings) -> list[str]:
-    """The accounts that are set up. The default one has no name."""
-    return [""] if settings.stored.get("imap_host") else []
-
-
 def needs_of(trigger: Trigger | None, settings: Settings) -> list[Need]:
     if trigger is None:
         return []
@@ -37,11 +33,14 @@ def needs_of(trigger: Trigger | None, settings: Settings) -> list[Need]:
 
 
 def _to_watch(watcher: Watcher, settings: Settings) -> Iterator[Need]:
-    account = watcher.config.get("account", "")
-    if watcher.source == "mailbox" and account not in mailboxes(settings):
-        which = f"The mailbox “{account}” is not" if account else "No mailbox is"
-        yield Need(f"{which} set up, so there is nothing to check.", "mail")
-    if watcher.reply and not settings.get("smtp_host"):
+    if watcher.source != "mailbox":
+        return
+    account = watcher.config.get("account")
+    if problem := mailbox_problem(settings, account):
+        yield Need(problem, "mail")
+    elif watcher.reply and not (
+        settings.get("smtp_host") or find_mailbox(settings, account).reply_host
+    ):
         yield _MAIL_SERVER
 
 
