@@ -16,6 +16,7 @@ from heddled.people.doorman import Doorman
 from heddled.people.passwords import Passwords
 from heddled.record.clock import Clock, SystemClock
 from heddled.record.errors import Unavailable
+from heddled.replay.running import REPLAY_JOB, run_tests
 from heddled.store.database import Store
 from heddled.store.key_file import open_key
 from heddled.store.settings import Vault
@@ -30,7 +31,7 @@ from heddled.turns.outgoing.sending import send
 from heddled.turns.runner import run_session
 from heddled.turns.versions import Versions
 from heddled.web.services import Services
-from heddled.worker.worker import Worker
+from heddled.worker.worker import Chore, Worker
 
 
 @asynccontextmanager
@@ -52,21 +53,21 @@ async def open_heddled(
         key = await store.write(open_key, home.key_file, environ)
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)
-        author = Author(home, catalogue, store, vault, clock)
+        versions = Versions(catalogue, store, key, clock)
+        author = Author(home, catalogue, store, vault, versions, clock)
         await author.recover()
         outbound, models = Outbound(), Models(clock)
         toolbox = Toolbox(home, outbound, clock=clock)
         for part in (outbound, models, toolbox):
             closing.push_async_callback(part.aclose)
-        engine = Engine(
-            store, vault, Versions(catalogue, store, key, clock), models, toolbox, outbound, clock
-        )
+        engine = Engine(store, vault, versions, models, toolbox, outbound, clock)
         passwords = Passwords()
         yield Services(
             home=home,
             catalogue=catalogue,
             store=store,
             engine=engine,
+            toolbox=toolbox,
             inbox=Inbox(engine),
             accounts=Accounts(store, vault, passwords, clock),
             doorman=Doorman(store, passwords, clock),
@@ -78,9 +79,9 @@ async def warm_up(services: Services) -> None:
     """Loads the libraries that the agents will need, so that no first message waits for them."""
     settings = await services.store.read(services.engine.vault.load)
     await asyncio.to_thread(importlib.import_module, "jsonschema")
-    for entry in await asyncio.to_thread(services.catalogue.agents):
-        if entry.version:
-            await services.engine.models.prepare(entry.version.agent.model, settings)
+    for version in (await services.store.read(services.engine.versions.all_live)).values():
+        if version:
+            await services.engine.models.prepare(version.agent.model, settings)
 
 
 def make_worker(services: Services, only: str = "") -> Worker:
@@ -90,7 +91,8 @@ def make_worker(services: Services, only: str = "") -> Worker:
         NOTICE_JOB: partial(deliver, engine),
         ERASE_JOB: partial(erase_if_idle, engine),
         DISPATCH_JOB: partial(send, engine, services.home),
+        REPLAY_JOB: partial(run_tests, engine),
         TRIGGER_JOB: partial(fire, engine, services.home),
     }
-    chores = [] if only else [partial(bring_up_to_date, engine)]
-    return Worker(engine.store, engine.clock, handlers, only, chores)
+    chores: list[Chore] = [engine.versions.notice_changes, partial(bring_up_to_date, engine)]
+    return Worker(engine.store, engine.clock, handlers, only, () if only else chores)

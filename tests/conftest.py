@@ -6,6 +6,7 @@ from tests.support.clock import FakeClock
 from tests.support.far_end import FarEnd
 from tests.support.heddled import Command, Heddled
 from tests.support.model_server import ModelServer
+from tests.support.releasing import Owner
 
 # Only a real model can answer these, so they are collected only when one is named.
 collect_ignore = [] if os.environ.get("HEDDLED_TEST_MODEL_URL") else ["live"]
@@ -28,6 +29,11 @@ def far():
 def heddled(tmp_path, model):
     with Heddled(tmp_path, {"SCRIPTED_BASE_URL": model.url}) as running:
         yield running
+
+
+@pytest.fixture
+def owner(heddled):
+    return Owner(heddled)
 
 
 @pytest.fixture

@@ -6,6 +6,8 @@ from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
 
+from sqlalchemy import Connection
+
 from heddled.authoring import conversations, create, plans, references, reshaping, saving
 from heddled.authoring.create import starting_handler
 from heddled.authoring.plans import Plan
@@ -22,6 +24,7 @@ from heddled.record.ids import new_id
 from heddled.store import audit
 from heddled.store.database import Store
 from heddled.store.settings import Vault
+from heddled.turns.versions import Versions
 
 __all__ = [
     "TERMINAL",
@@ -40,12 +43,19 @@ TRASH = "var/trash"
 
 class Author:
     def __init__(
-        self, home: Home, catalogue: Catalogue, store: Store, vault: Vault, clock: Clock
+        self,
+        home: Home,
+        catalogue: Catalogue,
+        store: Store,
+        vault: Vault,
+        versions: Versions,
+        clock: Clock,
     ) -> None:
         self._home = home
         self._catalogue = catalogue
         self._store = store
         self._vault = vault
+        self._versions = versions
         self._clock = clock
         self._lock = asyncio.Lock()
 
@@ -156,8 +166,14 @@ class Author:
         if not plan.steps:
             return plan
         note = plans.note_path(root, change_id)
+
+        def carry_out(conn: Connection) -> None:
+            self._versions.keep_history(conn)  # what was changed on disk is not this person's
+            plans.carry_out(conn, root, catalogue, plan, note, by.name, now)
+            self._versions.keep_history(conn, by.name)
+
         try:
-            await self._store.write(plans.carry_out, root, catalogue, plan, note, by.name, now)
+            await self._store.write(carry_out)
         except Exception:
             await self._store.write(plans.settle, root, catalogue, note)
             raise

@@ -4,14 +4,16 @@ from collections.abc import Collection, Iterator, Sequence
 
 from sqlalchemy import Connection
 
+from heddled.authoring import publishing
 from heddled.authoring.subjects import Subject
+from heddled.definitions.environments import PUBLISHED
 from heddled.policies.words import listed
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict
 from heddled.record.events import CancelRequested
 from heddled.record.labels import in_words
 from heddled.record.sealing import Key
-from heddled.store import jobs, pauses, renaming, sessions, turns
+from heddled.store import jobs, pauses, publications, renaming, sessions, turns
 from heddled.store.journal import Journal
 from heddled.store.sessions import Search, Session
 from heddled.turns.engine import TURN_JOB
@@ -60,6 +62,9 @@ def follow_rename(
 def stop_all(conn: Connection, key: Key, agent: str, by: str, now: Millis) -> None:
     """A stopped turn withdraws its requests as it ends."""
     pauses.remove(conn, agent)
+    for env in PUBLISHED:
+        if publications.version_in(conn, agent, env):
+            publishing.unpublish(conn, agent, env, by, now)
     for session in list(_open_sessions(conn, agent)):
         _stop(conn, key, session, by, now)
 

@@ -2,7 +2,8 @@
 
 from heddled.record.errors import BadInput
 
-ENVIRONMENTS = ("dev", "staging", "prod")
+PUBLISHED = ("staging", "prod")
+ENVIRONMENTS = ("dev", *PUBLISHED)
 
 
 def check_environment(env: str) -> str:

@@ -124,6 +124,7 @@ SETTINGS = (
     Setting("public_url", "The address at which people reach Heddled.", _url),
     Setting("timezone", "The time zone of 'today'.", _zone),
     Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),
+    Setting("judge_model", "The model that judges answers in tests."),
     Setting("model_timeout_s", "How long a model may stay silent.", _above_zero, "120"),
     Setting("approval_webhook_url", "Where requests for approval are posted.", _url, sealed=True),
     Setting("approval_webhook_secret", "What signs those posts.", _signing_secret, sealed=True),

@@ -23,6 +23,13 @@ class Reservation(Struct, frozen=True):
     amount: int
 
 
+class Used(Struct, frozen=True):
+    """How much of a limit had been used when it refused a call. A replay starts from there."""
+
+    kind: Literal["day", "session", "once", "cost", "rate"]
+    amount: int
+
+
 class _Payload(Struct, frozen=True, omit_defaults=True):
     type: ClassVar[str]
 
@@ -127,6 +134,8 @@ class ToolResult(_Payload, frozen=True):
     outcome: Outcome
     cost: Micros = 0
     untrusted: bool = False
+    by_rule: bool = False  # refused by a rule, and not for being malformed
+    used: Used | None = None
 
 
 class ApprovalRequested(_Payload, frozen=True):

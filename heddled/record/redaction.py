@@ -73,7 +73,7 @@ class Redactor:
         if not self.hiding:
             return payload
         # Fields first: the words beside a call often repeat its arguments.
-        return rewrite(each_struct(payload, self._hide_by_name), self._hide_value)
+        return rewrite(each_struct(payload, self._hide_by_name), self.hide_value)
 
     def reveal(self, payload: T) -> T:
         """Markers whose originals have been erased stay as they are."""
@@ -137,7 +137,7 @@ class Redactor:
         spans = find(f"{label}{value}", self.hiding.kinds & _NEED_CONTEXT)
         return any(span.end > len(label) for span in spans)
 
-    def _hide_value(self, value: str | float) -> Json:
+    def hide_value(self, value: str | float) -> Json:
         if not isinstance(value, str):
             spans = self._spans(str(value))
             return self._marker(value, spans[0].kind) if spans else value

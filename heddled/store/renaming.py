@@ -2,15 +2,23 @@
 
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, update
 
-from heddled.store import triggers
+from heddled.record.errors import Conflict
+from heddled.store import former_names, tables, triggers
 from heddled.store.tables import pauses, rate_marks, sessions, spending, totals
 
 _SUMS = {totals: ("used",), spending: ("calls", "cost", "moved", "tokens", "unpriced")}
+_HISTORY = (
+    *(tables.changes, tables.publications, tables.releases),
+    *(tables.saved_tests, tables.replays),
+)
 
 
 def rename_agent(conn: Connection, old: str, new: str) -> None:
+    if conn.scalar(select(tables.publications.c.env).filter_by(agent=new).limit(1)):
+        raise Conflict(f"An assistant called {new} is still published. Unpublish that first.")
+    former_names.add(conn, "agent", old, new)
     conn.execute(delete(pauses).where(pauses.c.agent == new))
-    for table in (sessions, rate_marks, pauses):
+    for table in (sessions, rate_marks, pauses, *_HISTORY):
         conn.execute(update(table).where(table.c.agent == old).values(agent=new))
     triggers.rename_agent(conn, old, new)
     for table in _SUMS:
@@ -19,6 +27,7 @@ def rename_agent(conn: Connection, old: str, new: str) -> None:
 
 def rename_tool(conn: Connection, old: str, new: str) -> None:
     """A turn that is still open would go on counting under the old name."""
+    former_names.add(conn, "tool", old, new)
     conn.execute(update(rate_marks).where(rate_marks.c.tool == old).values(tool=new))
     _merge(conn, totals, totals.c.tool == old, {"tool": new})
     _merge(conn, spending, (spending.c.kind == "tool") & (spending.c.name == old), {"name": new})

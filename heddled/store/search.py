@@ -23,6 +23,10 @@ _WORD = re.compile(r"[^\W_]+")
 # These scripts put no spaces between words, so each character is indexed as one.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
+CREATE_TABLE = (
+    "CREATE VIRTUAL TABLE search USING fts5"
+    "(text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
+)
 _search = table("search", column("rowid"), column("text"))
 _INSERT = insert(_search)
 

@@ -12,7 +12,7 @@ from heddled.store.tables import spending
 class Spent(Struct, frozen=True):
     day: str
     agent: str
-    kind: Literal["model", "tool"]
+    kind: Literal["model", "tool", "testing"]
     name: str
     calls: int = 0
     cost: Micros = 0

@@ -100,6 +100,98 @@ versions = Table(
     Column("agent", Text, nullable=False),
     Column("files", Text, nullable=False),  # JSON: each path with the digest of its content
     Column("created_at", BigInteger, nullable=False),
+    Column("renames", BigInteger, nullable=False),  # how many there had been by then
+)
+
+# Each time that an agent's files became another version.
+changes = Table(
+    "changes",
+    metadata,
+    Column("agent", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("by", Text),
+    Column("at", BigInteger, nullable=False),
+    Column("number", _COUNTER, primary_key=True),
+    Index("changes_by_agent", "agent", "number"),
+)
+
+# What runs in staging and prod.
+publications = Table(
+    "publications",
+    metadata,
+    Column("agent", Text, primary_key=True),
+    Column("env", Text, primary_key=True),
+    Column("version", Text, nullable=False),
+)
+
+# Each time that that changed.
+releases = Table(
+    "releases",
+    metadata,
+    Column("agent", Text, nullable=False),
+    Column("env", Text, nullable=False),
+    Column("version", Text),
+    Column("how", Text, nullable=False),
+    Column("reason", Text),
+    Column("by", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("number", _COUNTER, primary_key=True),
+    Index("releases_by_agent", "agent", "number"),
+)
+
+# A stored version knows things by the names that they had then.
+renames = Table(
+    "renames",
+    metadata,
+    Column("number", _COUNTER, primary_key=True),
+    Column("kind", Text, nullable=False),  # agent or tool
+    Column("old", Text, nullable=False),
+    Column("new", Text, nullable=False),
+)
+
+saved_tests = Table(
+    "saved_tests",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("agent", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("script", Text, nullable=False),  # JSON, with markers for what is hidden
+    Column("digest", Text, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("session_id", Text),
+    Column("report", Text),
+    Index("tests_by_agent", "agent"),
+)
+
+replays = Table(
+    "replays",
+    metadata,
+    Column("id", Text, nullable=False, unique=True),
+    Column("agent", Text, nullable=False),
+    Column("version", Text, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("at", BigInteger, nullable=False),
+    Column("model", Text),
+    Column("comparison", Text),
+    Column("ended_at", BigInteger),
+    Column("number", _COUNTER, primary_key=True),
+    Index("replays_by_agent", "agent", "number"),
+)
+
+replay_results = Table(
+    "replay_results",
+    metadata,
+    Column("replay_id", Text, primary_key=True),
+    Column("test_id", Text, primary_key=True),
+    Column("attempt", Integer, primary_key=True, autoincrement=False),
+    Column("digest", Text),
+    Column("passed", Boolean),
+    Column("cost", BigInteger, nullable=False),
+    Column("duration_ms", BigInteger, nullable=False),
+    Column("summary", Text, nullable=False),
+    Column("verdict", Text),
+    Index("results_by_test", "test_id"),
 )
 
 contents = Table(
@@ -145,7 +237,7 @@ spending = Table(
     metadata,
     Column("day", Text, primary_key=True),
     Column("agent", Text, primary_key=True),
-    Column("kind", Text, primary_key=True),  # model or tool
+    Column("kind", Text, primary_key=True),  # model, tool or testing
     Column("name", Text, primary_key=True),
     Column("calls", BigInteger, nullable=False),
     Column("cost", BigInteger, nullable=False),

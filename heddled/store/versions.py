@@ -10,6 +10,7 @@ from heddled.definitions.versions import load_version
 from heddled.record.clock import Millis
 from heddled.record.errors import NotFound
 from heddled.record.sealing import Key
+from heddled.store import former_names
 from heddled.store.tables import contents, versions
 
 
@@ -19,7 +20,7 @@ def save(conn: Connection, key: Key, version: Version, now: Millis) -> None:
     if conn.scalar(select(versions.c.id).where(versions.c.id == version.id)) is None:
         files = msgspec.json.encode({file.path: file.digest for file in version.files}).decode()
         row = {"id": version.id, "agent": version.agent.name, "files": files, "created_at": now}
-        conn.execute(insert(versions), row)
+        conn.execute(insert(versions), {**row, "renames": former_names.count(conn)})
 
 
 def load(conn: Connection, key: Key, version_id: str) -> Version:

@@ -1,9 +1,12 @@
 """What an action is told about the call it is running."""
 
 from dataclasses import dataclass
+from typing import Protocol
 
 from heddled.definitions.settings import Settings
+from heddled.definitions.values import Tool
 from heddled.net.oauth import Tokens
+from heddled.record.calls import Arguments, Outcome
 
 
 @dataclass(frozen=True)
@@ -17,3 +20,7 @@ class CallContext:
     channel: str | None = None
     caller: str | None = None
     tokens: Tokens | None = None  # for what signs in by OAuth
+
+
+class Executor(Protocol):
+    async def run(self, tool: Tool, arguments: Arguments, context: CallContext) -> Outcome: ...

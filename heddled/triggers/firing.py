@@ -53,7 +53,7 @@ async def find_trigger(
 ) -> tuple[Agent, Trigger] | str | None:
     """The row's entry in its file, or what is wrong with that file, or None if it is gone."""
     try:
-        agent = (await engine.versions.current(row.agent)).agent
+        agent = (await engine.versions.current(row.agent, "prod")).agent
     except NotFound:
         return None
     except HeddledError as error:

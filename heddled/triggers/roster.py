@@ -4,9 +4,8 @@ A trigger has no name, and its place in the list means nothing. So an entry that
 matched to the row that is most like it, and keeps its pause and its memory of what it has handled.
 """
 
-import asyncio
 import posixpath
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 
 import msgspec
@@ -41,17 +40,13 @@ def entries_of(engine: Engine, agent: Agent, settings: Settings) -> list[Entry]:
 
 async def bring_up_to_date(engine: Engine) -> None:
     """Only reads, unless something has changed."""
-    agents = await asyncio.to_thread(engine.versions.all_live)
-
-    def changes(conn: Connection) -> dict[str, list[Entry]]:
-        return _changes(conn, engine, agents)
 
     def update(conn: Connection) -> None:
         rows = triggers.every(conn)
-        for name, entries in changes(conn).items():
+        for name, entries in _changes(conn, engine).items():
             _update(conn, name, entries, [r for r in rows if r.agent == name], engine.clock.now())
 
-    if await engine.store.read(changes):
+    if await engine.store.read(_changes, engine):
         await engine.store.write(update)
 
 
@@ -68,16 +63,15 @@ def _entry(engine: Engine, trigger: Trigger, settings: Settings) -> Entry:
     return Entry(trigger, kind, place, engine.vault.key.hash(whole)[:16])
 
 
-def _changes(
-    conn: Connection, engine: Engine, agents: Mapping[str, Agent | None]
-) -> dict[str, list[Entry]]:
+def _changes(conn: Connection, engine: Engine) -> dict[str, list[Entry]]:
     """The entries of each agent whose rows differ from them. One with an error keeps its rows."""
+    live = engine.versions.all_live(conn)
     have: dict[str, set[str]] = {}
     for row in triggers.every(conn):
         if not row.removed_at:
             have.setdefault(row.agent, set()).add(row.digest)
-    wanted: dict[str, list[Entry]] = {name: [] for name in have if agents.get(name, True)}
-    if starting := [agent for agent in agents.values() if agent and agent.triggers]:
+    wanted: dict[str, list[Entry]] = {name: [] for name in have if live.get(name, True)}
+    if starting := [each.agent for each in live.values() if each and each.agent.triggers]:
         settings = engine.vault.load(conn)
         wanted |= {agent.name: entries_of(engine, agent, settings) for agent in starting}
     return {

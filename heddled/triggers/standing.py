@@ -1,7 +1,6 @@
 """How each trigger is doing: the facts that answer "did it run?" on every surface."""
 
-import asyncio
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import tzinfo
 from typing import Literal
@@ -96,20 +95,18 @@ class Standing:
 
 async def every_standing(engine: Engine) -> list[Standing]:
     """By assistant, and in the order of its file."""
-    live = await asyncio.to_thread(engine.versions.all_live)
 
     def read(conn: Connection) -> list[Standing]:
-        survey = _Survey(conn, engine, live)
-        return [each for name in sorted(live) for each in survey.of(name, live[name])]
+        survey = _Survey(conn, engine)
+        return [each for name, agent in survey.live.items() for each in survey.of(name, agent)]
 
     return await engine.store.read(read)
 
 
 async def standings_of(engine: Engine, in_file: Agent) -> list[Standing]:
     """The file's entries, then any that run although the file no longer has them."""
-    live = await asyncio.to_thread(engine.versions.all_live)
     return await engine.store.read(
-        lambda conn: list(_Survey(conn, engine, live).of(in_file.name, in_file))
+        lambda conn: list(_Survey(conn, engine).of(in_file.name, in_file))
     )
 
 
@@ -129,8 +126,10 @@ def _row_for(agent: str, entry: Entry) -> TriggerRow:
 
 
 class _Survey:
-    def __init__(self, conn: Connection, engine: Engine, live: Mapping[str, Agent | None]) -> None:
-        self._conn, self._engine, self._live = conn, engine, live
+    def __init__(self, conn: Connection, engine: Engine) -> None:
+        self._conn, self._engine = conn, engine
+        versions = engine.versions.all_live(conn)
+        self.live = {name: each.agent if each else None for name, each in versions.items()}
         self._settings: Settings = engine.vault.load(conn)
         self._rows = [row for row in triggers.every(conn) if not row.removed_at]
         self._alarms = alarms.every(conn)
@@ -141,7 +140,7 @@ class _Survey:
         for digest, entry in self._entries(in_file).items():
             row = rows.pop(digest, None) or _row_for(name, entry)
             yield self._standing(row, entry.trigger, in_file=True)
-        running = self._entries(self._live.get(name)) if rows else {}
+        running = self._entries(self.live.get(name)) if rows else {}
         for digest, row in rows.items():
             trigger = running[digest].trigger if digest in running else None
             yield self._standing(row, trigger, in_file=False)

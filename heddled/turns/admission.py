@@ -10,6 +10,7 @@ from heddled.policies.signing import still_needed
 from heddled.policies.verdicts import Gate
 from heddled.record.calls import Arguments, Call
 from heddled.record.errors import BadInput, HeddledError, Unavailable
+from heddled.record.events import Used
 from heddled.record.redaction import holds_marker
 from heddled.store import pauses
 from heddled.tools.arguments import check_arguments
@@ -17,7 +18,7 @@ from heddled.turns import spending
 from heddled.turns.context import offered_tools
 from heddled.turns.results import READ_RESULT
 from heddled.turns.scene import Scene, policies_of
-from heddled.turns.spending import Bill
+from heddled.turns.spending import Bill, OverLimit
 from heddled.turns.state import signature
 
 _MAY_HAVE_HAPPENED = (
@@ -41,6 +42,8 @@ class NeedsApproval:
 @dataclass(frozen=True)
 class Refused:
     reason: str
+    by_rule: bool = False
+    used: Used | None = None
 
 
 def admit(scene: Scene, call: Call) -> Allowed | NeedsApproval | Refused:
@@ -50,14 +53,17 @@ def admit(scene: Scene, call: Call) -> Allowed | NeedsApproval | Refused:
         return Refused(reason)
     try:
         tool, arguments = _checked(scene, call, request.arguments if request else call.arguments)
-        # Reading on in a result touches nothing that the rules have not already let through.
-        if tool is READ_RESULT:
-            return Allowed(tool, arguments, Bill())
+    except HeddledError as error:
+        return Refused(str(error))
+    # Reading on in a result touches nothing that the rules have not already let through.
+    if tool is READ_RESULT:
+        return Allowed(tool, arguments, Bill())
+    try:
         bill, gate = _judge(scene, tool, arguments)
     except Unavailable:
         raise
     except HeddledError as error:
-        return Refused(str(error))
+        return Refused(str(error), True, error.found if isinstance(error, OverLimit) else None)
     if gate and (request is None or still_needed(gate.demands, request.signers)):
         return NeedsApproval(arguments, gate)
     return Allowed(tool, arguments, bill)
@@ -71,7 +77,8 @@ def _checked(scene: Scene, call: Call, arguments: Arguments) -> tuple[Tool, Argu
         raise BadInput(
             "The arguments were cut off or were not a JSON object. Send the whole call again."
         )
-    if scene.journal.redactor.hiding and holds_marker(arguments):
+    erasable = scene.journal.redactor.hiding and not scene.engine.playing_back
+    if erasable and holds_marker(arguments):
         raise BadInput("An input holds a hidden value that has been erased. Ask for it again.")
     return tools[call.tool], check_arguments(tools[call.tool], arguments)
 

@@ -3,7 +3,7 @@
 from itertools import takewhile
 
 from heddled.record.calls import Call, Outcome
-from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult
+from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult, Used
 from heddled.record.ids import new_id
 from heddled.record.labels import details
 from heddled.turns import books, spending
@@ -34,8 +34,8 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
         match None if request and not request.resolved else admit(scene, call):
             case None:
                 held_up = True
-            case Refused(reason):
-                close(scene, call, Outcome("refused", error=reason))
+            case Refused(reason, by_rule, used):
+                close(scene, call, Outcome("refused", error=reason), by_rule, used)
             case Allowed() if changes and not request and _follows_a_refusal(turn, call):
                 close(scene, call, Outcome("refused", error=_DEPENDED))
             case NeedsApproval() as needs:
@@ -48,10 +48,14 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
     return Run(turn.id, starting) if starting else None
 
 
-def close(scene: Scene, call: Call, outcome: Outcome) -> None:
+def close(
+    scene: Scene, call: Call, outcome: Outcome, by_rule: bool = False, used: Used | None = None
+) -> None:
     """Ends a call without its tool's word. One that had started stays charged."""
     started = scene.state.open_turn.started.get(call.id)
-    result = ToolResult(call.id, call.tool, outcome, started.cost if started else 0)
+    result = ToolResult(
+        call.id, call.tool, outcome, started.cost if started else 0, False, by_rule, used
+    )
     if started:
         books.enter_call(scene, started, result)
     scene.note(result)

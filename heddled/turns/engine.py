@@ -12,7 +12,7 @@ from heddled.store.database import Store
 from heddled.store.journal import Journal
 from heddled.store.settings import Vault
 from heddled.store.tokens import TokenKeeper
-from heddled.tools.toolbox import Toolbox
+from heddled.tools.protocol import Executor
 from heddled.turns.versions import Versions
 
 # The kinds of job. Each `ref` is a session's id, or a notice's, which starts with it.
@@ -28,9 +28,10 @@ class Engine:
     vault: Vault
     versions: Versions
     models: Models
-    toolbox: Toolbox
+    toolbox: Executor
     outbound: Outbound
     clock: Clock
+    playing_back: bool = False  # a saved test's engine, which works on markers
 
     @property
     def tokens(self) -> TokenKeeper:

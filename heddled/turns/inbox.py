@@ -3,7 +3,7 @@
 Each is on disk before its caller hears back, and from then on belongs to the server.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import msgspec
 from msgspec import structs
@@ -15,7 +15,6 @@ from heddled.record.errors import Conflict, Forbidden, HeddledError
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
-from heddled.record.redaction import Hiding
 from heddled.store import jobs, pauses, sessions, turns
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
@@ -47,15 +46,13 @@ class Inbox:
         """With an idempotency key that has been seen, returns the turn that it began."""
         text = message_text(incoming.text)
         try:
-            agent = await self._open_agent(incoming)
+            agent = await self.engine.store.read(self._open_agent, incoming)
         except HeddledError:
             # A retry gets its first answer, whatever has become of the agent since.
             if earlier := await self.engine.store.read(self._earlier_turn, incoming):
                 return earlier
             raise
-        return await self.engine.store.write(
-            self._accept, incoming, text, hiding_of(agent.policies)
-        )
+        return await self.engine.store.write(self._accept, incoming, text, agent)
 
     async def inject(self, session_id: str, text: str, by: str) -> None:
         await self.engine.store.write(self._inject, session_id, message_text(text, "note"), by)
@@ -64,8 +61,9 @@ class Inbox:
         """Stops `turn_id`, or the current turn. Other messages still get their turns."""
         await self.engine.store.write(self._cancel, session_id, by, turn_id)
 
-    async def _open_agent(self, incoming: Incoming) -> Agent:
-        agent = (await self.engine.versions.current(incoming.agent)).agent
+    def _open_agent(self, conn: Connection, incoming: Incoming) -> Agent:
+        env = sessions.get(conn, incoming.session_id).env if incoming.session_id else incoming.env
+        agent = self.engine.versions.at_address(conn, incoming.agent, env or "prod").agent
         if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
             raise Forbidden(
                 f"{agent.name} takes no messages by {incoming.channel}. "
@@ -75,13 +73,13 @@ class Inbox:
             raise Forbidden(f"The chat with {agent.name} is only for the people it names.")
         return agent
 
-    def _accept(self, conn: Connection, incoming: Incoming, text: str, hiding: Hiding) -> Turn:
+    def _accept(self, conn: Connection, incoming: Incoming, text: str, agent: Agent) -> Turn:
         if earlier := self._earlier_turn(conn, incoming):
             return earlier
         now = self.engine.clock.now()
-        session = _session_for(conn, incoming, now)
+        session = _session_for(conn, replace(incoming, agent=agent.name), now)
         journal = Journal(conn, self.engine.vault.key, session, now)
-        journal.hide_also(hiding)
+        journal.hide_also(hiding_of(agent.policies))
         return queue_message(journal, MessageReceived(text), *self._hashes(incoming))
 
     def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:

@@ -4,12 +4,14 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
+from heddled.definitions.renamed import called
 from heddled.definitions.rules import Policy
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Version
 from heddled.policies.verdicts import Situation, hiding_of
 from heddled.record.clock import Millis, as_datetime
 from heddled.record.events import Payload
+from heddled.store import former_names
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
 from heddled.turns.engine import Engine
@@ -45,7 +47,12 @@ class Scene:
         self.record(self.state.open_turn.id, *payloads)
 
     def version(self) -> Version:
-        return self.engine.versions.load(self.conn, self.state.open_turn.version)
+        stored = self.engine.versions.load(self.conn, self.state.open_turn.version)
+        return called(stored, self.session.agent)
+
+    def booked_as(self, tool: str) -> str:
+        """The name under which a tool's totals are kept: a rename resets no cap in prod either."""
+        return former_names.tool_now(self.conn, self.state.open_turn.version, tool)
 
     def versions(self) -> list[Version]:
         """Those whose rules hold: the turn's own and, once it has waited, the one live now.
@@ -55,7 +62,7 @@ class Scene:
         pinned = self.version()
         if not any(request.resolved for request in self.state.open_turn.requests.by_id.values()):
             return [pinned]
-        live = self.engine.versions.live(self.session.agent)
+        live = self.engine.versions.live(self.conn, self.session.agent, self.session.env)
         self.journal.hide_also(hiding_of(live.agent.policies))
         return [pinned] if live.id == pinned.id else [pinned, live]
 

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from heddled.definitions.rules import Policy, RateLimit
 from heddled.definitions.values import Tool
@@ -11,7 +11,7 @@ from heddled.policies.claims import Claim
 from heddled.policies.verdicts import applies, covering
 from heddled.record.calls import Arguments
 from heddled.record.errors import Conflict
-from heddled.record.events import Reservation, ToolCalled
+from heddled.record.events import Reservation, ToolCalled, Used
 from heddled.record.money import Micros
 from heddled.store import totals
 from heddled.store.sessions import Session
@@ -20,6 +20,10 @@ from heddled.turns.scene import Scene
 
 class OverLimit(Conflict):
     """A cap or a rate has no room for the call."""
+
+    def __init__(self, message: str, found: Used | None = None) -> None:
+        super().__init__(message)
+        self.found = found
 
 
 @dataclass(frozen=True)
@@ -45,17 +49,21 @@ def bill_for(
     situation, rules = scene.situation(), covering(policies, tool.name)
     books = books_of(scene.session, simulated)
     wanted = claims.claims_of(rules, tool, arguments, situation, scene.engine.vault.key.hash)
+    rates = [(rule, rule.rate_limit) for rule in rules if rule.rate_limit]
+    booked_as = scene.booked_as(tool.name) if wanted or rates else tool.name
+    wanted = [replace(claim, tool=booked_as) for claim in wanted]
     if tool.cost and not simulated:
         wanted.append(_running_cost(scene, policies, tool, arguments))
     for claim in wanted:
         if claim.cap is not None:
             used = totals.used(scene.conn, books, claim.tool, claim.name)
             if used + claim.amount > claim.cap:
-                raise OverLimit(claim.refusal(used))
-    rates = [(rule, rule.rate_limit) for rule in rules if rule.rate_limit]
+                raise OverLimit(
+                    claim.refusal(used), Used(claim.period if claim.tool else "cost", used)
+                )
     for rule, rate in rates:
         if applies(rule, arguments, situation):
-            _check_rate(scene, books, tool.name, rate)
+            _check_rate(scene, books, booked_as, rate)
     return Bill(wanted, max((rate.per_seconds for _, rate in rates), default=0), simulated)
 
 
@@ -67,7 +75,8 @@ def reserve(scene: Scene, tool: str, bill: Bill) -> tuple[Reservation, ...]:
         if not totals.add(scene.conn, books, claim.tool, claim.name, claim.amount, claim.cap):
             raise OverLimit(claim.refusal(totals.used(scene.conn, books, claim.tool, claim.name)))
     if bill.rate_window_s:
-        totals.mark_call(scene.conn, books, tool, scene.journal.now, bill.rate_window_s * 1000)
+        tool, keep_ms = scene.booked_as(tool), bill.rate_window_s * 1000
+        totals.mark_call(scene.conn, books, tool, scene.journal.now, keep_ms)
     return tuple(Reservation(claim.tool, claim.name, claim.amount) for claim in bill.claims)
 
 
@@ -79,7 +88,8 @@ def give_back(scene: Scene, reserved: Sequence[Reservation]) -> None:
 def give_back_call(scene: Scene, called: ToolCalled) -> None:
     give_back(scene, called.reserved)
     if called.rate_marked_at is not None:
-        totals.unmark_call(scene.conn, scene.session.agent, called.tool, called.rate_marked_at)
+        tool = scene.booked_as(called.tool)
+        totals.unmark_call(scene.conn, scene.session.agent, tool, called.rate_marked_at)
 
 
 def _running_cost(scene: Scene, policies: list[Policy], tool: Tool, arguments: Arguments) -> Claim:
@@ -99,5 +109,6 @@ def _check_rate(scene: Scene, books: str, tool: str, rate: RateLimit) -> None:
     if count >= rate.max_calls:
         raise OverLimit(
             f"Rate limit reached: it runs {words.rate(rate.max_calls, rate.per_seconds)}. "
-            f"There is room again in {math.ceil((first - since) / 1000):,} s."
+            f"There is room again in {math.ceil((first - since) / 1000):,} s.",
+            Used("rate", count),
         )

@@ -8,6 +8,7 @@ from heddled.definitions.home import Home
 from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
 from heddled.store.database import Store
+from heddled.tools.toolbox import Toolbox
 from heddled.turns.engine import Engine
 from heddled.turns.inbox import Inbox
 
@@ -18,6 +19,7 @@ class Services:
     catalogue: Catalogue
     store: Store
     engine: Engine
+    toolbox: Toolbox
     inbox: Inbox
     accounts: Accounts
     doorman: Doorman

@@ -123,7 +123,7 @@ def test_a_run_that_waits_is_not_overlapped(night, far):
     assert night.runs()[-1].note == "The last run is still waiting for someone."
     with pytest.raises(Conflict, match="still waiting"):
         night.heddled.run(controls.run_now(night.heddled.services.engine, night.rows()[0].id, "jo"))
-    night.heddled.api.decide(night.heddled.api.approvals()[0])
+    assert night.heddled.api.decide(night.heddled.api.approvals()[0]).is_success
     night.heddled.api.wait_for(night.sessions()[0]["id"], "turn.completed")
     night.later(DAY)
     assert night.outcomes() == ["started", "skipped", "started"]

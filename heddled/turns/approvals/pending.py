@@ -113,7 +113,7 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
     redactor = sealed.redactor_for(conn, engine.vault.key, session)
     real = redactor.reveal_json(request.arguments)
     tool, policies = _tool_and_policies(
-        conn, engine, session.agent, str(turn.version), request.asked.tool
+        conn, engine, session, str(turn.version), request.asked.tool
     )
     demands, closed = request.asked.demands, why_closed(request, engine.clock.now())
     is_asked = not why_not_approve(decider, demands, session.caller, ())
@@ -158,13 +158,13 @@ def _withheld(found: Pending) -> Pending:
 
 
 def _tool_and_policies(
-    conn: Connection, engine: Engine, agent: str, version_id: str, tool: str
+    conn: Connection, engine: Engine, session: Session, version_id: str, tool: str
 ) -> tuple[Tool | None, list[Policy]]:
     """A request must stay in sight, and refusable, whatever has become of its files."""
     versions = []
     with suppress(Conflict, NotFound):
         versions.append(engine.versions.load(conn, version_id))
-        versions.append(engine.versions.live(agent))
+        versions.append(engine.versions.live(conn, session.agent, session.env))
     return (versions[0].tools.get(tool) if versions else None), covering(
         policies_of(versions), tool
     )

@@ -1,6 +1,5 @@
 """Chat pages: an assistant for colleagues, with nothing of what it does behind the scenes."""
 
-import asyncio
 from dataclasses import dataclass
 from functools import partial
 
@@ -88,8 +87,8 @@ class Chat(Conversation):
 
 @get("/chat", access=PEOPLE)
 async def list_chats(request: Visit) -> Page:
-    entries = await asyncio.to_thread(request.services.catalogue.agents)
-    agents = [entry.version.agent for entry in entries if entry.version]
+    live = await request.services.store.read(request.services.engine.versions.all_live)
+    agents = [version.agent for version in live.values() if version]
     return await page(
         request,
         "chat/list.html",
@@ -145,7 +144,7 @@ async def _agent_for(request: Visit, name: str) -> Agent | None:
     # The same words whether it is not there or not theirs, and no suggestion of another name.
     closed = NotFound("There is no chat for you at this address.")
     try:
-        agent = (await request.services.engine.versions.current(name)).agent
+        agent = (await request.services.engine.versions.current(name, "prod")).agent
     except InvalidDefinition:
         return None
     except NotFound:

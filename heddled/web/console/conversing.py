@@ -180,7 +180,7 @@ class Conversation(ABC):
 
     async def _workspace(self) -> Workspace | None:
         services = self.request.services
-        folder = (await services.engine.versions.current(self.name)).agent.workspace
+        folder = (await services.engine.versions.current(self.name, self.env)).agent.workspace
         if folder is None:
             return None
         clock = services.engine.clock

@@ -57,7 +57,7 @@ class TryIt(Conversation):
         assistant = await assistant_named(self.request, self.name)
         practice, openers = self.practising, []
         if assistant.version and not self.session:
-            openers = await openers_for(services.engine.toolbox, assistant.version, practice)
+            openers = await openers_for(services.toolbox, assistant.version, practice)
         cards = await self._cards(shown)
         return {
             "assistant": assistant,

@@ -83,7 +83,7 @@ async def _branch(request: Visit, session_id: str) -> Page:
     engine, turn_id = request.services.engine, await request.field("turn_id")
     practice = await request.field("practice") == "yes"
     agent = (await engine.store.read(sessions.get, session_id)).agent
-    await engine.versions.current(agent)  # says so if the assistant is gone or broken
+    await engine.versions.current(agent, "dev")  # says so if it is gone or broken
     is_first, message = await engine.store.read(_message_of, session_id, turn_id)
     text = _carried(message)
     if is_first:

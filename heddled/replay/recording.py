@@ -1,0 +1,109 @@
+"""Events to a script. Pure, and the same for a real conversation and for its replay."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+from msgspec import structs
+
+from heddled.record import events
+from heddled.record.calls import Call, Json
+from heddled.record.events import Event
+from heddled.record.walking import as_text
+from heddled.replay.script import Action, Approval, Check, Exchange
+from heddled.turns.approvals.requests import Request, Requests
+from heddled.turns.results import READ_RESULT
+
+NO_RECORDING = "This is a test, and no result was recorded for this call."
+_MOST_FACTS = 5
+
+
+def exchanges_of(log: Iterable[Event]) -> dict[str, Exchange]:
+    """By turn, for those that ended by themselves or wait for approval."""
+    by_turn: dict[str, list[Event]] = {}
+    for event in log:
+        by_turn.setdefault(event.turn_id, []).append(event)
+    found = {turn_id: _exchange(turn) for turn_id, turn in by_turn.items()}
+    return {turn_id: exchange for turn_id, exchange in found.items() if exchange}
+
+
+def with_first_checks(exchange: Exchange) -> Exchange:
+    """The answer must go on holding the facts that it took from its actions, in any wording."""
+    reply = (exchange.reply or "").casefold()
+    results = [action.result for action in exchange.actions if action.status == "ok"]
+    facts = [fact for fact in dict.fromkeys(_facts(results)) if fact.casefold() in reply]
+    checks = tuple(Check("contains", fact) for fact in facts[:_MOST_FACTS])
+    return structs.replace(exchange, checks=checks)
+
+
+def _facts(value: Json) -> Iterator[str]:
+    if isinstance(value, dict | list):
+        for each in value.values() if isinstance(value, dict) else value:
+            yield from _facts(each)
+    elif value is not None and not isinstance(value, bool):
+        text = as_text(value).strip().removesuffix(".0")
+        if 2 <= len(text) <= 40:
+            yield text
+
+
+def _exchange(turn: Sequence[Event]) -> Exchange | None:
+    steps = [event.payload for event in turn]
+    asked = next((e for e in turn if isinstance(e.payload, events.MessageReceived)), None)
+    error = next((s for s in steps if isinstance(s, events.ErrorRaised)), None)
+    reply = next((s.text for s in steps if isinstance(s, events.MessageSent)), None)
+    requests = Requests(turn)
+    settled = reply is not None or requests.waiting() or (error and error.kind != "cancelled")
+    if not (asked and isinstance(asked.payload, events.MessageReceived) and settled):
+        return None
+    return Exchange(
+        message=asked.payload.text,
+        at=asked.ts,
+        untrusted=asked.payload.untrusted,
+        notes=tuple(s.text for s in steps if isinstance(s, events.OperatorInjected)),
+        actions=tuple(_actions(steps, requests)),
+        reply=reply,
+        error=error.message if error else None,
+    )
+
+
+def _actions(steps: Sequence[events.Payload], requests: Requests) -> Iterator[Action]:
+    results = {s.call_id: s for s in steps if isinstance(s, events.ToolResult)}
+    asked_for = [s.reply.calls for s in steps if isinstance(s, events.ModelResponded)]
+    for step, calls in enumerate(filter(None, asked_for)):
+        for call in calls:
+            if call.tool != READ_RESULT.name:
+                yield _action(call, step, requests, results.get(call.id))
+
+
+def _action(call: Call, step: int, requests: Requests, result: events.ToolResult | None) -> Action:
+    own = [each for each in requests.by_id.values() if each.asked.call_id == call.id]
+    action = Action(call.tool, call.arguments, step, _approval(own) if own else None, "not_run")
+    if result is None:
+        return action
+    outcome = result.outcome
+    status: str = outcome.status
+    if outcome.error == NO_RECORDING:
+        status = "unrecorded"
+    elif status == "refused" and not result.by_rule:
+        status = "not_run"
+    return structs.replace(
+        action,
+        status=status,
+        result=outcome.result,
+        error=outcome.error,
+        surely_not_done=outcome.surely_not_done,
+        untrusted=result.untrusted,
+        used=result.used,
+    )
+
+
+def _approval(asked: Sequence[Request]) -> Approval:
+    """A correction can make the rules ask again. The first demand and the last word count."""
+    demands, last = asked[0].asked.demands, asked[-1]
+    ended = last.resolved
+    return Approval(
+        decision=ended.decision if ended and ended.decision != "cancelled" else "waiting",
+        needed=max(demand.needed for demand in demands),
+        approvers=tuple(sorted({name for demand in demands for name in demand.approvers})),
+        by=ended.by if ended else None,
+        note=ended.note if ended else None,
+        corrected=last.arguments if any(each.corrections for each in asked) else None,
+    )

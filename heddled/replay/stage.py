@@ -1,0 +1,116 @@
+"""The engine that a test runs on. The model is real. Nothing else of the world is in it."""
+
+from collections.abc import Collection, Iterable
+from typing import Literal
+
+from msgspec import structs
+from sqlalchemy import Connection
+
+from heddled.definitions.settings import Settings
+from heddled.definitions.values import Tool, Version
+from heddled.record.calls import Arguments, Outcome
+from heddled.record.clock import Millis
+from heddled.replay.recording import NO_RECORDING
+from heddled.replay.script import Action, likeness
+from heddled.store.database import Store
+from heddled.store.settings import Vault
+from heddled.tools.protocol import CallContext
+from heddled.turns.engine import Engine
+from heddled.turns.versions import Versions
+
+
+class Playback:
+    """Stands where the toolbox does. Each recorded result is given once, to the call it was for."""
+
+    def __init__(self, ignore: Collection[str]) -> None:
+        self._ignore = ignore
+        self._left: list[tuple[str, Outcome]] = []
+        self._reads: dict[str, Outcome] = {}
+
+    def load(self, actions: Iterable[Action]) -> None:
+        self._left = [
+            (likeness(each.tool, _as_run(each), self._ignore), _outcome(each, each.status))
+            for each in actions
+            if each.status in ("ok", "failed", "unknown")
+        ]
+
+    async def run(self, tool: Tool, arguments: Arguments, context: CallContext) -> Outcome:
+        wanted = likeness(tool.name, arguments, self._ignore)
+        found = next((each for each in self._left if each[0] == wanted), None)
+        if found is None:
+            return self._reads.get(wanted) or Outcome("failed", error=NO_RECORDING)
+        self._left.remove(found)
+        if tool.read_only:  # looking something up once more is a difference, but has an answer
+            self._reads[wanted] = found[1]
+        return found[1]
+
+
+class RecordedTime:
+    """The date in the prompt and the windows of rate limits are those of the recording."""
+
+    def __init__(self, now: Millis) -> None:
+        self.moment = now
+
+    def now(self) -> Millis:
+        return self.moment
+
+    async def sleep(self, seconds: float) -> None:
+        self.moment += round(seconds * 1000)
+
+
+class _OneVersion(Versions):
+    def __init__(self, version: Version) -> None:
+        self._version = version
+
+    def live(self, conn: Connection, agent: str, env: str) -> Version:
+        return self._version
+
+    def load(self, conn: Connection, version_id: str) -> Version:
+        return self._version
+
+    async def pin(self, agent: str, env: str) -> Version:
+        return self._version
+
+
+class _GivenSettings(Vault):
+    def __init__(self, real: Vault, settings: Settings) -> None:
+        super().__init__(real.key, real.environ, real.clock)
+        self._settings = settings
+
+    def load(self, conn: Connection) -> Settings:
+        return self._settings
+
+
+def stage(
+    real: Engine,
+    settings: Settings,
+    version: Version,
+    store: Store,
+    playback: Playback,
+    clock: RecordedTime,
+) -> Engine:
+    """It has no worker, so what it puts in its outbox is never sent."""
+    vault, versions = _GivenSettings(real.vault, settings), _OneVersion(version)
+    return Engine(store, vault, versions, real.models, playback, real.outbound, clock, True)
+
+
+def on_model(version: Version, model: str | None) -> Version:
+    if model is None:
+        return version
+    agent = structs.replace(version.agent, model=model, fallback_models=())
+    return structs.replace(version, agent=agent)
+
+
+def _as_run(action: Action) -> Arguments:
+    corrected = action.approval.corrected if action.approval else None
+    return action.arguments if corrected is None else corrected
+
+
+def _outcome(action: Action, status: Literal["ok", "failed", "unknown"]) -> Outcome:
+    return Outcome(
+        status,
+        action.result,
+        action.error,
+        surely_not_done=action.surely_not_done,
+        untrusted=action.untrusted,
+    )

@@ -1,0 +1,40 @@
+"""Renames, for published versions: they go on using old names, and must share the new totals."""
+
+from typing import Literal
+
+from sqlalchemy import Connection, bindparam, func, insert, select
+
+from heddled.store.tables import renames, versions
+
+Kind = Literal["agent", "tool"]
+
+_SEEN = select(versions.c.renames).where(versions.c.id == bindparam("version")).scalar_subquery()
+_OF_TOOLS_SINCE = (
+    select(renames.c.old, renames.c.new)
+    .where(renames.c.kind == "tool", renames.c.number > _SEEN)
+    .order_by(renames.c.number)
+)
+
+
+def add(conn: Connection, kind: Kind, old: str, new: str) -> None:
+    conn.execute(insert(renames), {"kind": kind, "old": old, "new": new})
+
+
+def count(conn: Connection) -> int:
+    return conn.scalar(select(func.max(renames.c.number))) or 0
+
+
+def tool_now(conn: Connection, version_id: str, tool: str) -> str:
+    """Today's name for what this version calls `tool`."""
+    for old, new in conn.execute(_OF_TOOLS_SINCE, {"version": version_id}):
+        tool = new if tool == old else tool
+    return tool
+
+
+def agent_now(conn: Connection, name: str) -> str:
+    """Today's name for the last agent that was called `name`."""
+    now = name
+    query = select(renames.c.old, renames.c.new).where(renames.c.kind == "agent")
+    for old, new in conn.execute(query.order_by(renames.c.number)):
+        now = new if old in (name, now) else now
+    return now
