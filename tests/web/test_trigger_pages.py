@@ -198,7 +198,8 @@ def test_what_ran_and_what_fails_is_told_everywhere(timed, forms):
     listed = words(forms.get("/activity"))
     assert "started by its schedule (every day at 08:00), late" in listed
     assert "started by a new file" in listed
-    assert "It ran late" in words(forms.get(f"/activity/{morning.row.session_id}"))
+    late = words(forms.get(f"/activity/{morning.row.session_id}"))
+    assert re.search("It ran late.* When Every day at 08:00 Due .*, 08:00 CET", late)
     told = words(forms.get(f"/activity/{scans.row.session_id}"))
     assert re.search("A new file started it.*its order. From outside.*Total €312.40", told)
     assert "outside-" not in told
@@ -261,3 +262,22 @@ def test_the_command_gives_the_same_facts(command):
     assert morning["next_at"][0][11:19] == "08:00:00"
     assert (unmounted["state"], unmounted["failing"][0]["part"]) == ("failing", "check")
     assert re.search("night_clerk: When a file.*Last check: .*Failing since", said, re.DOTALL)
+
+
+def test_a_named_mailbox_is_offered_and_its_options_can_be_cleared(timed, forms):
+    for part, value in {"host": "127.0.0.1", "user": "desk@example.com"}.items():
+        timed.set(f"desk_imap_{part}", value)
+
+    assert "needs the setting desk_imap_password" in words(add(forms, "mailbox", message="Read."))
+    assert entries(timed)[0]["config"] == {"account": "desk"}
+    editors(forms)[0].send(do="save", account="")
+    assert not entries(timed)[0].get("config")
+
+
+def test_a_file_with_an_error_still_shows_its_triggers_in_activity(timed, forms):
+    add(forms, "schedule", message="Flag anything unpaid.")
+    timed.write("agents/helper.yaml", "triggers: [")
+
+    said = words(forms.get("/activity/triggers"))
+
+    assert "Every weekday at 08:00 Helper · Its file has an error." in said

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.record.account import Line, tell_in_full
-from heddled.record.events import Event, MessageReceived, SessionBranched
+from heddled.record.events import Event, MessageReceived, SessionBranched, TriggerFired
 from heddled.record.fencing import unfenced
 from heddled.store import excerpts, turns
 from heddled.store.sessions import Session
@@ -27,6 +27,8 @@ class Told:
     @property
     def words(self) -> str:
         """What someone wrote, if that is what this line is about."""
+        if isinstance(self.event.payload, TriggerFired):
+            return ""
         is_words = self.line.kind in ("question", "reply", "note") and self.line.details
         return self.line.details[0].value if is_words else ""
 
