@@ -37,6 +37,10 @@ def run_a_month(heddled, model, far, days=30):
     """Needs a `FakeClock`. Ends on a day with a request, a failure, an unknown and a near cap."""
     for path, content in starter().items():
         heddled.write(path, content.decode())
+    starter_file = heddled.root / f"agents/{STARTER_AGENT}.yaml"
+    starter_file.write_text(f"{starter_file.read_text()}workspace: true\n")
+    heddled.write(f"work/{STARTER_AGENT}/suppliers.csv", "\n".join(("Supplier", *SUPPLIERS)))
+    heddled.write(f"work/{STARTER_AGENT}/inbox/reminder.txt", "Invoice F-2231 is overdue.")
     heddled.set(f"price.{MODEL}", "input=3 output=15")
     heddled.tool(
         "pay_supplier",

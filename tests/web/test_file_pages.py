@@ -116,6 +116,14 @@ def test_the_console_reaches_no_further_than_the_assistant(heddled, owner):
     assert "not-mounted does not exist" in words(owner.get(FILES))
 
 
+def test_a_large_file_goes_both_ways_and_a_larger_one_is_told_the_limit(owner):
+    content = bytes(range(256)) * 48_000  # more than any other request may hold
+    send(owner, FILES, {"large.bin": content})
+
+    assert owner.get(f"{FILES}/download?path=large.bin").content == content
+    assert "limit of 50 MB" in words(send(owner, FILES, {"larger.bin": content * 5}))
+
+
 def test_a_long_folder_is_paged_and_searched(heddled, owner):
     for number in range(130):
         heddled.write(f"work/helper/bill-{number:03}.txt", "")

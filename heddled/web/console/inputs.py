@@ -112,6 +112,8 @@ def _kind(about: Mapping[str, Json], value: Json) -> Kind:
     declared = about.get("type")
     if isinstance(declared, str):
         return _KINDS.get(declared, "json")
+    if value is None and {"type": "string"} in about.get("anyOf", ()):
+        return "text"
     return _KINDS_OF_VALUES.get(type(value), "json")
 
 
