@@ -225,7 +225,7 @@ def test_a_trigger_that_never_ran_says_so(tmp_path):
 def test_a_trigger_that_runs_but_has_left_the_file_keeps_its_words(timed):
     timed.agent(triggers=[MORNING])
     settled(timed)
-    emptied = structs.replace(timed.services.engine.versions.live("helper").agent, triggers=())
+    emptied = structs.replace(timed.services.catalogue.version("helper").agent, triggers=())
 
     (found,) = timed.run(standings_of(timed.services.engine, emptied))
 
