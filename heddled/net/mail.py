@@ -14,10 +14,10 @@ from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.letters import Mail, clean_address, compose
 from heddled.net.mailboxes import Login, find_mailbox, usual_security
 from heddled.net.oauth import Tokens
-from heddled.record.errors import BadInput, HeddledError
+from heddled.record.errors import BadInput
 from heddled.record.scrubbing import Scrubber
 
-__all__ = ["Mail", "MailServer", "reply_problem", "send_mail"]
+__all__ = ["Mail", "MailServer", "send_mail"]
 
 
 @dataclass(frozen=True)
@@ -47,7 +47,7 @@ class MailServer:
         return cls(host, port, security, _sender(settings.get("smtp_from"), user, host), login)
 
     @classmethod
-    def for_replies(cls, settings: Settings, account: str | None) -> "MailServer":
+    def for_replies(cls, settings: Settings, account: str) -> "MailServer":
         """Sends as that mailbox: through its own server if it has one, else the usual one."""
         mailbox = find_mailbox(settings, account)
         host, port = mailbox.reply_host, mailbox.reply_port
@@ -72,15 +72,6 @@ def _sender(named: str | None, user: str | None, host: str) -> str:
             "Mail needs a sender's address. Name one: heddled setting set smtp_from ADDRESS"
         ) from None
     return sender
-
-
-def reply_problem(settings: Settings, account: str | None = None) -> str | None:
-    """A sentence on why this mailbox cannot reply yet. No server is asked."""
-    try:
-        MailServer.for_replies(settings, account)
-    except HeddledError as error:
-        return str(error)
-    return None
 
 
 async def send_mail(

@@ -4,7 +4,6 @@ from urllib.parse import parse_qsl, urlsplit
 import pytest
 
 from heddled.definitions.settings import Settings
-from heddled.net.mail import reply_problem
 from heddled.net.mailboxes import find_mailbox, mailbox_names, mailbox_problem
 from heddled.net.oauth import consent_address
 from heddled.record.scrubbing import Scrubber
@@ -156,7 +155,7 @@ def test_a_preset_needs_only_a_user_and_an_app(way, consent_at, scope, server):
     given |= {"HOST": "left-over.test", "CONSENT_URL": "https://left-over.test"}
     settings = Settings(environ={f"BILLS_IMAP_{name}": value for name, value in given.items()})
     mailbox = find_mailbox(settings, "bills")
-    assert mailbox_names(settings) == ["bills"] and reply_problem(settings, "bills") is None
+    assert mailbox_names(settings) == ["bills"] and mailbox.reply_host.startswith("smtp.")
     assert (mailbox.host, mailbox.port, mailbox.security) == (server, 993, "tls")
     address = urlsplit(consent_address(mailbox.login.client, "https://h.test/back", "s", "v"))
     assert address.hostname == consent_at and scope in dict(parse_qsl(address.query))["scope"]

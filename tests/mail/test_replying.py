@@ -81,3 +81,20 @@ def test_a_named_mailbox_replies_through_its_own_server(room, imap, smtp):
         room.check()
         assert own.wait_for(1)[0].message["From"] == "Bills <bills@example.com>"
     assert smtp.mails == []
+
+
+def test_mail_that_breaks_the_standard_holds_up_nothing_and_adds_no_header(room, box, smtp):
+    room.watch({"workspace": "work/helper"}, reply=True)
+    attached = b"From: c@example.com\r\nContent-Disposition: attachment; filename=%b\r\n\r\nx"
+    box.receive(
+        b"From: J\xf6rg <a@example.com>\r\nSubject: Gr\xfc\xdfe \xff\r\nMessage-ID: <\xe9>\r\n",
+        b"From: b@example.com\r\nSubject: =?utf-8?q?Hi=0D=0ABcc:_x@example.com?=\r\n\r\nHi",
+        attached % b'"../../.. /\x01CON"',
+        attached % (b"n" * 400),
+        b"No headers at all",
+    )
+    room.check()
+    assert (len(room.sessions()), room.error()) == (5, None)
+    replies = smtp.wait_for(4)
+    assert sorted(to[0] for mail in replies for to in mail.recipients) == list("abcc")
+    assert not any("Bcc" in mail.message for mail in replies)
