@@ -9,6 +9,7 @@ from functools import partial
 from sqlalchemy import Connection
 
 from heddled.authoring import conversations, create, plans, references, reshaping, saving
+from heddled.authoring.bundles_arriving import Arrival, plan_arrival
 from heddled.authoring.create import starting_handler
 from heddled.authoring.plans import Plan
 from heddled.authoring.review import Desk, WouldBreak
@@ -18,10 +19,11 @@ from heddled.authoring.writing import Overtaken
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.disk import DiskSource
 from heddled.definitions.home import Home
+from heddled.definitions.values import Version
 from heddled.record.clock import Clock, as_datetime
 from heddled.record.errors import Conflict
 from heddled.record.ids import new_id
-from heddled.store import audit
+from heddled.store import audit, pauses
 from heddled.store.database import Store
 from heddled.store.settings import Vault
 from heddled.turns.versions import Versions
@@ -140,6 +142,30 @@ class Author:
             return replace(planned, in_store=follow)
 
         await self._do(by, plan)
+
+    async def consider_import(self, by: Actor, version: Version) -> Arrival:
+        """Writes nothing, and refuses what `take_import` would."""
+        may = await self.may_write_code(by)
+        async with self._lock:
+            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may)
+            return await asyncio.to_thread(plan_arrival, desk, version)
+
+    async def take_import(
+        self, by: Actor, version: Version, also: Callable[[Connection], object]
+    ) -> None:
+        """If `also` fails, nothing is imported."""
+
+        def plan(desk: Desk) -> Plan:
+            arrival = plan_arrival(desk, version)
+
+            def pause(conn: Connection) -> None:
+                for name in arrival.paused:
+                    pauses.add(conn, name, by.name, self._clock.now())
+
+            return replace(arrival.plan, in_store=pause, afterwards=also)
+
+        if not (await self._do(by, plan)).steps:
+            await self._store.write(also)
 
     async def recover(self) -> None:
         """Takes back any change that a crash left half made."""

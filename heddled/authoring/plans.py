@@ -36,6 +36,7 @@ class Plan:
     steps: Sequence[Step] = ()
     deeds: Sequence[Deed] = ()
     in_store: Callable[[Connection], None] | None = None
+    afterwards: Callable[[Connection], object] | None = None  # with the files in place
 
 
 class _Note(msgspec.Struct, frozen=True):
@@ -67,6 +68,8 @@ def carry_out(
         raise writing.unwritable(_NOTES, error) from error
     with catalogue.held():
         writing.take(root, plan.steps)
+    if plan.afterwards:
+        plan.afterwards(conn)
 
 
 def settle(conn: Connection, root: Path, catalogue: Catalogue, note: Path) -> None:

@@ -81,7 +81,7 @@ def _roles(desk: Desk, subject: Subject, files: Mapping[str, bytes | None]) -> d
         # The definition's own fault says more than that it seems to name no files.
         Review(desk, [write for write in writes if write.path == place.file]).check_sound(subject)
     for path in files:
-        if path not in roles or not _suits(desk.root, path, roles[path]):
+        if path not in roles or not suits(desk.root, path, roles[path]):
             raise _foreign(subject, path)
     place = subject.place(desk.source)
     if place and any(roles[path] == "definition" and path != place.file for path in files):
@@ -89,7 +89,7 @@ def _roles(desk: Desk, subject: Subject, files: Mapping[str, bytes | None]) -> d
     return roles
 
 
-def _suits(root: Path, path: str, role: Role) -> bool:
+def suits(root: Path, path: str, role: Role) -> bool:
     """Naming code or another definition as one's instructions must not be a way to write to it."""
     real = Path(os.path.realpath(root / path))
     if not any(real.is_relative_to(os.path.realpath(root / top)) for top in ("agents", "tools")):

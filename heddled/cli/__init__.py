@@ -7,12 +7,14 @@ import click
 
 from heddled.cli import (
     approvals,
+    bundles,
     conversations,
     definitions,
     documents,
     people,
     running,
     settings,
+    testing,
     triggers,
 )
 from heddled.record.errors import HeddledError
@@ -39,6 +41,8 @@ for group in (
     conversations,
     approvals,
     triggers,
+    testing,
+    bundles,
     people,
     settings,
 ):

@@ -53,6 +53,10 @@ def read_tests(root: Field) -> list[Written]:
     return [_test(item) for item in tests.items()]
 
 
+def usual_status(approval: Approval | None) -> str:
+    return "not_run" if approval and approval.decision != "approved" else "ok"
+
+
 def _test(field: Field) -> Written:
     keys = field.section(_TEST.split())
     conversation = keys.required("conversation", "[{message: Is F-2231 paid?}]")
@@ -104,12 +108,13 @@ def _checks(field: Field) -> list[Check]:
 
 def _action(field: Field, place: int) -> Action:
     keys = field.section(_ACTION.split())
-    status: Any = keys["status"].choice(_STATUSES, "a way for a call to end") or "ok"
+    approval = _approval(keys["approval"]) if keys["approval"].given else None
+    status: Any = keys["status"].choice(_STATUSES, "a call's ending") or usual_status(approval)
     return Action(
         tool=keys.required("tool", "lookup_invoice").text() or "",
         arguments=_arguments(keys, "arguments") or {},
         step=(keys["step"].whole(1, 10_000) or place + 1) - 1,
-        approval=_approval(keys["approval"]) if keys["approval"].given else None,
+        approval=approval,
         status=status,
         result=_value(keys, "result"),
         error=keys["error"].text(),

@@ -9,7 +9,7 @@ from heddled.record.clock import as_iso
 from heddled.record.events import Used
 from heddled.record.money import EURO
 from heddled.record.redaction import Hiding
-from heddled.replay.file_reading import CHANNEL, COUNTED
+from heddled.replay.file_reading import CHANNEL, COUNTED, usual_status
 from heddled.replay.library import script_of
 from heddled.replay.script import Action, Approval, Exchange
 from heddled.store.saved_tests import SavedTest
@@ -71,7 +71,7 @@ def _action(action: Action, numbered: bool) -> dict[str, Json]:
         step=action.step + 1 if numbered else None,
         **_value("arguments", action.arguments or None),
         approval=_approval(action.approval) if action.approval else None,
-        status=None if action.status == "ok" else action.status,
+        status=None if action.status == usual_status(action.approval) else action.status,
         **_value("result", action.result),
         error=action.error,
         surely_not_done=action.surely_not_done or None,

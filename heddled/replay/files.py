@@ -42,7 +42,8 @@ class Imported:
 
 
 def to_yaml(tests: Iterable[SavedTest]) -> str:
-    """Without ids or dates of saving, so that the text changes only when a test does."""
+    """By name, and without ids or dates of saving: the text changes only when a test does."""
+    tests = sorted(tests, key=lambda test: (test.agent, test.name, test.digest))
     entries = [f"  {Spelling().entry(None, as_written(test), 2)}\n" for test in tests]
     return _HEADING + ("tests:\n" + "\n".join(entries) if entries else "tests: []\n")
 

@@ -42,7 +42,7 @@ MOST_ATTEMPTS = 20
 @dataclass(frozen=True)
 class Wanted:
     agent: str
-    version: str | None = None  # None: the working files
+    version: str | None = None  # an id, or an environment; None: the working files
     tests: Collection[str] = ()  # none: all of the agent's
     model: str | None = None
     attempts: int = 1
@@ -54,7 +54,9 @@ def start(conn: Connection, engine: Engine, wanted: Wanted, by: str) -> Replay:
     if not 1 <= wanted.attempts <= MOST_ATTEMPTS:
         raise BadInput(f"Run each test 1 to {MOST_ATTEMPTS} times.")
     agent = wanted.agent
-    version_id = wanted.version or engine.versions.live(conn, agent, "dev").id
+    version_id = wanted.version or "dev"
+    if version_id in ("dev", "staging", "prod"):
+        version_id = engine.versions.live(conn, agent, version_id).id
     engine.versions.keep_history(conn)
     changes.check_had(conn, agent, version_id)
     own_model = engine.versions.load(conn, version_id).agent.model
@@ -63,7 +65,7 @@ def start(conn: Connection, engine: Engine, wanted: Wanted, by: str) -> Replay:
     ]
     if not tests:
         raise Conflict(f"{agent} has no saved tests. Press Save as a test on a conversation.")
-    model, now = None if wanted.model == own_model else wanted.model, engine.clock.now()
+    model, now = None if wanted.model in ("", own_model) else wanted.model, engine.clock.now()
     replay = Replay(new_id("r"), agent, version_id, by, now, model, wanted.comparison)
     replays.add(conn, replay, tests, wanted.attempts)
     jobs.add(conn, REPLAY_JOB, replay.id, now)

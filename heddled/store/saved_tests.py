@@ -36,6 +36,21 @@ def every(conn: Connection, agent: str | None = None) -> list[SavedTest]:
     return [SavedTest(*row) for row in conn.execute(query.order_by(*saved_tests.c["agent", "id"]))]
 
 
+def agents(conn: Connection) -> list[str]:
+    """Those that have tests."""
+    return list(conn.scalars(select(saved_tests.c.agent).distinct().order_by(saved_tests.c.agent)))
+
+
+def names(conn: Connection, agent: str) -> dict[str, str]:
+    query = select(*saved_tests.c["id", "name"]).filter_by(agent=agent)
+    return {row.id: row.name for row in conn.execute(query)}
+
+
+def reported(conn: Connection) -> list[SavedTest]:
+    query = select(saved_tests).where(saved_tests.c.report.is_not(None))
+    return [SavedTest(*row) for row in conn.execute(query)]
+
+
 def change(conn: Connection, test_id: str, **values: object) -> None:
     conn.execute(update(saved_tests).filter_by(id=test_id).values(values))
 

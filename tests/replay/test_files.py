@@ -121,7 +121,7 @@ def test_a_file_written_by_hand(encoding):
     (exchange,) = test.script.exchanges
     asked = {"invoice": "0123", "amount_eur": 249.5}
     assert exchange.actions == (
-        Action("pay", asked, 0, Approval("denied"), used=Used("day", 12_500_000)),
+        Action("pay", asked, 0, Approval("denied"), "not_run", used=Used("day", 12_500_000)),
     )
     assert (exchange.at, exchange.checks) == (1772443800000, (Check("contains", "249"),))
 

@@ -1,5 +1,12 @@
 """The JSON API."""
 
-from heddled.web.api import approvals, catalogue, health, sessions, webhook
+from heddled.web.api import approvals, catalogue, health, sessions, tests, webhook
 
-ROUTES = [*health.ROUTES, *catalogue.ROUTES, *webhook.ROUTES, *sessions.ROUTES, *approvals.ROUTES]
+ROUTES = [
+    *health.ROUTES,
+    *catalogue.ROUTES,
+    *webhook.ROUTES,
+    *sessions.ROUTES,
+    *approvals.ROUTES,
+    *tests.ROUTES,
+]

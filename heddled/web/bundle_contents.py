@@ -1,0 +1,146 @@
+"""What an exported assistant holds, in words that let someone decide whether to trust it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import msgspec
+
+from heddled.authoring.bundles_arriving import Arrival, Parts
+from heddled.authoring.subjects import Subject
+from heddled.definitions.catalogue import ToolEntry
+from heddled.definitions.documents import text_of
+from heddled.definitions.placeholders import PLACEHOLDER
+from heddled.definitions.settings import Settings
+from heddled.definitions.values import Agent, Email, Http, Lookup, Python, Tool, Webhook
+from heddled.operations.secret_uses import secret_uses
+from heddled.policies.words import channel_in_words, listed, sentences
+from heddled.record.labels import in_words
+from heddled.triggers.words import trigger_in_words
+
+
+class Item(NamedTuple):
+    title: str
+    detail: str = ""
+    mark: str = ""  # a word or two that stands out
+    warns: bool = False
+    code: str = ""
+
+
+class Group(NamedTuple):
+    title: str
+    lead: str
+    items: Sequence[Item]
+
+
+@dataclass(frozen=True)
+class Contents:
+    agent: str
+    groups: Sequence[Group]
+    tests: int
+    secrets: Sequence[str]  # to be entered
+    paused: Sequence[str]
+    changes_files: bool
+
+
+def contents_of(
+    parts: Parts,
+    tests: int,
+    arrival: Arrival | None = None,
+    settings: Settings | None = None,
+    left_out: Sequence[str] = (),
+) -> Contents:
+    """With `arrival` and `settings`, it also says how each part meets what is here."""
+    agents, tools = parts.agents, parts.tools
+    shared, paused = (arrival.shared, arrival.paused) if arrival else ([], [])
+    users = _secret_users(agents, tools)
+    groups = [
+        Group("Assistants", "", [_agent(agent, shared, paused) for agent in agents]),
+        Group("Actions", "What it can do, and where each goes.", [_tool(t, shared) for t in tools]),
+        Group("Code", "It runs with Heddled's own rights, so read it.", _code(agents, tools)),
+        Group("Other servers", "", [*(item for agent in agents for item in _servers(agent))]),
+        Group("Starts by itself", "", [*(item for agent in agents for item in _triggers(agent))]),
+        Group("Rules", "", [*(item for agent in agents for item in _rules(agent))]),
+        Group("Secrets", "Their values are never in the file.", [*_secrets(users, settings)]),
+        Group("Saved tests", "", [Item(f"{tests} test{'s' * (tests > 1)}")] if tests else []),
+        Group("Left out", "The assistant does not need these.", [*map(Item, left_out)]),
+    ]
+    missing = [name for name in users if settings is None or name not in settings.secrets]
+    writes = bool(arrival and arrival.plan.steps)
+    return Contents(agents[0].name, [g for g in groups if g.items], tests, missing, paused, writes)
+
+
+def _agent(agent: Agent, shared: Sequence[Subject], paused: Sequence[str]) -> Item:
+    ways = listed([*map(channel_in_words, agent.channels)], "or")
+    said = [f"Uses {listed([agent.model, *agent.fallback_models], 'or')}."]
+    said += [f"Answers on {ways}."] if ways else []
+    said += [f"Reads and writes in {agent.workspace}."] if agent.workspace else []
+    said += ["Other programs can call it over MCP."] if agent.expose_mcp else []
+    here = "Already here" if Subject("agent", agent.name) in shared else ""
+    waits = agent.name in paused
+    return Item(in_words(agent.name), " ".join(said), "Starts paused" if waits else here, waits)
+
+
+def _tool(tool: Tool, shared: Sequence[Subject]) -> Item:
+    match config := tool.config:
+        case Http():
+            does = f"Sends {config.method} to {config.url}"
+        case Webhook():
+            does = f"Posts to {config.url}"
+        case Email():
+            does = f"Sends mail to {config.to}"
+        case Python():
+            does = f"Runs {config.handler.path}"
+        case Lookup():
+            does = f"Looks in {config.file.path if config.file else 'a table of its own'}"
+        case _:
+            does = "Gives an answer of its own, and reaches nothing"
+    return Item(in_words(tool.name), does, "Already here" * (Subject("tool", tool.name) in shared))
+
+
+def _code(agents: Sequence[Agent], tools: Sequence[Tool]) -> list[Item]:
+    programs = [tool.config for tool in tools if isinstance(tool.config, Python)]
+    files = {file.path: file for each in programs for file in (each.handler, *each.modules)}
+    commands = [server for agent in agents for server in agent.mcp_servers if server.command]
+    return [
+        *(Item(path, "", "Python", True, text_of(file) or "") for path, file in files.items()),
+        *(Item(server.name, " ".join(server.command), "Command", True) for server in commands),
+    ]
+
+
+def _servers(agent: Agent) -> Iterator[Item]:
+    return (Item(server.name, server.url) for server in agent.mcp_servers if server.url)
+
+
+def _triggers(agent: Agent) -> Iterator[Item]:
+    for trigger in agent.triggers:
+        places = [each.to or f"the {each.way} address in Settings" for each in trigger.deliver_to]
+        places += ["whoever sent the mail"] if getattr(trigger, "reply", False) else []
+        sends = f" sends its answer to {listed(places)}" if places else ""
+        yield Item(trigger_in_words(trigger), in_words(agent.name) + sends)
+
+
+def _rules(agent: Agent) -> Iterator[Item]:
+    said = [sentence for rule in agent.policies for sentence in sentences(rule)]
+    yield Item(in_words(agent.name), "\n".join(said) or "It has none, so it never asks first.")
+
+
+def _secret_users(agents: Sequence[Agent], tools: Sequence[Tool]) -> dict[str, list[str]]:
+    uses = secret_uses(ToolEntry(tool.name, "", tool, ()) for tool in tools)
+    users = {name: [tool.name for tool in its] for name, its in uses.items()}
+    for agent in agents:
+        written = msgspec.json.encode((agent.triggers, agent.mcp_servers)).decode()
+        for name in {found["secret"] for found in PLACEHOLDER.finditer(written)} - {None}:
+            users.setdefault(name, []).append(agent.name)
+    return dict(sorted(users.items()))
+
+
+def _secrets(users: dict[str, list[str]], settings: Settings | None) -> Iterator[Item]:
+    for name, its in users.items():
+        used = f"Used by {listed([*map(in_words, its)])}."
+        if settings is None:
+            yield Item(name, used)
+        elif name in settings.secrets:
+            yield Item(name, f"{used} You have a secret of this name.", "Gets yours", True)
+        else:
+            yield Item(name, used, "To be entered")

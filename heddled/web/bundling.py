@@ -1,0 +1,61 @@
+"""Export and import of an assistant with its tests, for the console and the command line alike.
+
+The files are `authoring`'s and the tests are `replay`'s, and those two do not know each other.
+"""
+
+import asyncio
+from dataclasses import dataclass
+from functools import partial
+
+from heddled.authoring import bundles
+from heddled.authoring.author import Actor
+from heddled.authoring.bundles import Bundle
+from heddled.authoring.bundles_arriving import Parts
+from heddled.record.errors import BadInput
+from heddled.replay.files import Written, from_yaml, import_tests, to_yaml
+from heddled.store import saved_tests
+from heddled.web.bundle_contents import Contents, contents_of
+from heddled.web.services import Services
+
+
+@dataclass(frozen=True)
+class Exported:
+    name: str
+    content: bytes
+    contents: Contents
+
+
+async def export(services: Services, agent: str, *, with_tests: bool) -> Exported:
+    store = services.store
+    parts = Parts(await asyncio.to_thread(services.catalogue.version, agent))
+    owners = [each.name for each in parts.agents] if with_tests else []
+    tests = [test for owner in owners for test in await store.read(saved_tests.every, owner)]
+    secrets = (await store.read(services.engine.vault.load)).sensitive_values()
+
+    def pack() -> bytes:
+        bundle = Bundle(parts.version, to_yaml(tests).encode() if tests else None)
+        return bundles.pack(bundle, secrets)
+
+    content = await asyncio.to_thread(pack)
+    return Exported(bundles.file_name(agent), content, contents_of(parts, len(tests)))
+
+
+async def bring_in(services: Services, by: Actor, content: bytes, *, for_real: bool) -> Contents:
+    """Without `for_real` it writes nothing, and refuses whatever files the import would."""
+    bundle, parts, tests = await asyncio.to_thread(_open, content)
+    settings = await services.store.read(services.engine.vault.load)
+    arrival = await services.author.consider_import(by, bundle.version)
+    if for_real:
+        add_tests = partial(import_tests, engine=services.engine, tests=tests, by=by.name)
+        await services.author.take_import(by, bundle.version, add_tests)
+    return contents_of(parts, len(tests), arrival, settings, bundle.left_out)
+
+
+def _open(content: bytes) -> tuple[Bundle, Parts, list[Written]]:
+    bundle = bundles.unpack(content)
+    parts = Parts(bundle.version)
+    tests = from_yaml(bundle.tests, bundles.TESTS) if bundle.tests else []
+    agents = {agent.name for agent in parts.agents}
+    if stray := next((test for test in tests if test.agent not in agents), None):
+        raise BadInput(f"{stray.place}: This test is for an assistant that is not in the file.")
+    return bundle, parts, tests
