@@ -169,7 +169,8 @@ def _explain(error: Exception, server: MailServer) -> str:
         case aiosmtplib.SMTPAuthenticationError() if server.login:
             return f"The mail server refused {server.login.names}: {error.message}"
         case aiosmtplib.SMTPRecipientRefused():
-            return f"The mail server refused {error.recipient}, so nobody got it: {error.message}"
+            refused = f"The mail server refused {error.recipient}"
+            return f"{refused}, so that mail was not sent: {error.message}"
         case aiosmtplib.SMTPResponseException():
             return f"The mail server refused the mail: {error.code} {error.message}"
     return (

@@ -401,9 +401,12 @@ alarms = Table(
     metadata,
     Column("trigger_id", Text, primary_key=True),
     Column("part", Text, primary_key=True),
+    Column("target", Text, primary_key=True),
     Column("error", Text, nullable=False),
     Column("since", BigInteger, nullable=False),
     Column("told_at", BigInteger, nullable=False),
+    Column("relapsed", Boolean, nullable=False),
+    Column("well_since", BigInteger),
 )
 
 jobs = Table(

@@ -117,4 +117,6 @@ def _carry_over(conn: Connection, row: TriggerRow, entry: Entry, now: int) -> No
     triggers.change(
         conn, row.id, place=entry.place, digest=entry.digest, cursor=cursor, removed_at=None
     )
+    # The address that failed may be what was changed, and then nothing would end its alarm.
+    alarms.remove_all(conn, row.id, "delivery")
     jobs.add(conn, TRIGGER_JOB, row.id, now)

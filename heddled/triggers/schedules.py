@@ -67,10 +67,11 @@ def fire_if_due(
 def why_not_now(conn: Connection, row: TriggerRow) -> str | None:
     if row.agent in pauses.every(conn):
         return "The assistant is paused."
-    status = sessions.get(conn, row.session_id).status if row.session_id else "completed"
-    if status in ("completed", "error"):
+    last_id = row.session_id or ""
+    last = sessions.by_id(conn, [last_id]).get(last_id)  # it may have been erased
+    if last is None or last.status in ("completed", "error"):
         return None
-    doing = "waiting for someone" if status.startswith("waiting") else "going"
+    doing = "waiting for someone" if last.status.startswith("waiting") else "going"
     return f"The last run is still {doing}."
 
 

@@ -53,8 +53,7 @@ class Postroom:
         return self._read(triggers.every)[0]
 
     def error(self):
-        alarm = self._read(alarms.find, self.row().id, "check")
-        return alarm and alarm.error
+        return next((a.error for a in self._read(alarms.every) if a.part == "check"), None)
 
     def notes(self):
         return [run.note for run in self._runs() if run.outcome == "skipped"]

@@ -5,6 +5,7 @@ from standardwebhooks import Webhook
 
 from heddled.definitions.problems import InvalidDefinition
 from heddled.definitions.values import Destination
+from heddled.store import alarms
 from tests.support import kit
 from tests.support.mail_server import MailServer
 from tests.support.model_server import Fail, Say, Use
@@ -147,3 +148,43 @@ def test_a_failing_unattended_turn_alerts_by_mail(night, smtp, model):
     assert raised.message["Subject"] == "Helper: a conversation from its schedule failed"
     assert f"/activity/{sessions[0]['id']}" in raised.text
     assert "finishing again" in recovered.message["Subject"]
+
+
+def test_a_fault_that_comes_and_goes_is_not_told_at_every_turn(night, far, tmp_path_factory):
+    night.heddled.set("approval_webhook_url", far.url)
+    share = tmp_path_factory.mktemp("elsewhere") / "share"
+    night.give({"poll": "folder", "every": "1m", "on_new": "Read.", "config": {"path": str(share)}})
+    for change in [share.mkdir, share.rmdir] * 3 + [share.mkdir]:
+        sent(night, far)
+        change()
+        night.later(60)
+    assert night.outcomes() == ["failed", "recovered"] * 4
+    told = ["alert.raised", "alert.recovered"]
+    assert [each["type"] for each in sent(night, far)] == [*told, "alert.raised"]
+    night.later(3600)
+    night.later(3600)
+    assert [each["type"] for each in sent(night, far)] == told * 2
+
+
+def test_an_address_that_works_does_not_hide_one_that_fails(night, smtp):
+    def failing():
+        return night.heddled.run(night.heddled.services.store.read(alarms.every))
+
+    smtp.unknown_recipients.add("typo@example.com")
+    night.give({**HOURLY, "deliver_to": ["typo@example.com", "jo@example.com"]})
+    run(night)
+    night.heddled.skip_until(failing, 0.5)
+    smtp.wait_for(1)
+    night.heddled.api.wait_for(run(night)["id"], "message.delivered")
+    smtp.wait_for(2)
+    assert "recovered" not in night.outcomes()
+    assert "typo@example.com" in failing()[0].error and "nobody" not in failing()[0].error
+
+
+def test_changing_the_address_ends_its_alarm(night, far):
+    far.answer(503)
+    night.give({**HOURLY, "deliver_to": far.url})
+    run(night)
+    night.heddled.skip_until(lambda: "failed" in night.outcomes(), 0.5)
+    night.give(HOURLY)
+    assert night.heddled.run(night.heddled.services.store.read(alarms.every)) == []

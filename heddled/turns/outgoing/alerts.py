@@ -1,5 +1,10 @@
-"""Telling people that unattended work fails: at once, then sparingly, and once when it is well."""
+"""Telling people that unattended work fails: at once, then sparingly, and once when it is well.
 
+What comes and goes would send two alerts at each turn. So after a relapse the last word stays that
+it fails, until it has been well for a while.
+"""
+
+from msgspec.structs import replace
 from sqlalchemy import Connection
 
 from heddled.record.ids import new_id
@@ -12,6 +17,7 @@ from heddled.turns.engine import Engine
 from heddled.turns.outgoing.queueing import own_address, queue
 
 _QUIET_MS = 6 * 3600 * 1000
+_STEADY_AFTER_MS = 3600 * 1000
 _NAMES = {"schedule": "schedule", "folder": "folder watcher", "mailbox": "mailbox watcher"}
 _FAILS = {
     "check": "its {} cannot run",
@@ -32,28 +38,45 @@ def failed(
     part: Part,
     error: str,
     session_id: str | None = None,
+    target: str = "",
 ) -> None:
     """`error` is stored and sent as it is, so what is sensitive in it is already a marker."""
     row, now, error = triggers.find(conn, trigger_id), engine.clock.now(), error[:1000]
     if row is None or row.removed_at:
         return
-    earlier = alarms.find(conn, trigger_id, part)
-    if not earlier or earlier.error != error or session_id or row.kind == "schedule":
+    earlier = alarms.find(conn, trigger_id, part, target)
+    ongoing = earlier if earlier and earlier.well_since is None else None
+    if not ongoing or ongoing.error != error or session_id or row.kind == "schedule":
         triggers.add_run(conn, Run(trigger_id, now, "failed", error, session_id))
-    quiet = earlier is not None and now - earlier.told_at < _QUIET_MS
-    told_at = earlier.told_at if earlier and quiet else now
-    alarms.put(conn, Alarm(trigger_id, part, error, earlier.since if earlier else now, told_at))
+    # Unless people were last told that it is well.
+    known = earlier if ongoing or (earlier and earlier.relapsed) else None
+    quiet = known is not None and now - known.told_at < _QUIET_MS
+    told_at = known.told_at if known and quiet else now
+    relapsed = ongoing.relapsed if ongoing else bool(earlier and not _is_steady(earlier, now))
+    since = ongoing.since if ongoing else now
+    alarms.put(conn, Alarm(trigger_id, part, target, error, since, told_at, relapsed))
     if not quiet:
         _tell(conn, engine, row, _FAILS[part], error, session_id)
 
 
-def worked(conn: Connection, engine: Engine, trigger_id: str, part: Part) -> None:
-    if alarms.remove(conn, trigger_id, part) and (row := triggers.find(conn, trigger_id)):
+def worked(conn: Connection, engine: Engine, trigger_id: str, part: Part, target: str = "") -> None:
+    alarm, now = alarms.find(conn, trigger_id, part, target), engine.clock.now()
+    if alarm is None or (row := triggers.find(conn, trigger_id)) is None:
+        return
+    if alarm.well_since is None:
+        alarms.put(conn, replace(alarm, well_since=now))
         news = _WORKS[part].format(_NAMES[row.kind])
-        triggers.add_run(
-            conn, Run(row.id, engine.clock.now(), "recovered", f"{news.capitalize()}.")
-        )
-        _tell(conn, engine, row, _WORKS[part], None, None)
+        triggers.add_run(conn, Run(row.id, now, "recovered", f"{news.capitalize()}."))
+        if not alarm.relapsed:
+            _tell(conn, engine, row, _WORKS[part], None, None)
+    elif _is_steady(alarm, now):
+        alarms.remove(conn, alarm)
+        if alarm.relapsed:
+            _tell(conn, engine, row, _WORKS[part], None, None)
+
+
+def _is_steady(alarm: Alarm, now: int) -> bool:
+    return alarm.well_since is not None and now - alarm.well_since >= _STEADY_AFTER_MS
 
 
 def _tell(

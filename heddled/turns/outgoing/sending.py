@@ -85,9 +85,14 @@ def _record(conn: Connection, engine: Engine, dispatch: Dispatch, error: str | N
     hidden = journal.redactor.hide(delivered)
     journal.add(dispatch.turn_id, delivered)
     journal.close(journal.session.status)
-    if dispatch.trigger_id and hidden.error:
+    if not (trigger_id := dispatch.trigger_id):
+        return
+    # Replies count as one: whoever could not be answered may never write again.
+    place = "reply" if recipient.asked else f"{recipient.way} {recipient.to}"
+    target = engine.vault.key.hash(place)[:16]
+    if hidden.error:
         alerts.failed(
-            conn, engine, dispatch.trigger_id, "delivery", hidden.error, journal.session.id
+            conn, engine, trigger_id, "delivery", hidden.error, journal.session.id, target
         )
-    elif dispatch.trigger_id:
-        alerts.worked(conn, engine, dispatch.trigger_id, "delivery")
+    else:
+        alerts.worked(conn, engine, trigger_id, "delivery", target)

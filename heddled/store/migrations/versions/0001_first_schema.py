@@ -24,10 +24,13 @@ def upgrade() -> None:
         "alarms",
         sa.Column("trigger_id", sa.Text(), nullable=False),
         sa.Column("part", sa.Text(), nullable=False),
+        sa.Column("target", sa.Text(), nullable=False),
         sa.Column("error", sa.Text(), nullable=False),
         sa.Column("since", sa.BigInteger(), nullable=False),
         sa.Column("told_at", sa.BigInteger(), nullable=False),
-        sa.PrimaryKeyConstraint("trigger_id", "part"),
+        sa.Column("relapsed", sa.Boolean(), nullable=False),
+        sa.Column("well_since", sa.BigInteger(), nullable=True),
+        sa.PrimaryKeyConstraint("trigger_id", "part", "target"),
     )
     op.create_table(
         "approvals",
