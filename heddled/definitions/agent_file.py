@@ -76,9 +76,13 @@ def names_a_file(instructions: str) -> bool:
     return bool(_PATH.fullmatch(instructions.strip()))
 
 
+def is_model_name(name: str) -> bool:
+    return bool(_MODEL.fullmatch(name)) and name.isprintable()
+
+
 def _model(field: Field) -> str:
     model = field.word()
-    if model and not (_MODEL.fullmatch(model) and model.isprintable()):
+    if model and not is_model_name(model):
         field.must_be(
             "a service and a model with '/' between",
             "Write it like anthropic/claude-sonnet-4-6, or mock/echo for the stand-in.",

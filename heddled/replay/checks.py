@@ -19,6 +19,7 @@ _BRIEF = (
     "You check an assistant's answer against one requirement. On the first line write PASS if the "
     "answer meets it and FAIL if it does not. On the second line say why, in one sentence."
 )
+_UNJUDGED = "The answer has changed. The stand-in cannot judge whether it is right."
 _RULING = re.compile(r"\W*(PASS|FAIL)\b\W*(.*)", re.IGNORECASE | re.DOTALL)
 
 
@@ -27,6 +28,11 @@ class Checked(Struct, frozen=True):
     exchange: int
     passed: bool
     sentence: str
+
+    @property
+    def carries_over(self) -> bool:
+        """To a new baseline. One that nobody judged would fail there on every run."""
+        return self.passed and self.sentence != _UNJUDGED
 
 
 @dataclass
@@ -42,10 +48,7 @@ class Judge:
             return False, f"It gave the reported answer again. What should happen: {requirement}"
         if self.model.startswith("mock/"):
             if then.wrong:
-                return (
-                    True,
-                    "The answer has changed. The stand-in cannot judge whether it is right.",
-                )
+                return True, _UNJUDGED
             return False, "The stand-in cannot judge an answer. Set judge_model to a real model."
         question = (
             f"The requirement: {requirement}\n\nThe question that was asked:\n"

@@ -30,8 +30,8 @@ def differences(old: Script, new: Script) -> Iterator[Difference]:
             yield Difference("error", "The replay did not get as far as this message.", place)
             break
         yield from _in_exchange(then, now, place, old.ignore)
-    if shown := _no_longer_hidden(old.hides, new.hides):
-        yield Difference("gate", f"The rules no longer hide {listed(shown)}.", 0)
+    for sentence in _no_longer_hidden(old.hides, new.hides):
+        yield Difference("gate", sentence, 0)
 
 
 def paired(old: Sequence[Action], new: Sequence[Action], ignore: Collection[str]) -> list[Pair]:
@@ -44,6 +44,32 @@ def paired(old: Sequence[Action], new: Sequence[Action], ignore: Collection[str]
                 left.remove(twin)
                 found[place] = twin
     return [*((found.get(at), now) for at, now in enumerate(new)), *((then, None) for then in left)]
+
+
+def changed_inputs(old: Action, new: Action, ignore: Collection[str]) -> list[str]:
+    names = {**old.arguments, **new.arguments}
+    return [name for name in names if _only(old, name, ignore) != _only(new, name, ignore)]
+
+
+def loosened(old: Script, new: Script) -> list[str]:
+    """Safeguards that the recording met and the replay did not, even in calls that have changed."""
+    found = [
+        sentence
+        for then, now in zip(old.exchanges, new.exchanges, strict=False)
+        for was, action in paired(then.actions, now.actions, old.ignore)
+        if was and action and _is_looser(was, action) and (sentence := _other_gate(was, action))
+    ]
+    return list(dict.fromkeys([*found, *_no_longer_hidden(old.hides, new.hides)]))
+
+
+def _is_looser(old: Action, new: Action) -> bool:
+    if "refused" in (old.status, new.status):
+        return new.status != "refused"
+    was, now = old.approval, new.approval
+    if not (was and now):
+        return was is not None
+    wider = bool(was.approvers) and not set() < set(now.approvers) <= set(was.approvers)
+    return wider or now.needed < was.needed
 
 
 def _in_exchange(
@@ -74,8 +100,7 @@ def _other_call(old: Action | None, new: Action | None, ignore: Collection[str])
     changed = [
         f"{in_words(name).lower()} is {_value(new.arguments, name)}, "
         f"and was {_value(old.arguments, name)}"
-        for name in {**old.arguments, **new.arguments}
-        if _only(old, name, ignore) != _only(new, name, ignore)
+        for name in changed_inputs(old, new, ignore)
     ]
     return f"It used {_named(new)} differently: {'; '.join(changed)}." if changed else None
 
@@ -102,7 +127,8 @@ def _other_gate(old: Action, new: Action) -> str | None:
 def _no_longer_hidden(old: Hiding, new: Hiding) -> list[str]:
     fields = {name for tool, name in old.fields - new.fields if ("*", name) not in new.fields}
     patterns = [f"the pattern {pattern}" for pattern in sorted(old.patterns - new.patterns)]
-    return [*sorted(old.kinds - new.kinds), *sorted(fields), *patterns]
+    shown = [*sorted(old.kinds - new.kinds), *sorted(fields), *patterns]
+    return [f"The rules no longer hide {listed(shown)}."] if shown else []
 
 
 def _demand(approval: Approval) -> str:

@@ -124,7 +124,7 @@ def remove(conn: Connection, engine: Engine, test_id: str, by: str) -> None:
 
 
 def _as_baseline(now: Exchange, checked: Sequence[Checked]) -> Exchange:
-    kept = [each.check for each in checked if each.passed]
+    kept = [each.check for each in checked if each.carries_over]
     failed = {each.check.kind for each in checked if not each.passed}
     if "exact" in failed and now.reply:
         kept.append(Check("exact", now.reply))

@@ -14,6 +14,7 @@ from litestar.response import Redirect
 from heddled.policies.words import channel_in_words
 from heddled.record.labels import file_size, in_words, input_label
 from heddled.record.money import format_euros
+from heddled.record.walking import as_text
 from heddled.store import approvals
 from heddled.web.exact_text import chips, exact
 from heddled.web.markdown import markdown
@@ -114,7 +115,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
-    environment.filters.update(euros=format_euros, way_in=channel_in_words)
+    environment.filters.update(euros=format_euros, way_in=channel_in_words, as_text=as_text)
     environment.filters.update(pairs=_pairs, input_label=input_label, file_size=file_size)
     environment.globals.update(stylesheet_version=stylesheet().version)
     return environment

@@ -5,7 +5,7 @@ from heddled.record.limits import storable
 from heddled.web.visit import COOKIE, CSRF_FIELD, CSRF_HEADER, Visit
 
 # No form in these parts of the console takes a password or a key.
-_SECTIONS = ("agents", "tools", "chat", "activity", "approvals")
+_SECTIONS = ("agents", "tools", "chat", "activity", "approvals", "tests")
 _NOT_TYPED = (CSRF_FIELD, "seen", "shown", "do", "only", "drawn_for", "used_by", "remove")
 _NOTE = "typed_form"
 

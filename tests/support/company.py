@@ -5,9 +5,12 @@ import random
 from heddled.authoring.create import STARTER_AGENT
 from heddled.definitions.starter_files import starter
 from heddled.record.calls import Usage
+from heddled.record.ids import new_id
+from heddled.replay import library
 from tests.support.far_end import Answer
 from tests.support.kit import MODEL, texts
 from tests.support.model_server import Fail, Say, Use
+from tests.support.releasing import Owner
 
 SUPPLIERS = ("Example Paper", "Sample Couriers", "Demo Cleaning")
 RULES = [
@@ -31,6 +34,15 @@ def _clerk(body):
     supplier, _, amount = question.removeprefix("Pay ").partition(" €")
     payment = {"supplier": supplier, "amount_eur": int(amount)}
     return Use(("pay_supplier", payment), usage=Usage(input=1200, output=60))
+
+
+def _keep_tests(heddled, answer):
+    """One that passes and one that is reported and fails, run and compared."""
+    owner = Owner(heddled)
+    owner.save(answer, "Looks an invoice up")
+    note = "It should say when the invoice is due."
+    owner.do(library.report, answer["session_id"], answer["turn_id"], note, "sam")
+    owner.run(STARTER_AGENT, attempts=2, comparison=new_id("m"))
 
 
 def run_a_month(heddled, model, far, days=30):
@@ -68,5 +80,5 @@ def run_a_month(heddled, model, far, days=30):
     for amount in (390, 380, 77, 385):
         shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{amount}", "payables")
     shop.ask("Send the statement for NL91 ABNA 0417 1643 00", "payables")
-    shop.ask("Is invoice F-2231 paid?", STARTER_AGENT)
+    _keep_tests(heddled, shop.ask("Is invoice F-2231 paid?", STARTER_AGENT))
     return shop.ask("Refund €40 on F-2231", STARTER_AGENT)

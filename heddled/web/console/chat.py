@@ -1,6 +1,6 @@
 """Chat pages: an assistant for colleagues, with nothing of what it does behind the scenes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 from litestar import get, post
@@ -58,6 +58,11 @@ class Chat(Conversation):
     def _unavailable(self) -> Conflict:
         return Conflict(f"{in_words(self.name)} is unavailable right now.")
 
+    def _shown(self, turn: Turn) -> Turn:
+        is_answered = turn.state == "done" and not turn.error
+        address = self.address("not-right", turn.id) if is_answered else ""
+        return replace(_without_the_workings(turn), not_right=address)
+
     async def values(self, shown: list[Turn]) -> dict[str, object]:
         request, agent = self.request, await _agent_for(self.request, self.name)
         older = request.query_params.get("older")
@@ -69,7 +74,7 @@ class Chat(Conversation):
             "name": self.name,
             "description": agent.description if agent else "",
             "unavailable": agent is None or self.name in paused,
-            "turns": [_without_the_workings(turn) for turn in shown],
+            "turns": [self._shown(turn) for turn in shown],
             # An answer that comes days later brings its conversation back to the top.
             "listed": sorted(found, key=lambda session: -session.updated_at),
             "older": found[-1].id if len(found) == _LISTED else None,
@@ -81,7 +86,7 @@ class Chat(Conversation):
             lambda conn: (sessions.get(conn, self.id), engine.vault.load(conn))
         )
         moment = partial(when, now=engine.clock.now(), zone=settings.timezone())
-        shown = [_without_the_workings(turn) for turn in changed]
+        shown = [self._shown(turn) for turn in changed]
         return fragment("chat/pieces.html", "changes", shown, session, self.address(), moment)
 
 
@@ -99,42 +104,42 @@ async def list_chats(request: Visit) -> Page:
 
 @get(_NEW, access=PEOPLE)
 async def show_new_chat(request: Visit, name: FromPath[str]) -> Page:
-    return await (await _open(request, name)).show()
+    return await (await open_chat(request, name)).show()
 
 
 @get(_BEGUN, access=PEOPLE)
 async def show_chat(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
-    return await (await _open(request, name, session_id)).show()
+    return await (await open_chat(request, name, session_id)).show()
 
 
 @post(_NEW, access=PEOPLE, status_code=200)
 async def begin_chat(request: Visit, name: FromPath[str]) -> Page:
-    return await (await _open(request, name)).send()
+    return await (await open_chat(request, name)).send()
 
 
 @post(_BEGUN, access=PEOPLE, status_code=200)
 async def carry_on_chat(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
-    return await (await _open(request, name, session_id)).send()
+    return await (await open_chat(request, name, session_id)).send()
 
 
 @post(f"{_BEGUN}/stop", access=PEOPLE, status_code=200)
 async def stop_chat(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
-    return await (await _open(request, name, session_id)).stop()
+    return await (await open_chat(request, name, session_id)).stop()
 
 
 @get(f"{_BEGUN}/stream", access=PEOPLE)
 async def follow_chat(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Stream:
-    return (await _open(request, name, session_id)).follow()
+    return (await open_chat(request, name, session_id)).follow()
 
 
 @get(f"{_BEGUN}/files/{{step:str}}", access=PEOPLE)
 async def download_from_chat(
     request: Visit, name: FromPath[str], session_id: FromPath[str], step: FromPath[str]
 ) -> Stream:
-    return await (await _open(request, name, session_id)).hand_over(step)
+    return await (await open_chat(request, name, session_id)).hand_over(step)
 
 
-async def _open(request: Visit, name: str, session_id: str | None = None) -> Chat:
+async def open_chat(request: Visit, name: str, session_id: str | None = None) -> Chat:
     await _agent_for(request, name)
     return await Chat.open(request, name, session_id)
 

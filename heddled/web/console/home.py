@@ -12,11 +12,13 @@ from heddled.record.clock import as_datetime
 from heddled.record.money import Micros
 from heddled.store import sessions, spending
 from heddled.store.sessions import Search, Session
+from heddled.store.spending import Spent
 from heddled.triggers.standing import failing
 from heddled.turns.approvals.pending import Pending, waiting_for
 from heddled.turns.engine import Engine
 from heddled.web.access import ANYONE
 from heddled.web.console.caps import cap_meters
+from heddled.web.console.saved_tests.listing import open_reports
 from heddled.web.console.triggers.cards import causes_of
 from heddled.web.rendering import Page, page, redirect, url
 from heddled.web.visit import Visit
@@ -37,6 +39,7 @@ class Today:
     cost: Micros
     moved: Micros
     unpriced: int
+    testing: list[Spent]
 
 
 @get("/", access=ANYONE)
@@ -49,7 +52,8 @@ async def show_home(request: Visit) -> Page:
     decider = Decider(request.who.name, "console", request.who.role)
     today = await services.store.read(_today, services.engine, decider)
     faults = await services.store.read(failing)
-    if not (today.latest or today.requests or faults):
+    reports = await services.store.read(open_reports) if request.who.builds else []
+    if not (today.latest or today.requests or reports or faults):
         return await page(request, "home/beginning.html", agents=agents, tools=tools)
     caps = await cap_meters(request, agents, today.day)
     return await page(
@@ -57,6 +61,7 @@ async def show_home(request: Visit) -> Page:
         "home/today.html",
         today=today,
         faults=faults,
+        reports=reports[:_SHOWN],
         causes=await causes_of(request, today.latest),
         broken=[entry for entry in agents if entry.version is None],
         caps=[cap for cap in caps if cap.tone != "accent"],
@@ -67,7 +72,8 @@ def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
     now = engine.clock.now()
     local = as_datetime(now, engine.vault.load(conn).timezone())
     midnight = int(local.replace(hour=0, minute=0, second=0, microsecond=0).timestamp() * 1000)
-    spent = spending.since(conn, str(local.date()))
+    rows = spending.since(conn, str(local.date()))
+    spent = [row for row in rows if row.kind != "testing"]
     requests = waiting_for(conn, engine, decider, limit=4 * _SHOWN)
     theirs = partial(Search, reader=decider)
     failed = sessions.find(conn, theirs(status="error", limit=_SHOWN))
@@ -82,6 +88,7 @@ def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
         cost=sum(row.cost for row in spent),
         moved=sum(row.moved for row in spent),
         unpriced=sum(row.unpriced for row in spent),
+        testing=[row for row in rows if row.kind == "testing"],
     )
 
 

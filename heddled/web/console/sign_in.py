@@ -43,9 +43,13 @@ async def sign_out(request: Visit) -> Page:
     return redirect(url(request, "login", next=await request.field("next") or None))
 
 
+def local_address(asked: str) -> str | None:
+    """Never another site's, whatever a link asked for."""
+    return asked if _OWN_PATH.fullmatch(asked) else None
+
+
 def _destination(request: Visit, asked: str) -> str:
-    """Where to go once signed in: never another site, whatever a link asked for."""
-    return asked if _OWN_PATH.fullmatch(asked) else url(request)
+    return local_address(asked) or url(request)
 
 
 async def _form(

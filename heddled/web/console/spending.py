@@ -22,7 +22,7 @@ from heddled.web.visit import Visit
 PERIODS = (7, 30, 90)
 _HEADINGS = (
     *("Day", "Assistant", "Kind", "Name", "Calls", "Running costs (EUR)", "Money moved (EUR)"),
-    *("Tokens", "Calls without a price"),
+    *("Tokens", "Calls without a price", "Testing (EUR)"),
 )
 
 
@@ -45,7 +45,9 @@ class Sum:
 
 @get("/spending", access=PEOPLE)
 async def show_spending(request: Visit) -> Page:
-    days, rows = await _period(request)
+    days, spent = await _period(request)
+    rows = [row for row in spent if row.kind != "testing"]
+    testing = [row for row in spent if row.kind == "testing"]
     by_day = {each.name: each for each in _sums(rows, lambda row: row.day)}
     agents = await asyncio.to_thread(request.services.catalogue.agents)
     return await page(
@@ -56,6 +58,8 @@ async def show_spending(request: Visit) -> Page:
         agents=_sums(rows, lambda row: row.agent),
         tools=_sums((row for row in rows if row.kind == "tool"), lambda row: row.name),
         models=_sums((row for row in rows if row.kind == "model"), lambda row: row.name),
+        testing=_sums(testing, lambda row: row.name),
+        tested=_sums(testing, lambda row: row.agent),
         caps=await cap_meters(request, agents, str(days[-1])),
     )
 
@@ -65,8 +69,16 @@ async def export_spending(request: Visit) -> Response[bytes]:
     days, rows = await _period(request)
     cells = (
         (
-            *(row.day, row.agent, "action" if row.kind == "tool" else "model", row.name, row.calls),
-            *(Decimal(row.cost) / EURO, Decimal(row.moved) / EURO, row.tokens, row.unpriced),
+            *(
+                row.day,
+                row.agent,
+                "action" if row.kind == "tool" else row.kind,
+                row.name,
+                row.calls,
+            ),
+            Decimal(0 if row.kind == "testing" else row.cost) / EURO,
+            *(Decimal(row.moved) / EURO, row.tokens, row.unpriced),
+            Decimal(row.cost if row.kind == "testing" else 0) / EURO,
         )
         for row in rows
     )

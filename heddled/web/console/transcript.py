@@ -51,6 +51,7 @@ class Turn:
     told_to_wait: bool = False
     error: events.ErrorKind | None = None
     downloads: tuple[Download, ...] = ()
+    not_right: str = ""  # where its reply can be reported
 
     @property
     def words_and_files(self) -> tuple[str, list[str]]:

@@ -14,13 +14,16 @@ from heddled.record.errors import BadInput
 from heddled.store.settings import BadSetting
 from heddled.web.access import ADMINS
 from heddled.web.console.numbers import read_number
-from heddled.web.console.settings.fields import Attempt, in_labels, save
+from heddled.web.console.settings.fields import Attempt, Field, in_labels, save, show
 from heddled.web.console.settings.model_services import fields_of, service_rows
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 
 _SERVICE = re.compile(r"[a-z0-9_-]{1,40}")
 _MODEL = re.compile(r"[a-z0-9_-]{1,40}/[^\s<]{1,200}")
+_JUDGE = Field(
+    "judge_model", "Model", "Left empty, each assistant’s own model judges it.", "service/model"
+)
 
 
 @get("/settings/models", access=ADMINS)
@@ -55,6 +58,14 @@ async def add_service(request: Visit) -> Page:
         return await _tab(request, Attempt("own service", typed, _reason(error)), 400)
     opened = url(request, "settings", "models", service=plain)
     return done(request, opened, f"Added. Its models are called {plain}/NAME.")
+
+
+@post("/settings/models/judge", access=ADMINS)
+async def choose_judge(request: Visit) -> Page:
+    attempt = await save(request, "own judge", [_JUDGE])
+    if attempt.error:
+        return await _tab(request, attempt, 400)
+    return done(request, url(request, "settings", "models"), "Saved.")
 
 
 @post("/settings/models/prices", access=ADMINS)
@@ -118,9 +129,10 @@ async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
         status,
         services=service_rows(agents, settings, attempt),
         prices=prices,
+        judge=show(_JUDGE, settings, attempt),
         attempt=attempt,
         tested_with=await request.field("test_model"),
     )
 
 
-ROUTES = [show_models, save_service, add_service, set_price, remove_price]
+ROUTES = [show_models, save_service, add_service, choose_judge, set_price, remove_price]

@@ -1,4 +1,4 @@
-// What Try it adds to a conversation: requests to decide, each step's JSON, its link to Activity.
+// What Try it adds to a conversation: requests to decide, each step's JSON, links that need its id.
 
 import { reflectRequests } from "./requests.js";
 
@@ -8,6 +8,9 @@ document.addEventListener("conversation-begun", ({ detail: id }) => {
   const link = document.getElementById("in-activity");
   link.href += `/${id}`;
   link.hidden = false;
+  const saving = document.getElementById("saving");
+  saving.querySelector("[name=conversation]").value = id;
+  saving.hidden = false;
 });
 
 /** When the JSON cannot be had, the link to it stays. */
