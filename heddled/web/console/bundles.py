@@ -40,8 +40,10 @@ async def show_export(request: Visit, name: FromPath[str] = NEW) -> Page:
         else:
             contents = made.contents
             break
-    values = {"name": name, "back": address_of(request, "agent", name)}
-    return await page(request, "bundles/export.html", contents=contents, error=refusal, **values)
+    back = address_of(request, "agent", name)
+    return await page(
+        request, "bundles/export.html", name=name, back=back, contents=contents, error=refusal
+    )
 
 
 @post(paths("agent", "export"), access=BUILDERS, status_code=200)
