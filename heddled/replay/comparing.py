@@ -81,7 +81,13 @@ def _in_exchange(
     for old, new in pairs:
         if sentence := _other_call(old, new, ignore):
             yield Difference("action", sentence, place, fails=not then.wrong)
-        elif old and new and (gate := _other_gate(old, new)):
+        # Other inputs can explain another gate, but must never hide that one has gone.
+        if (
+            old
+            and new
+            and (not sentence or _is_looser(old, new))
+            and (gate := _other_gate(old, new))
+        ):
             yield Difference("gate", gate, place)
     both = [(old, new) for old, new in pairs if old and new]
     for (old_a, new_a), (old_b, new_b) in combinations(both, 2):

@@ -99,7 +99,9 @@ def test_accepting_a_gate_that_has_gone_warns(heddled, console, far, model, amou
     kit.shop(heddled, far)
     model.script(Use(kit.pay(amount)), Say("Paid."))
     result = result_of(run(console))
-    assert "Accepting gives up a safeguard A gate has disappeared" in words(console.get(result))
+    differences, warning = words(console.get(result)).split("Accepting gives up a safeguard")
+    assert "A gate has disappeared" in differences
+    assert "A gate has disappeared" in warning
     assert "That is the baseline now." in words(accept(console, result))
     assert accept(console, result).status_code == 409
 
