@@ -8,7 +8,7 @@ from functools import partial
 
 from sqlalchemy import Connection
 
-from heddled.authoring import conversations, create, plans, references, reshaping, saving
+from heddled.authoring import conversations, create, plans, references, reshaping, restoring, saving
 from heddled.authoring.bundles_arriving import Arrival, plan_arrival
 from heddled.authoring.create import starting_handler
 from heddled.authoring.plans import Plan
@@ -166,6 +166,19 @@ class Author:
 
         if not (await self._do(by, plan)).steps:
             await self._store.write(also)
+
+    async def would_put_back(self, by: Actor, agent: str, version: str) -> restoring.Restoration:
+        """Writes nothing, and raises what `put_back` would."""
+        earlier = await self._store.read(restoring.earlier, self._versions, agent, version)
+        may_code = await self.may_write_code(by)
+        async with self._lock:
+            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may_code)
+            return await asyncio.to_thread(restoring.restoration, desk, earlier)
+
+    async def put_back(self, by: Actor, agent: str, version: str, seen: str) -> None:
+        """`seen` is the `mark` of what `would_put_back` said."""
+        earlier = await self._store.read(restoring.earlier, self._versions, agent, version)
+        await self._do(by, lambda desk: restoring.plan_put_back(desk, earlier, seen))
 
     async def recover(self) -> None:
         """Takes back any change that a crash left half made."""

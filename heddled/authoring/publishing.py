@@ -38,6 +38,22 @@ def publish(
     return _record(conn, Release(agent, env, version, "published", None, by, now), what)
 
 
+def publish_over(
+    conn: Connection,
+    engine: Engine,
+    agent: str,
+    env: str,
+    version: str,
+    by: str,
+    reason: str,
+    seen: str | None,
+) -> Release:
+    """`seen` is what was published there when the person was shown what changes."""
+    if publications.version_in(conn, agent, env) not in (seen, version):
+        raise Conflict(f"What runs in {env} has changed since you looked. Look again.")
+    return publish(conn, engine, agent, env, version, by, reason)
+
+
 def why_not_tested(conn: Connection, agent: str, version: str) -> str | None:
     passed, failed, not_run = replays.standing(conn, agent, version)
     total = len(passed) + len(failed) + len(not_run)

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heddled.cli.common import json_option, print_json, print_list, read_stdin, say, with_heddled
+from heddled.definitions.environments import ENVIRONMENTS
 
 if TYPE_CHECKING:
     from heddled.cli.following import Followed
@@ -23,14 +24,15 @@ _STATUSES = ("queued", "running", "waiting-approval", "waiting-answer", "complet
 @click.argument("agent")
 @click.argument("message")
 @click.option("--session", metavar="ID", help="Carry on a conversation begun here.")
+@click.option("--env", type=click.Choice(ENVIRONMENTS), default="dev", show_default=True)
 @json_option
-def chat(agent: str, message: str, session: str | None, as_json: bool) -> None:
+def chat(agent: str, message: str, session: str | None, env: str, as_json: bool) -> None:
     """Send an agent one message and print its reply. With - as MESSAGE, read standard input."""
     from heddled.cli.following import follow, report
     from heddled.turns.inbox import Incoming
 
     text = read_stdin() if message == "-" else message
-    incoming = Incoming(agent, text, "cli", None, "dev", session)
+    incoming = Incoming(agent, text, "cli", None, env, session)
 
     async def run(services: Services) -> Followed:
         turn = await services.inbox.accept(incoming)

@@ -29,7 +29,7 @@ def triggers(as_json: bool) -> None:
 
 
 def _lines(it: Standing) -> Iterator[str]:
-    from heddled.triggers.words import moment_in_words
+    from heddled.turns.trigger_words import moment_in_words
 
     def at(moment: int | None) -> str:
         return moment_in_words(moment, it.zone) if moment else "none"

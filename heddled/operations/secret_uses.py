@@ -10,7 +10,7 @@ from heddled.definitions.catalogue import ToolEntry
 from heddled.definitions.hosts import destination, is_among
 from heddled.definitions.placeholders import PLACEHOLDER, SECRET_NAME
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import Email, Http, Python, Text, Tool, Webhook
+from heddled.definitions.values import Email, Http, Python, Text, Tool, Version, Webhook
 from heddled.operations.findings import Finding
 from heddled.record.labels import in_words
 from heddled.record.scrubbing import Scrubber
@@ -20,11 +20,16 @@ _ASKED_FOR = re.compile(rf"""\.secret\(\s*(?:name\s*=\s*)?["']({SECRET_NAME})["'
 _UP_TO_THE_PATH = re.compile(r"(?:[^/]*//)?[^/?#]*")
 
 
-def secret_uses(entries: Iterable[ToolEntry]) -> dict[str, list[Tool]]:
-    uses = defaultdict(list)
-    for tool in (entry.tool for entry in entries if entry.tool):
+def secret_uses(
+    entries: Iterable[ToolEntry], published: Iterable[Version] = ()
+) -> dict[str, list[Tool]]:
+    """A published version goes on needing a secret that the files no longer name."""
+    uses: dict[str, list[Tool]] = defaultdict(list)
+    pinned = (tool for version in published for tool in version.tools.values())
+    for tool in (*(entry.tool for entry in entries if entry.tool), *pinned):
         for name in _secrets_of(tool):
-            uses[name].append(tool)
+            if tool not in uses[name]:
+                uses[name].append(tool)
     return dict(uses)
 
 

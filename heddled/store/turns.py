@@ -53,5 +53,13 @@ def current(conn: Connection, session_id: str) -> Turn:
     return next((turn for turn in every if turn.status not in ("completed", "error")), every[-1])
 
 
+def last_versions(conn: Connection, session_ids: list[str]) -> dict[str, str]:
+    """Of each session, the version of its latest turn that has started."""
+    ran = select(turns.c.session_id, turns.c.version).where(
+        turns.c.session_id.in_(session_ids), turns.c.version.is_not(None)
+    )
+    return {row.session_id: row.version for row in conn.execute(ran.order_by(turns.c.first_seq))}
+
+
 def versions_of(conn: Connection, session_id: str) -> dict[str, str | None]:
     return {turn.id: turn.version for turn in of_session(conn, session_id)}

@@ -10,8 +10,8 @@ from heddled.triggers.firing import find_trigger
 from heddled.triggers.roster import TRIGGER_JOB
 from heddled.triggers.schedules import why_not_now
 from heddled.triggers.starting import start
-from heddled.triggers.words import schedule_in_words
 from heddled.turns.engine import Engine
+from heddled.turns.trigger_words import schedule_in_words
 
 
 async def run_now(engine: Engine, trigger_id: str, by: str) -> str | None:

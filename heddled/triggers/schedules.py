@@ -15,9 +15,9 @@ from heddled.store import pauses, sessions, triggers
 from heddled.store.triggers import Run, TriggerRow
 from heddled.triggers import ticks
 from heddled.triggers.starting import start
-from heddled.triggers.words import moment_in_words, schedule_in_words
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import alerts
+from heddled.turns.trigger_words import moment_in_words, schedule_in_words
 
 _LATE_AFTER_MS = 30_000
 _MOST_COUNTED = 1000

@@ -15,8 +15,8 @@ from heddled.store.alarms import Alarm
 from heddled.store.triggers import Kind, Run, TriggerRow
 from heddled.triggers.roster import Entry, entries_of
 from heddled.triggers.schedules import Timetable
-from heddled.triggers.words import schedule_in_words, trigger_in_words
 from heddled.turns.engine import Engine
+from heddled.turns.trigger_words import schedule_in_words, trigger_in_words
 
 State = Literal["on", "paused", "failing", "overdue", "not started"]
 

@@ -9,7 +9,7 @@ from heddled.definitions.rules import EVERY_TOOL, Budget
 from heddled.definitions.values import Version
 from heddled.policies.claims import cost_total, money_total
 from heddled.record.money import Micros
-from heddled.store import totals
+from heddled.store import former_names, totals
 
 NEAR = 0.8
 
@@ -49,7 +49,8 @@ def _of_agent(conn: Connection, version: Version, day: str) -> Iterator[Standing
         name = money_total(budget.amount, day)
         for tool in _tools_under(version, rule.tool, budget):
             find = totals.highest if budget.per else totals.used
-            yield Standing(agent, tool, budget.per, find(conn, agent, tool, name), budget.per_day)
+            now = former_names.tool_now(conn, version.id, tool)
+            yield Standing(agent, now, budget.per, find(conn, agent, now, name), budget.per_day)
 
 
 def _tools_under(version: Version, named: str, budget: Budget) -> list[str]:

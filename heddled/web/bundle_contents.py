@@ -16,7 +16,7 @@ from heddled.definitions.values import Agent, Email, Http, Lookup, Python, Tool,
 from heddled.operations.secret_uses import secret_uses
 from heddled.policies.words import channel_in_words, listed, sentences
 from heddled.record.labels import in_words
-from heddled.triggers.words import trigger_in_words
+from heddled.turns.trigger_words import trigger_in_words
 
 
 class Item(NamedTuple):

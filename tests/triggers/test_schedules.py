@@ -8,8 +8,8 @@ from heddled.record.clock import as_iso
 from heddled.record.errors import Conflict
 from heddled.triggers import controls
 from heddled.triggers.ticks import ticks_after
-from heddled.triggers.words import schedule_in_words
 from heddled.turns import operating
+from heddled.turns.trigger_words import schedule_in_words
 from tests.support import kit
 from tests.support.heddled import Heddled
 from tests.support.unattended import moment

@@ -1,7 +1,7 @@
 import pytest
 
 from heddled.record.fencing import fenced, unfenced
-from heddled.triggers.words import schedule_in_words
+from heddled.turns.trigger_words import schedule_in_words
 
 SAID = {
     "0 8 * * mon-fri": "Every weekday at 08:00",

@@ -1,15 +1,22 @@
 """Agents and tools."""
 
 import asyncio
+from contextlib import suppress
 
 from litestar import get, post
 from litestar.params import FromPath
+from sqlalchemy import Connection
 
 from heddled.definitions.catalogue import AgentEntry, ToolEntry
+from heddled.definitions.environments import PUBLISHED
+from heddled.definitions.problems import InvalidDefinition
+from heddled.definitions.values import Agent
 from heddled.record.calls import Json
-from heddled.record.errors import BadInput
+from heddled.record.errors import BadInput, NotFound
 from heddled.record.money import to_euros
+from heddled.store import publications
 from heddled.turns.trial import try_tool
+from heddled.turns.versions import Versions, VersionUnusable
 from heddled.web.access import ACCOUNTS, BUILDERS, PEOPLE
 from heddled.web.api.paging import Page, page_by_name
 from heddled.web.visit import Visit
@@ -17,11 +24,16 @@ from heddled.web.visit import Visit
 
 @get("/api/agents", access=ACCOUNTS)
 async def list_agents(request: Visit) -> Page:
-    entries = await asyncio.to_thread(request.services.catalogue.agents)
+    services = request.services
+    entries = await asyncio.to_thread(services.catalogue.agents)
+    bound = await services.store.read(publications.every)
+    names = sorted({entry.name for entry in entries} | {name for name, _ in bound})
     if not request.who.is_key:
-        return page_by_name(request, [_agent(entry) for entry in entries])
+        found = {entry.name: _agent(entry) for entry in entries}
+        described = [{**(found.get(n) or _gone(n)), **_published(n, bound)} for n in names]
+        return page_by_name(request, described)
     # Another system learns what it can call, and nothing of how that is set up.
-    agents = [entry.version.agent for entry in entries if entry.version]
+    agents = await services.store.read(_running, services.engine.versions, names, request.who.env)
     rows = [
         {"name": a.name, "description": a.description} for a in agents if "webhook" in a.channels
     ]
@@ -41,6 +53,25 @@ async def test_tool(request: Visit, name: FromPath[str]) -> dict[str, Json]:
     if body.keys() - {"args"}:
         raise BadInput('Put the inputs under "args", as in {"args": {"name": "value"}}.')
     return await try_tool(request.services.engine, tool, body.get("args", {}), request.who.name)
+
+
+def _running(
+    conn: Connection, versions: Versions, names: list[str], env: str | None
+) -> list[Agent]:
+    agents = []
+    for name in names:
+        with suppress(NotFound, InvalidDefinition, VersionUnusable):
+            agents.append(versions.live(conn, name, env or "prod").agent)
+    return agents
+
+
+def _published(name: str, bound: dict[tuple[str, str], str]) -> dict[str, Json]:
+    return {"published": {env: bound.get((name, env)) for env in PUBLISHED}}
+
+
+def _gone(name: str) -> dict[str, Json]:
+    problem = "Its files are gone, but it is still published."
+    return {"name": name, "file": None, "problems": [problem], "ok": False}
 
 
 def _entry(entry: AgentEntry | ToolEntry) -> dict[str, Json]:

@@ -1,13 +1,12 @@
 """Today's caps as meters, for Home and for Spending."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
-from heddled.definitions.catalogue import AgentEntry
 from heddled.policies.words import lower
 from heddled.record.labels import in_words
 from heddled.record.money import format_euros
 from heddled.turns.standing import NEAR, Standing, caps_today
+from heddled.web.console.agents.frame import in_prod
 from heddled.web.visit import Visit
 
 
@@ -48,6 +47,6 @@ class CapMeter:
         }[self.tone]
 
 
-async def cap_meters(request: Visit, agents: Iterable[AgentEntry], day: str) -> list[CapMeter]:
-    versions = [entry.version for entry in agents if entry.version]
+async def cap_meters(request: Visit, day: str) -> list[CapMeter]:
+    versions = await in_prod(request)
     return [*map(CapMeter, await request.services.store.read(caps_today, versions, day))]

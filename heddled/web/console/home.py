@@ -17,6 +17,7 @@ from heddled.triggers.standing import failing
 from heddled.turns.approvals.pending import Pending, waiting_for
 from heddled.turns.engine import Engine
 from heddled.web.access import ANYONE
+from heddled.web.console.agents.frame import every_assistant
 from heddled.web.console.caps import cap_meters
 from heddled.web.console.saved_tests.listing import open_reports
 from heddled.web.console.triggers.cards import causes_of
@@ -47,20 +48,22 @@ async def show_home(request: Visit) -> Page:
     services = request.services
     if request.account is None or request.account.is_key:
         return redirect(url(request, "login" if await services.accounts.claimed() else "setup"))
-    agents = await asyncio.to_thread(services.catalogue.agents)
+    agents = await every_assistant(request)
     tools = await asyncio.to_thread(services.catalogue.tools)
     decider = Decider(request.who.name, "console", request.who.role)
     today = await services.store.read(_today, services.engine, decider)
     faults = await services.store.read(failing)
     reports = await services.store.read(open_reports) if request.who.builds else []
-    if not (today.latest or today.requests or reports or faults):
+    not_live = [each for each in agents if each.published.not_live]
+    if not (today.latest or today.requests or reports or faults or not_live):
         return await page(request, "home/beginning.html", agents=agents, tools=tools)
-    caps = await cap_meters(request, agents, today.day)
+    caps = await cap_meters(request, today.day)
     return await page(
         request,
         "home/today.html",
         today=today,
         faults=faults,
+        not_live=not_live,
         reports=reports[:_SHOWN],
         causes=await causes_of(request, today.latest),
         broken=[entry for entry in agents if entry.version is None],

@@ -1,6 +1,5 @@
 """Spending: what the assistants cost, and apart from that, what money they moved."""
 
-import asyncio
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from datetime import date, timedelta
@@ -49,7 +48,6 @@ async def show_spending(request: Visit) -> Page:
     rows = [row for row in spent if row.kind != "testing"]
     testing = [row for row in spent if row.kind == "testing"]
     by_day = {each.name: each for each in _sums(rows, lambda row: row.day)}
-    agents = await asyncio.to_thread(request.services.catalogue.agents)
     return await page(
         request,
         "spending/page.html",
@@ -60,7 +58,7 @@ async def show_spending(request: Visit) -> Page:
         models=_sums((row for row in rows if row.kind == "model"), lambda row: row.name),
         testing=_sums(testing, lambda row: row.name),
         tested=_sums(testing, lambda row: row.agent),
-        caps=await cap_meters(request, agents, str(days[-1])),
+        caps=await cap_meters(request, str(days[-1])),
     )
 
 

@@ -1,6 +1,5 @@
 """The list of conversations, with its search box and filters."""
 
-import asyncio
 from datetime import datetime, time, timedelta
 from typing import get_args
 
@@ -12,9 +11,10 @@ from heddled.record.errors import BadInput
 from heddled.record.events import Status
 from heddled.record.labels import in_words
 from heddled.record.limits import storable
-from heddled.store import sessions
+from heddled.store import sessions, turns
 from heddled.store.sessions import Search
 from heddled.web.access import PEOPLE
+from heddled.web.console.agents.frame import every_assistant
 from heddled.web.console.triggers.cards import causes_of
 from heddled.web.rendering import Page, page, url
 from heddled.web.visit import Visit
@@ -37,11 +37,12 @@ async def list_conversations(request: Visit) -> Page:
         found, error = [], str(refused)
     shown = found[:PER_PAGE]
     older = url(request, "activity", **chosen, before=shown[-1].id) if found[PER_PAGE:] else None
-    agents = [entry.name for entry in await asyncio.to_thread(request.services.catalogue.agents)]
+    agents = [each.name for each in await every_assistant(request)]
     return await page(
         request,
         "activity/list.html",
         400 if error else 200,
+        versions=await request.services.store.read(turns.last_versions, [s.id for s in shown]),
         found=shown,
         causes=await causes_of(request, shown),
         given=given,

@@ -8,11 +8,11 @@ from heddled.authoring.author import File
 from heddled.definitions.editing import Change, edit, read_document, why_not_editable
 from heddled.definitions.values import Version
 from heddled.record.calls import Json
-from heddled.record.errors import HeddledError
+from heddled.record.errors import HeddledError, NotFound
 from heddled.web.console.agents.frame import Assistant, assistant_named
 from heddled.web.console.files import actor, hidden_map
 from heddled.web.failures import status_of
-from heddled.web.rendering import Page, done, page, url
+from heddled.web.rendering import Page, done, page, redirect, url
 from heddled.web.typed import typed_in
 from heddled.web.visit import Visit
 
@@ -85,7 +85,11 @@ async def on_tab(
     request: Visit, name: str, tab: str, then: Callable[[Opened], Awaitable[Page]]
 ) -> Page:
     """A broken assistant has no forms, so its every tab shows what is wrong instead."""
-    files = await request.services.author.files_of("agent", name)
+    try:
+        files = await request.services.author.files_of("agent", name)
+    except NotFound:
+        await assistant_named(request, name)  # found only if it is still published
+        return redirect(url(request, "agents", name, "publish"))
     assistant = await assistant_named(request, name)
     if assistant.version is None:
         sent = request.method == "POST"

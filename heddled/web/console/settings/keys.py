@@ -1,6 +1,5 @@
 """The Integration keys tab, for systems that have no account."""
 
-import asyncio
 import shlex
 from urllib.parse import quote
 
@@ -9,6 +8,7 @@ from litestar import get, post
 from heddled.operations.probes import Probes
 from heddled.record.errors import BadInput, Conflict
 from heddled.web.access import ADMINS
+from heddled.web.console.agents.frame import in_prod
 from heddled.web.console.people.addresses import own_address
 from heddled.web.console.settings.fields import Attempt
 from heddled.web.failures import status_of
@@ -48,8 +48,7 @@ async def revoke_key(request: Visit) -> Page:
 
 
 async def _example(request: Visit, key: str) -> str:
-    entries = await asyncio.to_thread(request.services.catalogue.agents)
-    reachable = (e.name for e in entries if e.version and "webhook" in e.version.agent.channels)
+    reachable = (v.agent.name for v in await in_prod(request) if "webhook" in v.agent.channels)
     agent = quote(next(reachable, "ASSISTANT"), safe="")
     address = f"{await own_address(request)}/api/agents/{agent}/webhook"
     return (

@@ -5,6 +5,8 @@ import re
 
 from litestar import get, post
 
+from heddled.authoring.releases import published_versions
+from heddled.definitions.catalogue import AgentEntry
 from heddled.definitions.known_settings import PRICE_PARTS, parse_price
 from heddled.definitions.settings import fit_to_show
 from heddled.models.services import SERVICES, STAND_IN
@@ -118,6 +120,8 @@ async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
     services = request.services
     settings = await services.store.read(services.engine.vault.load)
     agents = await asyncio.to_thread(services.catalogue.agents)
+    published = await services.store.read(published_versions, services.engine.versions)
+    agents += [AgentEntry(version.agent.name, "", version, ()) for version in published]
     prices = {
         name.removeprefix("price."): parse_price(value)
         for name, value in sorted(settings.stored.items())

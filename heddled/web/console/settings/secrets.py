@@ -5,6 +5,7 @@ import asyncio
 from litestar import get, post
 from sqlalchemy import Connection
 
+from heddled.authoring.releases import published_versions
 from heddled.definitions.values import Tool
 from heddled.operations.secret_uses import check_secret, secret_uses
 from heddled.record.errors import BadInput, Conflict, NotFound
@@ -81,7 +82,9 @@ async def _sent(request: Visit) -> tuple[str, str, str]:
 
 
 async def _uses(request: Visit) -> dict[str, list[Tool]]:
-    return await asyncio.to_thread(lambda: secret_uses(request.services.catalogue.tools()))
+    services = request.services
+    published = await services.store.read(published_versions, services.engine.versions)
+    return await asyncio.to_thread(lambda: secret_uses(services.catalogue.tools(), published))
 
 
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:

@@ -10,8 +10,8 @@ from heddled.policies.words import listed
 from heddled.record.clock import Millis
 from heddled.store import excerpts, sessions
 from heddled.store.sessions import Session
-from heddled.triggers import words
 from heddled.triggers.standing import Standing
+from heddled.turns import trigger_words as words
 from heddled.web.console.triggers.needs import Need, needs_of
 from heddled.web.times import when
 from heddled.web.visit import Visit

@@ -17,9 +17,9 @@ from heddled.definitions.values import Schedule, Trigger
 from heddled.net.mailboxes import DEFAULT, mailbox_names
 from heddled.record.clock import Millis
 from heddled.record.errors import BadInput, HeddledError
-from heddled.triggers import words
 from heddled.triggers.roster import bring_up_to_date
 from heddled.triggers.schedules import Timetable
+from heddled.turns import trigger_words as words
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents.drafts import changes, given, posted
 from heddled.web.console.agents.opened import Opened, on_tab

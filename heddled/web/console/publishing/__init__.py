@@ -1,0 +1,1 @@
+"""Earlier versions, and publishing them."""
