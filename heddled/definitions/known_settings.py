@@ -121,6 +121,7 @@ class Setting:
 SETTINGS = (
     Setting("heddled_host", "The address to listen on.", default="127.0.0.1"),
     Setting("heddled_port", "The port to listen on.", _port, "5005"),
+    Setting("heddled_max_call_depth", "How many hops assistants may ask on.", _count, "5"),
     Setting("public_url", "The address at which people reach Heddled.", _url),
     Setting("timezone", "The time zone of 'today'.", _zone),
     Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),

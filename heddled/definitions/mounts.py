@@ -105,7 +105,6 @@ class Mounts:
     def _add_agent(self, name: str, item: Field) -> None:
         known = layout.agent_files(self.source)
         if name in known:
-            note_use("mount.agent", item)
             self.agents.append(name)
         else:
             item.error(

@@ -68,7 +68,13 @@ class Files(Struct, frozen=True):
     watched: tuple[str, ...] = ()  # the folders from which the agent's watchers take files
 
 
-ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python | Files
+class Delegate(Struct, frozen=True):
+    """Another agent, asked as a tool."""
+
+    agent: str
+
+
+ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python | Files | Delegate
 
 
 class Tool(Struct, frozen=True):
@@ -147,3 +153,4 @@ class Version(Struct, frozen=True):
     tools: Mapping[str, Tool]
     # Enough to make this value again with no disk: mounted agents' files are here too.
     files: tuple[PinnedFile, ...]
+    others: tuple[Agent, ...] = ()  # every agent that it can reach, through any number of hops

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 
 from heddled.definitions import layout
 from heddled.definitions.agent_file import read_agent
+from heddled.definitions.asking_tools import asking_tools
 from heddled.definitions.documents import Document, Loaded
 from heddled.definitions.file_tools import file_tools
 from heddled.definitions.memo import Memo
@@ -86,7 +87,9 @@ class Reader:
         files = tuple(by_path[path] for path in sorted(by_path))
         tools = {name: part.value for name, part in mounts.tools.items() if part.value}
         tools |= file_tools(own.value)
-        version = Version(_version_id(name, files), own.value, tools, files)
+        others = tuple(part.value for part in mounted if isinstance(part.value, Agent))
+        tools |= asking_tools(own.value, others)
+        version = Version(_version_id(name, files), own.value, tools, files, others)
         return Loaded(own.file, version, problems, files)
 
     def _everything_mounted(self, name: str, mounts: Mounts) -> list[Loaded[Agent] | Loaded[Tool]]:

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from heddled.definitions.rules import EVERY_TOOL, Approval, Policy
+from heddled.definitions.values import Version
 from heddled.policies import words
 from heddled.policies.conditions import holds
 from heddled.record.approvals import Demand
@@ -80,6 +81,11 @@ def hiding_of(policies: Iterable[Policy]) -> Hiding:
             fields = frozenset((policy.tool, name.lower()) for name in policy.redact_fields)
             hiding |= Hiding(frozenset(policy.redact), frozenset(policy.redact_patterns), fields)
     return hiding
+
+
+def hiding_in(version: Version) -> Hiding:
+    """With what the agents that it asks hide, since their questions and answers pass through it."""
+    return hiding_of(rule for agent in (version.agent, *version.others) for rule in agent.policies)
 
 
 def _refusal(rule: Policy, situation: Situation) -> str | None:

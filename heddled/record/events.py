@@ -125,6 +125,7 @@ class ToolCalled(_Payload, frozen=True):
     rate_marked_at: Millis | None = None  # when it was counted against a rate limit
     moved: Micros = 0
     simulated: bool = False  # in practice: the action is not run
+    child: str | None = None  # the session of the agent that it asks
 
 
 class ToolResult(_Payload, frozen=True):
@@ -136,6 +137,9 @@ class ToolResult(_Payload, frozen=True):
     untrusted: bool = False
     by_rule: bool = False  # refused by a rule, and not for being malformed
     used: Used | None = None
+    # What the agent that it asked has spent. That is on the other's books, not on this one's.
+    child_cost: Micros = 0
+    child_tokens: int = 0
 
 
 class ApprovalRequested(_Payload, frozen=True):
@@ -196,6 +200,12 @@ class TurnWaiting(_Payload, frozen=True):
 
     type = "turn.waiting"
     text: str
+
+
+class TurnResumed(_Payload, frozen=True):
+    """What it waited for, in the conversation of an agent that it asked, has been decided."""
+
+    type = "turn.resumed"
 
 
 class OutcomeSettled(_Payload, frozen=True):
@@ -275,6 +285,7 @@ Payload = (
     | ApprovalReminded
     | DeliveryFailed
     | TurnWaiting
+    | TurnResumed
     | OutcomeSettled
     | SessionBranched
     | OperatorInjected

@@ -60,6 +60,7 @@ class Redactor:
         self._hash = keyed_hash
         self._originals: dict[str, Json] = {}
         self._markers: dict[bytes, str] = {}
+        self._remembered: set[str] = set()
         self._known = KnownValues()
 
     def learn(self, originals: Mapping[str, Original]) -> None:
@@ -67,7 +68,15 @@ class Redactor:
             self._originals[marker] = original.value
             self._markers[msgspec.json.encode(original.value)] = marker
             if original.remembered:
+                self._remembered.add(marker)
                 self._known.add(original.value, marker[1:].partition(" ")[0])
+
+    def take_after(self, other: "Redactor") -> None:
+        """For words that pass between two conversations: hides from now on what `other` does."""
+        self.hiding |= other.hiding
+        for marker, value in other._originals.items():
+            if marker in other._remembered:
+                self._marker(value, marker[1:].partition(" ")[0], remember=True)
 
     def hide(self, payload: T) -> T:
         if not self.hiding:

@@ -8,7 +8,7 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Connection
 
-from heddled.policies.verdicts import hiding_of
+from heddled.policies.verdicts import hiding_in
 from heddled.record.detecting import own_patterns
 from heddled.record.errors import BadInput, Conflict, NotFound, TooLarge
 from heddled.record.ids import new_id
@@ -144,7 +144,7 @@ def _fit_to_keep(
     _check(script)
     hiding: Hiding = script.hides
     with suppress(Conflict, NotFound):  # with its files broken, the script's own list must do
-        hiding |= hiding_of(engine.versions.live(conn, agent, "dev").agent.policies)
+        hiding |= hiding_in(engine.versions.live(conn, agent, "dev"))
     name, script, reported = hidden((storable(name), script, reported), hiding, engine.vault.key)
     name = " ".join(name.split())[:LONGEST_NAME]
     if not name:

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Version
-from heddled.policies.verdicts import Situation, hiding_of
+from heddled.policies.verdicts import Situation, hiding_in
 from heddled.record import events
 from heddled.record.events import ApprovalResolved, ApprovalSigned, Payload
 from heddled.record.ids import new_id
@@ -100,7 +100,7 @@ class _Player:
 
     def played(self, conn: Connection) -> Played:
         exchanges = tuple(exchanges_of(self.engine.journal(conn, self.session_id).read()).values())
-        hides = hiding_of(self.version.agent.policies)
+        hides = hiding_in(self.version)
         spent = [each for each in spending.since(conn, "") if each.kind == "model"]
         return Played(structs.replace(self.script, exchanges=exchanges, hides=hides), spent)
 

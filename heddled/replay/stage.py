@@ -13,6 +13,7 @@ from heddled.record.clock import Millis
 from heddled.replay.recording import NO_RECORDING
 from heddled.replay.script import Action, likeness
 from heddled.store.database import Store
+from heddled.store.sessions import Session
 from heddled.store.settings import Vault
 from heddled.tools.protocol import CallContext
 from heddled.turns.engine import Engine
@@ -68,7 +69,7 @@ class _OneVersion(Versions):
     def load(self, conn: Connection, version_id: str) -> Version:
         return self._version
 
-    async def pin(self, agent: str, env: str) -> Version:
+    async def pin(self, session: Session) -> Version:
         return self._version
 
 

@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from heddled.record.errors import Conflict, NotFound
-from heddled.store.tables import approvals
+from heddled.store.tables import approvals, sessions
 
 
 class ApprovalRow(Struct, frozen=True):
@@ -34,11 +34,17 @@ def get(conn: Connection, approval_id: str) -> ApprovalRow:
 def waiting(
     conn: Connection, after: str = "", limit: int = 100, session_id: str | None = None
 ) -> list[ApprovalRow]:
-    """Oldest first. A request made in practice is seen only in its own conversation."""
+    """Oldest first. A request made in practice is seen only in its own conversation.
+
+    A conversation's requests include those of the assistants that it has asked.
+    """
     query = select(approvals).where(approvals.c.waiting, approvals.c.id > after)
-    query = query.where(
-        approvals.c.session_id == session_id if session_id else ~approvals.c.practice
-    )
+    if session_id:
+        below = select(sessions.c.id).where(sessions.c.root == session_id)
+        own = approvals.c.session_id == session_id
+        query = query.where(own | approvals.c.session_id.in_(below))
+    else:
+        query = query.where(~approvals.c.practice)
     return [ApprovalRow(*row) for row in conn.execute(query.order_by(approvals.c.id).limit(limit))]
 
 

@@ -9,9 +9,9 @@ from heddled.store.tables import renames, versions
 Kind = Literal["agent", "tool"]
 
 _SEEN = select(versions.c.renames).where(versions.c.id == bindparam("version")).scalar_subquery()
-_OF_TOOLS_SINCE = (
+_SINCE = (
     select(renames.c.old, renames.c.new)
-    .where(renames.c.kind == "tool", renames.c.number > _SEEN)
+    .where(renames.c.kind == bindparam("kind"), renames.c.number > _SEEN)
     .order_by(renames.c.number)
 )
 
@@ -25,10 +25,14 @@ def count(conn: Connection) -> int:
 
 
 def tool_now(conn: Connection, version_id: str, tool: str) -> str:
-    """Today's name for what this version calls `tool`."""
-    for old, new in conn.execute(_OF_TOOLS_SINCE, {"version": version_id}):
-        tool = new if tool == old else tool
-    return tool
+    return name_now(conn, version_id, "tool", tool)
+
+
+def name_now(conn: Connection, version_id: str, kind: Kind, name: str) -> str:
+    """Today's name for what this version calls `name`."""
+    for old, new in conn.execute(_SINCE, {"version": version_id, "kind": kind}):
+        name = new if name == old else name
+    return name
 
 
 def agent_now(conn: Connection, name: str) -> str:

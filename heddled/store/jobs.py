@@ -16,6 +16,8 @@ from heddled.store.writer import news
 
 # Short enough that a killed process's turns resume within 5 s.
 LEASE_MS = 4000
+# For a job that only something else can wake.
+NEVER = 2**53
 
 
 class Job(Struct, frozen=True):

@@ -19,6 +19,7 @@ from heddled.record.events import (
     ToolResult,
     TriggerFired,
     TurnCompleted,
+    TurnResumed,
     TurnStarted,
     TurnWaiting,
 )
@@ -102,7 +103,8 @@ class Journal:
                     cost += reply.cost or 0
                     tokens += reply.usage.total
                 case ToolResult() as result:
-                    cost += result.cost
+                    cost += result.cost + result.child_cost
+                    tokens += result.child_tokens
                     unsure += result.outcome.status == "unknown"
                 case OutcomeSettled():
                     unsure = max(0, unsure - 1)
@@ -129,6 +131,8 @@ class Journal:
                 turns.change(self.conn, event.turn_id, status=status)
             case TurnWaiting():
                 turns.change(self.conn, event.turn_id, status="waiting-approval")
+            case TurnResumed():
+                turns.change(self.conn, event.turn_id, status="running")
             case ApprovalRequested(approval_id=approval_id):
                 row = ApprovalRow(
                     approval_id,

@@ -39,6 +39,9 @@ class Session(Struct, frozen=True):
     practice: bool = False
     unsure: int = 0
     private: bool = False  # kept from viewers other than its caller
+    parent: str | None = None
+    root: str | None = None
+    version: str | None = None
     number: int = 0
 
 
@@ -64,6 +67,7 @@ class Search(Struct, frozen=True):
     before: str | None = None  # the id of the last session on the page before
     limit: int = 100
     reader: Reader | None = None  # only those that they may read
+    top: bool = False  # only those that no other assistant began
 
 
 _INSERT = insert(sessions).returning(sessions.c.number)
@@ -102,6 +106,11 @@ def by_id(conn: Connection, ids: Iterable[str]) -> dict[str, Session]:
     return {row.id: Session(*row) for row in rows}
 
 
+def chain(conn: Connection, session: Session) -> list[Session]:
+    """From the conversation that someone began, down to this one."""
+    return [*chain(conn, get(conn, session.parent)), session] if session.parent else [session]
+
+
 def last_seqs(conn: Connection, ids: Iterable[str]) -> dict[str, int]:
     return {row.id: row.last_seq for row in conn.execute(_LAST_SEQS, {"ids": list(ids)})}
 
@@ -134,6 +143,8 @@ def _conditions(search: Search) -> Iterator[ColumnElement[bool]]:
     for name in ("agent", "status", "channel", "caller"):
         if value := getattr(search, name):
             yield sessions.c[name] == value
+    if search.top:
+        yield sessions.c.parent.is_(None)
     if search.unsure:
         yield sessions.c.unsure > literal_column("0")  # as a literal, or its index is not used
     if search.since is not None:

@@ -203,6 +203,7 @@ contents = Table(
 )
 
 _UNSURE = text("unsure > 0")
+_IS_CHILD = text("root IS NOT NULL")
 
 sessions = Table(
     "sessions",
@@ -223,11 +224,15 @@ sessions = Table(
     Column("practice", Boolean, nullable=False),
     Column("unsure", Integer, nullable=False),  # unknown outcomes that nobody has settled
     Column("private", Boolean, nullable=False),  # a chat, or a branch of one
+    Column("parent", Text),  # the session whose agent asked this one
+    Column("root", Text),  # the session at the top of that chain
+    Column("version", Text),  # for a child: the version that its parent's pins
     Column("number", _COUNTER, primary_key=True),  # in order of beginning; `search` is keyed by it
     Index("sessions_by_agent", "agent"),
     Index("sessions_by_caller", "caller", "agent"),
     Index("sessions_by_status", "status"),
     Index("sessions_by_time", "created_at"),
+    Index("sessions_by_root", "root", sqlite_where=_IS_CHILD, postgresql_where=_IS_CHILD),
     Index("sessions_unsure", "unsure", sqlite_where=_UNSURE, postgresql_where=_UNSURE),
 )
 

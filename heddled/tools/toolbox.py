@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from heddled.definitions.home import Home
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import (
+    Delegate,
     Email,
     Files,
     Fixed,
@@ -115,6 +116,8 @@ class Toolbox:
                 return await self._pool.call(config, attempt)
             case Files():
                 return await self._files.run(config, attempt)
+            case Delegate():
+                raise BadInput("Another assistant can only be asked from within a conversation.")
             case _:
                 assert_never(config)
 

@@ -24,7 +24,6 @@ from heddled.turns.outgoing import alerts
 
 logger = logging.getLogger(__name__)
 
-_NEVER = 2**53
 # For a watcher that is held up by a pause or by an error in its file.
 _LOOK_AGAIN_MS = 10_000
 
@@ -146,4 +145,4 @@ def _rest(conn: Connection, engine: Engine, job: Job) -> None:
     elif row.removed_at:
         jobs.postpone(conn, job, row.removed_at + REMEMBERED_MS)
     else:
-        jobs.postpone(conn, job, _NEVER if row.paused_by else now)
+        jobs.postpone(conn, job, jobs.NEVER if row.paused_by else now)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from sqlalchemy import Connection
 
 from heddled.definitions.values import Agent, Trigger
-from heddled.policies.verdicts import hiding_of
+from heddled.policies.verdicts import hiding_in
 from heddled.record.events import MessageReceived, TriggerFired
 from heddled.record.ids import new_id
 from heddled.record.limits import storable
@@ -33,7 +33,7 @@ def start(
     origin = (agent.name, "poll" if watched else "schedule", None, "prod")
     session = sessions.add(conn, Session(new_id("s"), *origin, created_at=now))
     journal = Journal(conn, key, session, now)
-    journal.hide_also(hiding_of(agent.policies))
+    journal.hide_also(hiding_in(engine.versions.live(conn, agent.name, "prod")))
     queue_message(journal, MessageReceived(storable(text), untrusted=watched), cause=fired)
     recipients = [*(Recipient(each.way, each.to) for each in trigger.deliver_to), *also_to]
     dispatches.add_route(conn, key, session.id, Route(fired.trigger_id, recipients))

@@ -4,7 +4,7 @@ import difflib
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
 
-from heddled.definitions.values import Tool
+from heddled.definitions.values import Delegate, Tool
 from heddled.policies import verdicts
 from heddled.policies.signing import still_needed
 from heddled.policies.verdicts import Gate
@@ -14,7 +14,7 @@ from heddled.record.events import Used
 from heddled.record.redaction import holds_marker
 from heddled.store import pauses
 from heddled.tools.arguments import check_arguments
-from heddled.turns import spending
+from heddled.turns import delegation, spending
 from heddled.turns.context import offered_tools
 from heddled.turns.results import READ_RESULT
 from heddled.turns.scene import Scene, policies_of
@@ -69,6 +69,13 @@ def admit(scene: Scene, call: Call) -> Allowed | NeedsApproval | Refused:
     return Allowed(tool, arguments, bill)
 
 
+def delegated_to(scene: Scene, tool: Tool) -> Delegate | None:
+    """In a replay, another agent's answer is played back like any result."""
+    return (
+        tool.config if isinstance(tool.config, Delegate) and not scene.engine.playing_back else None
+    )
+
+
 def _checked(scene: Scene, call: Call, arguments: Arguments) -> tuple[Tool, Arguments]:
     tools = offered_tools(scene.state, scene.version())
     if call.tool not in tools:
@@ -92,12 +99,14 @@ def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate |
     rules = [rule for rule in covering if verdicts.applies(rule, arguments, situation)]
     if reason := verdicts.refusal(rules, situation):
         raise BadInput(reason)
+    if other := delegated_to(scene, tool):
+        delegation.check_may_ask(scene, other)
     gate = verdicts.gate(rules, situation)
     if scene.state.unknown and signature(tool.name, arguments) in scene.state.unknown.values():
         rest = gate or Gate("")
         gate = replace(rest, reason=f"{_MAY_HAVE_HAPPENED} {rest.reason}".strip())
     # In practice the asker may answer any request, so nothing that is asked about may really run.
-    simulated = scene.session.practice and (gate is not None or not tool.read_only)
+    simulated = scene.session.practice and (gate is not None or not (tool.read_only or other))
     if gate and simulated:
         gate = Gate(gate.reason, adapters=("console",), expires_s=gate.expires_s)
     return spending.bill_for(scene, policies_of(versions), tool, arguments, simulated), gate

@@ -1,6 +1,6 @@
 """Takes steps inside one transaction, until one needs the outside world or none is left."""
 
-from heddled.policies.verdicts import hiding_of
+from heddled.policies.verdicts import hiding_in
 from heddled.record.calls import Outcome
 from heddled.record.events import (
     ApprovalReminded,
@@ -13,9 +13,10 @@ from heddled.record.events import (
     Payload,
     ToolResult,
     TurnCompleted,
+    TurnResumed,
     TurnWaiting,
 )
-from heddled.turns import asking, books, calling, spending
+from heddled.turns import asking, books, calling, delegation, spending
 from heddled.turns.approvals.notices import announce
 from heddled.turns.decide import (
     AskModel,
@@ -58,8 +59,9 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
 
 
 def to_next_effect(scene: Scene) -> Effect | None:
-    """None when the session is at rest, or waits for an approver."""
+    """None when the session is at rest, or waits for an approver or for another agent."""
     while True:
+        children = _hear_from_children(scene)
         match step := _next_step(scene):
             case Rest():
                 return None
@@ -71,8 +73,7 @@ def to_next_effect(scene: Scene) -> Effect | None:
             case RunCalls(calls):
                 if run := calling.start(scene, calls):
                     return run
-                if scene.state.open_turn.requests.waiting():
-                    _wait(scene)
+                if _parks(scene, children):
                     return None
             case _:
                 _take_on_paper(scene, step)
@@ -80,12 +81,36 @@ def to_next_effect(scene: Scene) -> Effect | None:
 
 def _next_step(scene: Scene) -> Step:
     try:
-        agent = scene.version().agent if scene.state.turn else None
+        version = scene.version() if scene.state.turn else None
     except VersionUnusable as error:
         return Fail("definition", str(error))
-    if agent:
-        scene.journal.hide_also(hiding_of(agent.policies))
-    return decide(scene.state, agent, scene.journal.now)
+    if version:
+        scene.journal.hide_also(hiding_in(version))
+    return decide(scene.state, version.agent if version else None, scene.journal.now)
+
+
+def _hear_from_children(scene: Scene) -> list[str]:
+    """The status of each agent that has been asked and has not answered yet."""
+    state = scene.state
+    if not (state.turn and state.turn.children()):
+        return []
+    left = delegation.collect(scene)
+    if state.waiting and not _only_people_can_help(scene, left):
+        scene.note(TurnResumed())
+    return left
+
+
+def _only_people_can_help(scene: Scene, children: list[str]) -> bool:
+    waits = bool(children or scene.state.open_turn.requests.waiting())
+    return waits and all(status.startswith("waiting") for status in children)
+
+
+def _parks(scene: Scene, children: list[str]) -> bool:
+    """`children` is as they stood before this step, which may have asked more."""
+    turn = scene.state.open_turn
+    if len(children) == len(turn.children()) and _only_people_can_help(scene, children):
+        _wait(scene)
+    return bool(turn.children() or turn.requests.waiting())
 
 
 def _take_on_paper(
@@ -121,6 +146,7 @@ def _fail(scene: Scene, step: Fail) -> None:
     for request in turn.requests.waiting():
         by = scene.state.cancelled.get(turn.id)
         scene.note(ApprovalResolved(request.id, request.asked.tool, "cancelled", by))
+    delegation.stop_children(scene, scene.state.cancelled.get(turn.id, "Heddled"), step.message)
     for call in turn.open_calls():
         unsure = call.id in turn.started and not turn.started[call.id].read_only
         calling.close(scene, call, Outcome("unknown" if unsure else "refused", error=step.message))

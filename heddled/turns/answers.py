@@ -14,6 +14,7 @@ from heddled.record.events import (
     MessageSent,
     Status,
     TurnCompleted,
+    TurnResumed,
     TurnStarted,
     TurnWaiting,
 )
@@ -41,7 +42,7 @@ class Answer(Struct):
     def take_in(self, event: Event) -> None:
         own = event.turn_id == self.turn_id
         match event.payload:
-            case ApprovalResolved() if self.status == "waiting-approval":
+            case ApprovalResolved() | TurnResumed() if self.status == "waiting-approval":
                 self.status, self.reply = "running" if own else "queued", None
             case _ if not own:
                 pass
@@ -61,7 +62,8 @@ def answers_of(events: Iterable[Event]) -> list[Answer]:
     answers: dict[str, Answer] = {}
     for event in events:
         own = answers.setdefault(event.turn_id, Answer(event.session_id, event.turn_id))
-        for answer in answers.values() if isinstance(event.payload, ApprovalResolved) else [own]:
+        for_all = isinstance(event.payload, ApprovalResolved | TurnResumed)
+        for answer in answers.values() if for_all else [own]:
             answer.take_in(event)
     return list(answers.values())
 

@@ -2,12 +2,13 @@
 
 from itertools import takewhile
 
+from heddled.definitions.values import Tool
 from heddled.record.calls import Call, Outcome
 from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult, Used
 from heddled.record.ids import new_id
 from heddled.record.labels import details
-from heddled.turns import books, spending
-from heddled.turns.admission import Allowed, NeedsApproval, Refused, admit
+from heddled.turns import books, delegation, spending
+from heddled.turns.admission import Allowed, NeedsApproval, Refused, admit, delegated_to
 from heddled.turns.approvals.notices import announce
 from heddled.turns.context import offered_tools
 from heddled.turns.effects import Admitted, Run
@@ -27,9 +28,11 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
     turn, tools = scene.state.open_turn, offered_tools(scene.state, scene.version())
     starting, held_up = list[Admitted](), False
     for call in calls:
-        request = turn.requests.by_call.get(call.id)
-        changes = call.tool in tools and not tools[call.tool].read_only
-        if starting and (changes or len(starting) == _MOST_SIDE_BY_SIDE):
+        request, tool = turn.requests.by_call.get(call.id), tools.get(call.tool)
+        changes = tool is not None and not tool.read_only
+        if call.id in turn.children():
+            continue
+        if _must_wait(scene, tool, len(starting)):
             break
         match None if request and not request.resolved else admit(scene, call):
             case None:
@@ -42,8 +45,8 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
                 _request_approval(scene, call, needs)
                 held_up = True
             case Allowed() as allowed if request or not held_up:
-                starting.append(_commit_to(scene, call, allowed))
-                if changes:
+                starting += _commit_to(scene, call, allowed)
+                if changes and starting:
                     break
     return Run(turn.id, starting) if starting else None
 
@@ -61,14 +64,26 @@ def close(
     scene.note(result)
 
 
+def _must_wait(scene: Scene, tool: Tool | None, starting: int) -> bool:
+    """Agents are asked side by side. Any other change waits for all that comes before it."""
+    asked = len(scene.state.open_turn.children())
+    if starting + asked >= _MOST_SIDE_BY_SIDE:
+        return True
+    if tool is None or tool.read_only:
+        return False
+    return bool(starting or (asked and not delegated_to(scene, tool)))
+
+
 def _follows_a_refusal(turn: OpenTurn, call: Call) -> bool:
     earlier = takewhile(lambda call_id: call_id != call.id, turn.calls)
     asked_about = (turn.results.get(each) for each in earlier if each in turn.requests.by_call)
     return any(result and result.is_error for result in asked_about)
 
 
-def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> Admitted:
+def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
+    """Nothing is left to perform for an agent that is asked: it has a job of its own."""
     tool, arguments, bill = allowed.tool, allowed.arguments, allowed.bill
+    other = None if bill.simulated else delegated_to(scene, tool)
     called = ToolCalled(
         call.id,
         tool.name,
@@ -79,11 +94,14 @@ def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> Admitted:
         rate_marked_at=scene.journal.now if bill.rate_window_s else None,
         moved=bill.moved,
         simulated=bill.simulated,
+        child=delegation.begin_child(scene, other, arguments["message"]) if other else None,
     )
     scene.note(called)
+    if other:
+        return []
     retries = scene.state.retry_ids
     first_id = retries.get(signature(tool.name, arguments), call.id) if retries else call.id
-    return Admitted(call.id, tool, arguments, f"{scene.session.id}-{first_id}", bill.simulated)
+    return [Admitted(call.id, tool, arguments, f"{scene.session.id}-{first_id}", bill.simulated)]
 
 
 def _request_approval(scene: Scene, call: Call, needs: NeedsApproval) -> None:

@@ -100,7 +100,7 @@ def _interrupted(turn: OpenTurn) -> list[Call]:
     return [
         turn.calls[call_id]
         for call_id, called in turn.started.items()
-        if not (called.read_only or called.simulated)
+        if not (called.read_only or called.simulated or called.child)
     ]
 
 

@@ -21,6 +21,7 @@ from heddled.record.events import (
     ToolCalled,
     ToolResult,
     TurnCompleted,
+    TurnResumed,
     TurnStarted,
     TurnWaiting,
 )
@@ -67,6 +68,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             _take_in_settlement(state, settled)
         case TurnWaiting():
             state.waiting.add(event.turn_id)
+        case TurnResumed():
+            state.waiting.clear()
         case ToolResult() as result:
             _take_in_result(state, result)
         case ErrorRaised(message=message):
@@ -174,9 +177,10 @@ def _take_in_result(state: State, result: ToolResult) -> None:
 
 
 def _take_in_effects(state: State, called: ToolCalled, result: ToolResult) -> None:
-    state.cost += result.cost - called.cost
+    state.cost += result.cost + result.child_cost - called.cost
+    state.tokens += result.child_tokens
     state.untrusted |= result.untrusted
-    if called.read_only:
+    if called.read_only or called.child:
         return
     outcome, same = result.outcome, signature(called.tool, called.arguments)
     if outcome.status == "unknown":

@@ -9,8 +9,8 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Connection
 
-from heddled.definitions.values import Agent
-from heddled.policies.verdicts import hiding_of
+from heddled.definitions.values import Agent, Version
+from heddled.policies.verdicts import hiding_in
 from heddled.record.errors import Conflict, Forbidden, HeddledError
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
@@ -46,13 +46,13 @@ class Inbox:
         """With an idempotency key that has been seen, returns the turn that it began."""
         text = message_text(incoming.text)
         try:
-            agent = await self.engine.store.read(self._open_agent, incoming)
+            version = await self.engine.store.read(self._open_version, incoming)
         except HeddledError:
             # A retry gets its first answer, whatever has become of the agent since.
             if earlier := await self.engine.store.read(self._earlier_turn, incoming):
                 return earlier
             raise
-        return await self.engine.store.write(self._accept, incoming, text, agent)
+        return await self.engine.store.write(self._accept, incoming, text, version)
 
     async def inject(self, session_id: str, text: str, by: str) -> None:
         await self.engine.store.write(self._inject, session_id, message_text(text, "note"), by)
@@ -61,9 +61,10 @@ class Inbox:
         """Stops `turn_id`, or the current turn. Other messages still get their turns."""
         await self.engine.store.write(self._cancel, session_id, by, turn_id)
 
-    def _open_agent(self, conn: Connection, incoming: Incoming) -> Agent:
+    def _open_version(self, conn: Connection, incoming: Incoming) -> Version:
         env = sessions.get(conn, incoming.session_id).env if incoming.session_id else incoming.env
-        agent = self.engine.versions.at_address(conn, incoming.agent, env or "prod").agent
+        version = self.engine.versions.at_address(conn, incoming.agent, env or "prod")
+        agent = version.agent
         if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
             raise Forbidden(
                 f"{agent.name} takes no messages by {incoming.channel}. "
@@ -71,15 +72,15 @@ class Inbox:
             )
         if incoming.channel == "chat" and not may_chat(agent, incoming.caller):
             raise Forbidden(f"The chat with {agent.name} is only for the people it names.")
-        return agent
+        return version
 
-    def _accept(self, conn: Connection, incoming: Incoming, text: str, agent: Agent) -> Turn:
+    def _accept(self, conn: Connection, incoming: Incoming, text: str, version: Version) -> Turn:
         if earlier := self._earlier_turn(conn, incoming):
             return earlier
         now = self.engine.clock.now()
-        session = _session_for(conn, replace(incoming, agent=agent.name), now)
+        session = _session_for(conn, replace(incoming, agent=version.agent.name), now)
         journal = Journal(conn, self.engine.vault.key, session, now)
-        journal.hide_also(hiding_of(agent.policies))
+        journal.hide_also(hiding_in(version))
         return queue_message(journal, MessageReceived(text), *self._hashes(incoming))
 
     def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:
@@ -128,6 +129,8 @@ def queue_message(
 ) -> Turn:
     """Closes the journal."""
     conn, session = journal.conn, journal.session
+    if session.parent and session.last_seq:
+        raise Conflict("Another assistant began this conversation. Carry on in that one's.")
     pauses.check_not_paused(conn, session.agent)
     turn_id = new_id("t")
     if cause:

@@ -136,7 +136,7 @@ def _free_of_charge(payload: Payload) -> Payload:
         case events.ToolCalled():
             return structs.replace(payload, cost=0, moved=0, reserved=(), rate_marked_at=None)
         case events.ToolResult():
-            return structs.replace(payload, cost=0)
+            return structs.replace(payload, cost=0, child_cost=0, child_tokens=0)
     return payload
 
 

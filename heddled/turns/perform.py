@@ -54,7 +54,7 @@ class Performer:
     async def _pin(self) -> list[Payload]:
         models = self.engine.models
         try:
-            version = await self.engine.versions.pin(self.session.agent, self.session.env)
+            version = await self.engine.versions.pin(self.session)
             for model in (version.agent.model, *version.agent.fallback_models):
                 await models.prepare(model, self.settings)
             window = models.window(version.agent.model, self.settings)

@@ -21,7 +21,7 @@ from heddled.store.jobs import Job
 from heddled.store.journal import Journal
 from heddled.turns.advance import record_outcome, to_next_effect
 from heddled.turns.effects import Effect, Pin, Run
-from heddled.turns.engine import Engine
+from heddled.turns.engine import TURN_JOB, Engine
 from heddled.turns.erasure import schedule_erasure
 from heddled.turns.fold import apply
 from heddled.turns.perform import Performer
@@ -75,6 +75,9 @@ class _Runner:
         leaving = self._stopping.is_set()
         effect = None if leaving else to_next_effect(scene)
         scene.journal.close(scene.state.status)
+        # Its first commit follows any decision, and its last may be an answer or a wait.
+        if scene.session.parent and (done is None or effect is None):
+            jobs.add(conn, TURN_JOB, scene.session.parent, scene.journal.now)
         if effect is None:
             if not leaving:
                 _put_away(scene, self._job)
@@ -127,7 +130,8 @@ class _Runner:
 def _put_away(scene: Scene, job: Job) -> None:
     """A turn that waits holds nothing but a row that says when to remind or give up."""
     if turn := scene.state.turn:
-        jobs.postpone(scene.conn, job, min(r.next_moment for r in turn.requests.waiting()))
+        moments = [request.next_moment for request in turn.requests.waiting()]
+        jobs.postpone(scene.conn, job, min(moments, default=jobs.NEVER))
         return
     jobs.finish(scene.conn, job)
     if scene.journal.redactor.hiding:

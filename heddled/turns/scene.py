@@ -8,7 +8,7 @@ from heddled.definitions.renamed import called
 from heddled.definitions.rules import Policy
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Version
-from heddled.policies.verdicts import Situation, hiding_of
+from heddled.policies.verdicts import Situation, hiding_in
 from heddled.record.clock import Millis, as_datetime
 from heddled.record.events import Payload
 from heddled.store import former_names
@@ -57,14 +57,22 @@ class Scene:
     def versions(self) -> list[Version]:
         """Those whose rules hold: the turn's own and, once it has waited, the one live now.
 
-        Raises when the live one cannot be read, for then nobody knows what its rules say.
+        A child is also held to what is published under its own name, so that a rule made since
+        its parent was published cannot be got round by asking through that parent. The last in
+        the list is the one that says which tools there are.
+
+        Raises when one cannot be read, for then nobody knows what its rules say.
         """
-        pinned = self.version()
-        if not any(request.resolved for request in self.state.open_turn.requests.by_id.values()):
-            return [pinned]
-        live = self.engine.versions.live(self.conn, self.session.agent, self.session.env)
-        self.journal.hide_also(hiding_of(live.agent.policies))
-        return [pinned] if live.id == pinned.id else [pinned, live]
+        stored, session, found = self.engine.versions, self.session, [self.version()]
+        if session.parent and (own := stored.published(self.conn, session.agent, session.env)):
+            found.insert(0, own)
+        if any(request.resolved for request in self.state.open_turn.requests.by_id.values()):
+            found.append(stored.live_for(self.conn, session))
+        if len(found) == 1:
+            return found
+        for version in found:
+            self.journal.hide_also(hiding_in(version))
+        return list({version.id: version for version in found[::-1]}.values())[::-1]
 
     def situation(self) -> Situation:
         session, day = self.session, day_of(self.journal.now, self.settings)

@@ -55,6 +55,10 @@ class OpenTurn:
     last_words: str = ""
     answer: Reply | None = None
 
+    def children(self) -> dict[str, str]:
+        """The session of each agent that has been asked and has not answered, by call."""
+        return {call: started.child for call, started in self.started.items() if started.child}
+
     def open_calls(self) -> list[Call]:
         return [call for call in self.calls.values() if call.id not in self.results]
 

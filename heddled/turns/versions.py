@@ -9,11 +9,13 @@ from sqlalchemy import Connection
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.renamed import called
 from heddled.definitions.values import Version
+from heddled.definitions.versions import load_version
 from heddled.record.clock import Clock
 from heddled.record.errors import Conflict, HeddledError, NotFound, Unavailable
 from heddled.record.sealing import Key
-from heddled.store import changes, former_names, publications, versions
+from heddled.store import changes, former_names, publications, sessions, versions
 from heddled.store.database import Store
+from heddled.store.sessions import Session
 
 _MOST_KEPT = 200
 
@@ -29,13 +31,35 @@ class Versions:
         self._key = key
         self._clock = clock
         self._stored: OrderedDict[str, Version] = OrderedDict()
+        self._mounted: OrderedDict[tuple[str, str], Version] = OrderedDict()
         self._lock = threading.Lock()
 
     def live(self, conn: Connection, agent: str, env: str) -> Version:
         """What is published there, else the working files, which are all that dev ever runs."""
-        if published := env != "dev" and publications.version_in(conn, agent, env):
-            return called(self.load(conn, published), agent)
-        return self._catalogue.version(agent)
+        return self.published(conn, agent, env) or self._catalogue.version(agent)
+
+    def published(self, conn: Connection, agent: str, env: str) -> Version | None:
+        version_id = env != "dev" and publications.version_in(conn, agent, env)
+        return called(self.load(conn, version_id), agent) if version_id else None
+
+    def live_for(self, conn: Connection, session: Session) -> Version:
+        """What would run if the session began now. A child's is pinned by the top of its chain."""
+        if session.parent is None:
+            return self.live(conn, session.agent, session.env)
+        above = self.live_for(conn, sessions.get(conn, session.parent))
+        for name in above.agent.agents:
+            if former_names.name_now(conn, above.id, "agent", name) == session.agent:
+                return self.mounted(conn, above, name)
+        raise Conflict(f"{above.agent.name} no longer asks {session.agent}.")
+
+    def mounted(self, conn: Connection, above: Version, name: str) -> Version:
+        """The agent that `above` mounts as `name`, as it pins it and by the name it has today."""
+        version = self._mounted.get((above.id, name)) or load_version(name, above.files)
+        with self._lock:
+            self._mounted[above.id, name] = version
+            if len(self._mounted) > _MOST_KEPT:
+                self._mounted.popitem(last=False)
+        return called(version, former_names.name_now(conn, above.id, "agent", name))
 
     def all_live(self, conn: Connection) -> dict[str, Version | None]:
         """What runs in prod, by name. None for an agent that has an error."""
@@ -60,8 +84,10 @@ class Versions:
     async def current(self, agent: str, env: str) -> Version:
         return await self._store.read(self.at_address, agent, env)
 
-    async def pin(self, agent: str, env: str) -> Version:
-        version = await self._store.read(self.live, agent, env)
+    async def pin(self, session: Session) -> Version:
+        if session.version:
+            return await self._store.read(self.load, session.version)
+        version = await self._store.read(self.live, session.agent, session.env)
         if version.id not in self._stored:
             await self._store.write(self._save, version)
             self._keep(version)

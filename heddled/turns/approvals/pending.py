@@ -164,7 +164,7 @@ def _tool_and_policies(
     versions = []
     with suppress(Conflict, NotFound):
         versions.append(engine.versions.load(conn, version_id))
-        versions.append(engine.versions.live(conn, session.agent, session.env))
+        versions.append(engine.versions.live_for(conn, session))
     return (versions[0].tools.get(tool) if versions else None), covering(
         policies_of(versions), tool
     )

@@ -255,12 +255,23 @@ def upgrade() -> None:
         sa.Column("practice", sa.Boolean(), nullable=False),
         sa.Column("unsure", sa.Integer(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
+        sa.Column("parent", sa.Text(), nullable=True),
+        sa.Column("root", sa.Text(), nullable=True),
+        sa.Column("version", sa.Text(), nullable=True),
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
     )
     op.create_index("sessions_by_agent", "sessions", ["agent"], unique=False)
     op.create_index("sessions_by_caller", "sessions", ["caller", "agent"], unique=False)
+    op.create_index(
+        "sessions_by_root",
+        "sessions",
+        ["root"],
+        unique=False,
+        sqlite_where=sa.text("root IS NOT NULL"),
+        postgresql_where=sa.text("root IS NOT NULL"),
+    )
     op.create_index("sessions_by_status", "sessions", ["status"], unique=False)
     op.create_index("sessions_by_time", "sessions", ["created_at"], unique=False)
     op.create_index(

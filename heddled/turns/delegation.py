@@ -1,0 +1,126 @@
+"""One agent asking another. The child is a session of its own, and the parent parks meanwhile.
+
+A child is made in the transaction that records the call, and its answer is read from its log, so
+no crash can ask it twice or lose what it said.
+"""
+
+from msgspec import structs
+
+from heddled.definitions.renamed import called
+from heddled.definitions.values import Delegate
+from heddled.policies.verdicts import hiding_in
+from heddled.policies.words import listed
+from heddled.record.calls import Outcome
+from heddled.record.errors import Conflict
+from heddled.record.events import (
+    CancelRequested,
+    Event,
+    MessageReceived,
+    ToolCalled,
+    ToolResult,
+)
+from heddled.record.ids import new_id
+from heddled.record.limits import storable
+from heddled.store import jobs, pauses, sessions, turns, versions
+from heddled.store.journal import Journal
+from heddled.store.sessions import Session
+from heddled.turns import books
+from heddled.turns.answers import answers_of
+from heddled.turns.engine import TURN_JOB
+from heddled.turns.fold import fold
+from heddled.turns.inbox import queue_message
+from heddled.turns.scene import Scene
+
+_ENDED = ("completed", "error")
+
+
+def check_may_ask(scene: Scene, other: Delegate) -> None:
+    name = scene.engine.versions.mounted(scene.conn, scene.version(), other.agent).agent.name
+    chain = [session.agent for session in sessions.chain(scene.conn, scene.session)]
+    shown, deepest = " → ".join([*chain, name]), scene.settings.get("heddled_max_call_depth")
+    if name in chain:
+        raise Conflict(f"That would be a loop: {shown}.")
+    if len(chain) > int(deepest or 0):
+        raise Conflict(f"Assistants may ask one another to a depth of {deepest}, not {shown}.")
+    pauses.check_not_paused(scene.conn, name)
+
+
+def begin_child(scene: Scene, other: Delegate, message: str) -> str:
+    """It inherits all that rules are judged by, or one hop would get round them."""
+    conn, engine, parent, now = scene.conn, scene.engine, scene.session, scene.journal.now
+    version = engine.versions.mounted(conn, scene.version(), other.agent)
+    name = version.agent.name
+    versions.save(conn, engine.vault.key, called(version, other.agent), now)
+    child = Session(
+        # It starts with the root's, so that a worker for one conversation takes its children too.
+        new_id(f"{parent.root or parent.id}_s"),
+        *(name, parent.channel, parent.caller, parent.env),
+        created_at=now,
+        practice=parent.practice,
+        private=parent.private,
+        parent=parent.id,
+        root=parent.root or parent.id,
+        version=version.id,
+    )
+    journal = Journal(conn, engine.vault.key, sessions.add(conn, child), now)
+    journal.redactor.take_after(scene.journal.redactor)
+    for each in filter(None, (version, engine.versions.published(conn, name, parent.env))):
+        journal.hide_also(hiding_in(each))
+        scene.journal.hide_also(hiding_in(each))
+    queue_message(journal, MessageReceived(storable(message), untrusted=scene.state.untrusted))
+    return child.id
+
+
+def collect(scene: Scene) -> list[str]:
+    """Records the answers that are in, and returns the status of each child that has none yet."""
+    left: list[str] = []
+    for call_id, child_id in scene.state.open_turn.children().items():
+        child = sessions.get(scene.conn, child_id)
+        if child.status in _ENDED:
+            _close(scene, call_id, child)
+        else:
+            left.append(child.status)
+    return left
+
+
+def stop_children(scene: Scene, by: str, why: str) -> None:
+    collect(scene)
+    for call_id, child_id in scene.state.open_turn.children().items():
+        journal = scene.engine.journal(scene.conn, child_id)
+        journal.add(turns.current(scene.conn, child_id).id, CancelRequested(by))
+        journal.close(journal.session.status)
+        jobs.add(scene.conn, TURN_JOB, child_id, journal.now)
+        _close(scene, call_id, journal.session, why)
+
+
+def _close(scene: Scene, call_id: str, child: Session, stopped: str | None = None) -> None:
+    journal = Journal(scene.conn, scene.engine.vault.key, child, scene.journal.now)
+    events, asked = journal.read(), scene.state.open_turn.started[call_id]
+    scene.journal.redactor.take_after(journal.redactor)
+    outcome = _outcome(child, events, stopped)
+    result = ToolResult(
+        call_id,
+        asked.tool,
+        structs.replace(outcome, duration_ms=child.updated_at - child.created_at),
+        untrusted=fold(events).untrusted,
+        child_cost=child.cost,
+        child_tokens=child.tokens,
+    )
+    books.enter_call(scene, asked, result)
+    scene.note(result)
+
+
+def _outcome(child: Session, events: list[Event], stopped: str | None) -> Outcome:
+    """Says what the child may have changed, as asking it again would do that again."""
+    answer = answers_of(events)[0]
+    if answer.status == "completed":
+        doubt = "\n\n[One of its actions has an unknown outcome. Do not ask for it again.]"
+        return Outcome("ok", f"{answer.reply}{doubt if child.unsure else ''}")
+    steps = [event.payload for event in events]
+    undone = {s.call_id for s in steps if isinstance(s, ToolResult) and s.outcome.surely_not_done}
+    changing = (s for s in steps if isinstance(s, ToolCalled) and not s.read_only)
+    used = list(dict.fromkeys(s.tool for s in changing if s.call_id not in undone))
+    error = f"{child.agent} could not finish. {stopped or answer.error}"
+    return Outcome(
+        "failed", error=f"{error} It had already used {listed(used)}." if used else error
+    )
