@@ -13,7 +13,7 @@ from heddled.people.roster import a_role
 from heddled.record.clock import Clock
 from heddled.record.errors import BadInput, Conflict
 from heddled.record.sealing import hash_token
-from heddled.store import accounts, audit, invitations
+from heddled.store import accounts, audit, invitations, keys
 from heddled.store.accounts import Account, Role
 from heddled.store.audit import COMMAND_LINE
 from heddled.store.database import Store
@@ -61,7 +61,12 @@ class Accounts:
         """Returns the key itself, which is not kept and cannot be shown again."""
         key = KEY_PREFIX + secrets.token_urlsafe(32)
         account = self._new(name, "key", hash_token(key), check_environment(env))
-        await self.store.write(self._add, account, by, f"Made the key {account.name} for {env}.")
+
+        def add(conn: Connection) -> None:
+            self._add(conn, account, by, f"Made the key {account.name} for {env}.")
+            keys.start_afresh(conn, account.name)
+
+        await self.store.write(add)
         return key
 
     async def set_password(self, name: str, password: str, *, by: str = COMMAND_LINE) -> Account:

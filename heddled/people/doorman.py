@@ -2,6 +2,7 @@
 
 import asyncio
 import secrets
+from contextlib import suppress
 
 from sqlalchemy import Connection
 
@@ -9,16 +10,17 @@ from heddled.people.passwords import Passwords
 from heddled.people.roster import plain_name
 from heddled.people.throttle import Throttle
 from heddled.record.clock import Clock, Millis
-from heddled.record.errors import NotSignedIn
+from heddled.record.errors import NotSignedIn, Unavailable
 from heddled.record.limits import storable
 from heddled.record.sealing import hash_token
-from heddled.store import accounts
+from heddled.store import accounts, keys
 from heddled.store.accounts import Account
 from heddled.store.database import Store
 
 SIGN_IN_MS = 30 * 24 * 3600 * 1000
 # A program sends its password with every request; it is hashed afresh only this often.
 _REMEMBER_MS = 5 * 60 * 1000
+_NOTE_USE_EVERY_MS = 60 * 1000
 
 
 class Doorman:
@@ -29,6 +31,7 @@ class Doorman:
         self._throttle = Throttle(clock)
         self._salt = secrets.token_hex()
         self._checks: dict[str, tuple[Millis, asyncio.Task[bool]]] = {}
+        self._noted: dict[str, Millis] = {}
 
     async def with_password(self, name: str, password: str, address: str) -> Account:
         name = storable(plain_name(name))[:100]
@@ -47,7 +50,16 @@ class Doorman:
         account = await self._store.read(accounts.with_credential, hash_token(token))
         if account is None or account.suspended:
             raise NotSignedIn("That key is not known here, or has been revoked.")
+        await self.note_use(account)
         return account
+
+    async def note_use(self, key: Account) -> None:
+        """At most one write a minute for each key."""
+        now = self._clock.now()
+        if now - self._noted.get(key.credential, 0) >= _NOTE_USE_EVERY_MS:
+            self._noted[key.credential] = now
+            with suppress(Unavailable):  # a full disk is no reason to refuse a read
+                await self._store.write(keys.note_use, key.name, now)
 
     async def with_cookie(self, token: str) -> Account | None:
         account = await self._store.read(accounts.signed_in, hash_token(token), self._clock.now())

@@ -3,7 +3,7 @@
 from sqlalchemy import ColumnElement, Connection, Table, delete, insert, select, update
 
 from heddled.record.errors import Conflict
-from heddled.store import former_names, tables, triggers
+from heddled.store import former_names, keys, tables, triggers
 from heddled.store.tables import pauses, rate_marks, sessions, spending, totals
 
 _SUMS = {totals: ("used",), spending: ("calls", "cost", "moved", "tokens", "unpriced")}
@@ -21,6 +21,7 @@ def rename_agent(conn: Connection, old: str, new: str) -> None:
     for table in (sessions, rate_marks, pauses, *_HISTORY):
         conn.execute(update(table).where(table.c.agent == old).values(agent=new))
     triggers.rename_agent(conn, old, new)
+    keys.rename_agent(conn, old, new)
     for table in _SUMS:
         _merge(conn, table, table.c.agent == old, {"agent": new})
 

@@ -12,12 +12,14 @@ from sqlalchemy import (
     insert,
     literal_column,
     select,
+    update,
 )
 
 from heddled.record.clock import Millis
 from heddled.record.errors import NotFound
 from heddled.record.events import Status
 from heddled.record.money import Micros
+from heddled.store import keys
 from heddled.store import search as full_text
 from heddled.store.tables import sessions
 
@@ -42,6 +44,7 @@ class Session(Struct, frozen=True):
     parent: str | None = None
     root: str | None = None
     version: str | None = None
+    calls_back: bool = False  # its key had a callback address when a message came
     number: int = 0
 
 
@@ -91,6 +94,10 @@ def get(conn: Connection, session_id: str, *, lock: bool = False) -> Session:
     return Session(*row)
 
 
+def call_back(conn: Connection, session_id: str) -> None:
+    conn.execute(update(sessions).where(sessions.c.id == session_id).values(calls_back=True))
+
+
 def may_read(conn: Connection, session_id: str, reader: Reader) -> bool:
     query = select(sessions.c.id).where(sessions.c.id == session_id, *_readable_by(reader))
     return conn.execute(query).first() is not None
@@ -132,7 +139,7 @@ def _readable_by(reader: Reader) -> Iterator[ColumnElement[bool]]:
     """The one place that says who may read which conversations."""
     own = sessions.c.caller == reader.name
     if reader.role == "key":
-        yield own
+        yield own & keys.within_reach(reader.name, sessions.c.agent)
     elif reader.role == "viewer":
         yield ~sessions.c.private | own
 

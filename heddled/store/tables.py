@@ -64,6 +64,38 @@ accounts = Table(
     Index("accounts_by_credential", "credential", unique=True),
 )
 
+# What an account that is a key has besides.
+keys = Table(
+    "keys",
+    metadata,
+    Column("name", Text, primary_key=True),
+    Column("limited", Boolean, nullable=False),  # to its rows in `key_agents`, if there are any
+    Column("rate", Integer),
+    Column("per", Text, nullable=False),
+    Column("signature", Text),
+    Column("signature_header", Text),
+    Column("callback", Text),
+    Column("used_at", BigInteger),
+    Column("sealed", LargeBinary),
+)
+
+key_agents = Table(
+    "key_agents",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+)
+
+# The recent messages of keys that have a rate.
+key_marks = Table(
+    "key_marks",
+    metadata,
+    Column("key", Text, primary_key=True),
+    Column("number", BigInteger, primary_key=True, autoincrement=False),
+    Column("at", BigInteger, nullable=False),
+    Index("key_marks_by_time", "key", "at"),
+)
+
 sign_ins = Table(
     "sign_ins",
     metadata,
@@ -227,6 +259,7 @@ sessions = Table(
     Column("parent", Text),  # the session whose agent asked this one
     Column("root", Text),  # the session at the top of that chain
     Column("version", Text),  # for a child: the version that its parent's pins
+    Column("calls_back", Boolean, nullable=False),  # so that other turns end without a look-up
     Column("number", _COUNTER, primary_key=True),  # in order of beginning; `search` is keyed by it
     Index("sessions_by_agent", "agent"),
     Index("sessions_by_caller", "caller", "agent"),
@@ -263,6 +296,7 @@ turns = Table(
     Column("version", Text),
     Column("idempotency_key", Text),
     Column("request_hash", Text),
+    Column("awaited", Boolean, nullable=False),  # its sender stays on the line for the answer
     Index("turns_in_order", "session_id", "first_seq"),
     Index(
         "one_turn_per_key",

@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from heddled.record.events import Status
-from heddled.store.tables import turns
+from heddled.store.tables import sessions, turns
 
 
 class Turn(Struct, frozen=True):
@@ -15,6 +15,7 @@ class Turn(Struct, frozen=True):
     version: str | None = None
     idempotency_key: str | None = None
     request_hash: str | None = None
+    awaited: bool = True
 
 
 _INSERT = insert(turns)
@@ -30,7 +31,7 @@ def add(conn: Connection, turn: Turn) -> None:
     conn.execute(_INSERT, structs.asdict(turn))
 
 
-def change(conn: Connection, turn_id: str, **values: str) -> None:
+def change(conn: Connection, turn_id: str, **values: str | bool) -> None:
     conn.execute(_UPDATE, {"turn": turn_id, **values})
 
 
@@ -59,6 +60,13 @@ def last_versions(conn: Connection, session_ids: list[str]) -> dict[str, str]:
         turns.c.session_id.in_(session_ids), turns.c.version.is_not(None)
     )
     return {row.session_id: row.version for row in conn.execute(ran.order_by(turns.c.first_seq))}
+
+
+def at_the_top(conn: Connection, turn_id: str) -> Turn:
+    """The turn that someone is waiting for: this one, or the one whose agent asked its agent."""
+    turn = get(conn, turn_id)
+    root = conn.scalar(select(sessions.c.root).where(sessions.c.id == turn.session_id))
+    return current(conn, root) if root else turn
 
 
 def versions_of(conn: Connection, session_id: str) -> dict[str, str | None]:

@@ -12,7 +12,7 @@ from heddled.store.sessions import Session
 def session_view(session: Session) -> dict[str, Json]:
     times = {"created_at": as_iso(session.created_at), "updated_at": as_iso(session.updated_at)}
     view = {**_plain(session), **times, "hiding": session.hiding is not None}
-    del view["number"]
+    del view["number"], view["calls_back"]
     return view
 
 
@@ -38,7 +38,7 @@ def _plain(value: Json) -> Json:
     fields = {name: _plain(field) for name, field in structs.asdict(value).items()}
     for book_keeping in ("reserved", "rate_marked_at", "moved"):
         fields.pop(book_keeping, None)
-    for name in sorted(fields.keys() & {"cost", "most_cost"}):
+    for name in sorted(fields.keys() & {"cost", "most_cost", "child_cost"}):
         cost = fields.pop(name)
         fields[f"{name}_eur"] = None if cost is None else to_euros(cost)
     if "expires_at" in fields:

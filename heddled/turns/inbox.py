@@ -3,6 +3,7 @@
 Each is on disk before its caller hears back, and from then on belongs to the server.
 """
 
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import msgspec
@@ -15,10 +16,12 @@ from heddled.record.errors import Conflict, Forbidden, HeddledError
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
-from heddled.store import jobs, pauses, sessions, turns
+from heddled.store import jobs, keys, pauses, sessions, turns
 from heddled.store.journal import Journal
+from heddled.store.keys import Terms
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
+from heddled.turns import key_limits
 from heddled.turns.engine import TURN_JOB, Engine
 
 # Whoever has a terminal on the machine can edit the agent's file anyway.
@@ -36,6 +39,9 @@ class Incoming:
     session_id: str | None = None
     idempotency_key: str | None = None
     practice: bool = False  # for a new conversation; it cannot be changed afterwards
+    awaited: bool = True  # False: the sender will not wait, so its key's callback gets the answer
+    untrusted: bool = False  # it holds words that its sender only passes on
+    delivery: str | None = None  # what a signed delivery is known by, in place of a key
 
 
 @dataclass(frozen=True)
@@ -46,13 +52,23 @@ class Inbox:
         """With an idempotency key that has been seen, returns the turn that it began."""
         text = message_text(incoming.text)
         try:
-            version = await self.engine.store.read(self._open_version, incoming)
+            version, terms = await self.engine.store.read(self._open_version, incoming)
         except HeddledError:
             # A retry gets its first answer, whatever has become of the agent since.
             if earlier := await self.engine.store.read(self._earlier_turn, incoming):
                 return earlier
             raise
-        return await self.engine.store.write(self._accept, incoming, text, version)
+        return await self.engine.store.write(self._accept, incoming, text, version, terms)
+
+    async def within_reach(self, caller: str | None, agents: Iterable[str]) -> list[str]:
+        """For listings: those of `agents` that the caller's key is not kept from."""
+        terms = await self.engine.store.read(keys.terms_of, caller)
+        return [name for name in agents if terms.reaches(name)]
+
+    async def stop_awaiting(self, turn: Turn) -> None:
+        """For a sender that meant to wait for the answer, and is sent away without it."""
+        if turn.awaited:
+            await self.engine.store.write(turns.change, turn.id, awaited=False)
 
     async def inject(self, session_id: str, text: str, by: str) -> None:
         await self.engine.store.write(self._inject, session_id, message_text(text, "note"), by)
@@ -61,9 +77,10 @@ class Inbox:
         """Stops `turn_id`, or the current turn. Other messages still get their turns."""
         await self.engine.store.write(self._cancel, session_id, by, turn_id)
 
-    def _open_version(self, conn: Connection, incoming: Incoming) -> Version:
+    def _open_version(self, conn: Connection, incoming: Incoming) -> tuple[Version, Terms]:
         env = sessions.get(conn, incoming.session_id).env if incoming.session_id else incoming.env
-        version = self.engine.versions.at_address(conn, incoming.agent, env or "prod")
+        terms, versions = keys.terms_of(conn, incoming.caller), self.engine.versions
+        version = key_limits.version_for(conn, versions, terms, incoming.agent, env or "prod")
         agent = version.agent
         if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
             raise Forbidden(
@@ -72,31 +89,43 @@ class Inbox:
             )
         if incoming.channel == "chat" and not may_chat(agent, incoming.caller):
             raise Forbidden(f"The chat with {agent.name} is only for the people it names.")
-        return version
+        return version, terms
 
-    def _accept(self, conn: Connection, incoming: Incoming, text: str, version: Version) -> Turn:
+    def _accept(
+        self, conn: Connection, incoming: Incoming, text: str, version: Version, terms: Terms
+    ) -> Turn:
         if earlier := self._earlier_turn(conn, incoming):
             return earlier
         now = self.engine.clock.now()
+        key_limits.count_message(conn, incoming.caller, terms, now)
         session = _session_for(conn, replace(incoming, agent=version.agent.name), now)
+        if terms.callback and not session.calls_back:
+            sessions.call_back(conn, session.id)
         journal = Journal(conn, self.engine.vault.key, session, now)
         journal.hide_also(hiding_in(version))
-        return queue_message(journal, MessageReceived(text), *self._hashes(incoming))
+        message = MessageReceived(text, untrusted=incoming.untrusted)
+        return queue_message(journal, message, *self._hashes(incoming), awaited=incoming.awaited)
 
     def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:
         key, request = self._hashes(incoming)
         earlier = turns.with_key(conn, key) if key else None
         if earlier and earlier.request_hash != request:
-            raise Conflict("That Idempotency-Key was already used for a different message.")
+            raise Conflict(
+                "That delivery already went to another assistant. Give each one a key of its own."
+                if incoming.delivery
+                else "That Idempotency-Key was already used for a different message."
+            )
         return earlier
 
     def _hashes(self, incoming: Incoming) -> tuple[str | None, str | None]:
         """The key is one caller's, for one agent: nobody can fetch another's answer with it."""
+        key = self.engine.vault.key
+        if incoming.delivery:  # no signature covers the address, so it is good at only one
+            return key.hash(repr((incoming.caller, incoming.delivery))), key.hash(incoming.agent)
         if not incoming.idempotency_key:
             return None, None
         scope = (incoming.caller, incoming.agent, incoming.idempotency_key)
         request = (incoming.session_id, incoming.env, message_text(incoming.text))
-        key = self.engine.vault.key
         return key.hash(msgspec.json.encode(scope).decode()), key.hash(repr(request))
 
     def _inject(self, conn: Connection, session_id: str, text: str, by: str) -> None:
@@ -126,6 +155,7 @@ def queue_message(
     request: str | None = None,
     *,
     cause: Payload | None = None,
+    awaited: bool = True,
 ) -> Turn:
     """Closes the journal."""
     conn, session = journal.conn, journal.session
@@ -136,7 +166,7 @@ def queue_message(
     if cause:
         journal.add(turn_id, cause)
     event = journal.add(turn_id, message)
-    turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request)
+    turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request, awaited)
     turns.add(conn, turn)
     journal.close("queued" if session.status in _ENDED else session.status)
     jobs.add(conn, TURN_JOB, session.id, journal.now)

@@ -12,7 +12,7 @@ from heddled.people.doorman import SIGN_IN_MS
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, Forbidden
 from heddled.record.limits import parse_json, storable
-from heddled.store import accounts
+from heddled.store import accounts, sessions
 from heddled.store.accounts import Account
 from heddled.web.services import Services
 
@@ -60,6 +60,10 @@ class Visit(Request[Any, Any, State]):
     async def is_still_allowed(self) -> bool:
         """False once the account has changed in any way, or the browser has signed out."""
         if self._bearer():
+            session_id = self.path_params.get("session_id")
+            read = self.services.store.read
+            if session_id and not await read(sessions.may_read, session_id, self.who):
+                return False  # a key can be kept from an agent that it once asked
             return await self.services.store.read(accounts.named, self.who.name) == self.who
         return await self.services.doorman.with_cookie(self.cookies[COOKIE]) == self.who
 

@@ -33,6 +33,7 @@ async def list_agents(request: Visit) -> Page:
         described = [{**(found.get(n) or _gone(n)), **_published(n, bound)} for n in names]
         return page_by_name(request, described)
     # Another system learns what it can call, and nothing of how that is set up.
+    names = await services.inbox.within_reach(request.who.name, names)
     agents = await services.store.read(_running, services.engine.versions, names, request.who.env)
     rows = [
         {"name": a.name, "description": a.description} for a in agents if "webhook" in a.channels
