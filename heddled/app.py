@@ -11,6 +11,7 @@ from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
 from heddled.models.gateway import Models
 from heddled.net.outbound import Outbound
+from heddled.operations.telemetry.traces import Tracer
 from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
 from heddled.people.passwords import Passwords
@@ -94,5 +95,9 @@ def make_worker(services: Services, only: str = "") -> Worker:
         REPLAY_JOB: partial(run_tests, engine),
         TRIGGER_JOB: partial(fire, engine, services.home),
     }
-    chores: list[Chore] = [engine.versions.notice_changes, partial(bring_up_to_date, engine)]
-    return Worker(engine.store, engine.clock, handlers, only, () if only else chores)
+    return Worker(engine.store, engine.clock, handlers, only, () if only else _chores(engine))
+
+
+def _chores(engine: Engine) -> list[Chore]:
+    tracer = Tracer(engine)
+    return [engine.versions.notice_changes, partial(bring_up_to_date, engine), tracer.catch_up]

@@ -15,6 +15,8 @@ from heddled.net.imap import MailFolder
 from heddled.net.mail import Mail, send_mail
 from heddled.net.mailboxes import find_mailbox
 from heddled.operations.findings import Finding
+from heddled.operations.telemetry import traces
+from heddled.operations.telemetry.spans import Span, id_of
 from heddled.record.clock import as_datetime
 from heddled.record.errors import BadInput, HeddledError, Unavailable
 from heddled.record.ids import new_id
@@ -74,6 +76,15 @@ class Probes:
         if account.suspended:
             return Finding(False, f"That is the key {account.name}, which has been revoked.")
         return Finding(True, f"That is the key {account.name}, and it works for {account.env}.")
+
+    async def collector(self) -> Finding:
+        return await self._judged(self._send_span())
+
+    async def _send_span(self) -> str:
+        name, now = new_id("test"), self.engine.clock.now()
+        span = Span(id_of(name, 16), id_of(name), None, "test", "INTERNAL", now, now, {})
+        await traces.send(self.engine.outbound, self.settings, [span])
+        return "The collector took a span called “test”."
 
     async def _judged(self, work: Awaitable[str]) -> Finding:
         try:

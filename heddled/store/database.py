@@ -9,6 +9,7 @@ from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
+from heddled.record.events import Event
 from heddled.store.feed import Feed
 from heddled.store.migrate import migrate
 from heddled.store.sqlite import failures_in_words, open_engine, transaction
@@ -30,6 +31,8 @@ class Store:
             migrate(conn)
         self.feed = Feed(self)
         self.jobs_added = asyncio.Event()
+        # Each hears of this process's events, on the loop, so it must only take a note.
+        self.listeners: list[Callable[[list[Event]], None]] = []
         self._writer = Writer(conn, self._announce)
         self._readers = ThreadPoolExecutor(_READERS, "heddled-reader")
         self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
@@ -70,5 +73,7 @@ class Store:
 
     def _announce(self, news: News) -> None:
         self.feed.publish(news.events)
+        for listener in self.listeners:
+            listener(news.events)
         if news.jobs:
             self.jobs_added.set()

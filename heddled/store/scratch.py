@@ -49,6 +49,7 @@ class _Scratch(Store):
         self._conn = conn
         self.feed = Feed(self)
         self.jobs_added = asyncio.Event()
+        self.listeners = []
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs

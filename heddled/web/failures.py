@@ -34,7 +34,7 @@ def status_of(error: errors.HeddledError) -> int:
 
 def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
     status, message = _in_words(request, error)
-    if request.url.path.startswith("/api/") or CSRF_HEADER in request.headers:
+    if request.url.path.startswith(("/api/", "/metrics")) or CSRF_HEADER in request.headers:
         response: Response[Any] = Response({"error": message}, status_code=status)
     elif typed := typed_in(request):
         response = _not_taken(request, status, message, typed)

@@ -58,7 +58,10 @@ class Worker:
         finally:
             self._stopping.set()
             self._store.jobs_added.set()
-            await asyncio.gather(taking, *doing)
+            for chore in doing:  # one may be waiting for a server that never answers
+                chore.cancel()
+            await asyncio.gather(*doing, return_exceptions=True)
+            await taking
             await self._wind_down()
             beating.cancel()
             with suppress(Unavailable):  # then the leases run out by themselves
@@ -106,15 +109,14 @@ class Worker:
         return None
 
     async def _keep_doing(self, chore: Chore) -> None:
-        while not self._stopping.is_set():
+        while True:
             wait_s = _CHORE_S
             try:
                 await chore()
             except Exception:
-                logger.exception("Keeping up with the files failed and will be tried again.")
+                logger.exception("A chore failed and will be tried again.")
                 wait_s *= 30
-            with suppress(TimeoutError):
-                await asyncio.wait_for(self._stopping.wait(), wait_s)
+            await asyncio.sleep(wait_s)
 
     async def _keep_leases(self) -> None:
         while True:

@@ -70,6 +70,8 @@ async def _test(request: Visit, section: Section) -> Finding:
             finding = await probes.approval_mail()
         case "alerts":
             finding = await probes.alert_mail()
+        case "traces":
+            finding = await probes.collector()
         case "slack":
             finding = await probes.slack()
         case _:

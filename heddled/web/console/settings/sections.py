@@ -58,6 +58,12 @@ _PLACED = (
                 "including reading every secret.",
                 options=(("no", "Admins only"), ("yes", "Admins and members")),
             ),
+            Field(
+                "heddled_max_call_depth",
+                "How far assistants may ask on",
+                "One assistant asking another is one hop.",
+                number=True,
+            ),
         ),
     ),
     Section(
@@ -166,6 +172,19 @@ _PLACED = (
                 "With it, your system can tell that a notice is really from Heddled.",
                 "whsec_…",
             ),
+        ),
+        "Save and send a test",
+    ),
+    Section(
+        "traces",
+        "notices",
+        "Monitoring",
+        "Each finished turn goes to an OpenTelemetry collector, with its timings and costs but "
+        "none of its words. Prometheus can read /metrics with a viewer’s account.",
+        (
+            Field("otel_exporter_otlp_endpoint", "Collector", example="http://localhost:4318"),
+            Field("otel_exporter_otlp_headers", "Headers", "As name=value, with commas between."),
+            Field("otel_service_name", "Service name"),
         ),
         "Save and send a test",
     ),
