@@ -52,7 +52,7 @@ def approve(
             say(f"Approved. It needs {decided.still_needed} more.", aside=as_json)
             return None
         say("Refused." if deny else "Approved.", aside=as_json)
-        turn = await engine.store.read(turns.get, decided.turn_id)
+        turn = await engine.store.read(turns.at_the_top, decided.turn_id)
         return await follow(services, turn, live=False, own=False)
 
     followed = with_heddled(run)

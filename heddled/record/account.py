@@ -46,10 +46,14 @@ def tell(event: Event) -> Line | None:
             return Line("question", f"{by} had the message tried again.", detail("Message", text))
         case events.MessageReceived(text=text):
             return Line("question", "A message arrived.", detail("Message", text))
+        case events.ToolCalled(tool=tool, arguments=arguments, child=str()):
+            other = in_words(tool.removeprefix("ask_"))
+            return Line("action", f"The assistant asked {other}.", details(arguments))
         case events.ToolCalled(tool=tool, arguments=arguments, simulated=simulated):
             verb = "practised" if simulated else "used"
             return Line("action", f"The assistant {verb} “{in_words(tool)}”.", details(arguments))
-        case events.ToolResult(tool=tool, outcome=outcome, cost=cost):
+        case events.ToolResult(tool=tool, outcome=outcome) as result:
+            cost = result.cost + result.child_cost
             line = _outcome(f"“{in_words(tool)}”", outcome)
             price = detail("Cost of this action", format_euros(cost)) if cost else ()
             return Line(line.kind, line.sentence, line.details + price)

@@ -129,7 +129,7 @@ def test_the_list_is_live_for_a_viewer_and_keeps_what_is_being_typed(page, heddl
     asking.rule(budget={"max_eur_per_day": 500})
     sign_in(page, "/approvals", "anna")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
-    expect(page.get_by_role("link")).to_have_count(0)
+    expect(page.get_by_role("link")).to_have_text(["Back to the console"])
     assert_fit_for_everyone(page)
 
     first, second = asking.request(pay(300)), asking.request(pay(250, "F-2"))

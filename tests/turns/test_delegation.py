@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 from heddled.authoring.author import TERMINAL
@@ -63,7 +65,10 @@ def test_an_approval_two_hops_down_outlives_a_restart_and_pays_once(heddled, far
     (request,) = heddled.api.approvals()
     assert (request["agent"], request["asked_by"]) == ("billing", "owner")
     assert heddled.api.decide(request).status_code == 403
+    far.hold()
     heddled.person("boss", "member").decide(request)
+    assert session(heddled, answer["session_id"])["status"] == "running"
+    far.release()
     assert "R-77" in heddled.api.finished(answer)["reply"]
     assert kit.amounts(far) == [100]
 
@@ -187,3 +192,13 @@ def test_a_replay_plays_the_answer_back(heddled, owner, far):
     owner.save(refund(heddled))
     assert owner.failure() is None
     assert (kit.amounts(far), len(heddled.api.get("/api/sessions").json())) == ([100], 2)
+
+
+def test_the_command_line_sees_the_whole_chain_through_with_no_server(command, far):
+    desk(command, far, ASK)
+    far.answer(json={"receipt": "R-77"})
+    asked = command("chat", "helper", through("billing", say=kit.order(kit.pay())), "--json")
+    waiting = json.loads(asked.stdout)
+    done = json.loads(command("approve", *waiting["approvals"], "--json").stdout)
+    assert (done["session_id"], done["status"]) == (waiting["session_id"], "completed")
+    assert "R-77" in done["reply"]

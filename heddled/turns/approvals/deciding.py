@@ -17,12 +17,13 @@ from heddled.policies.signing import (
 from heddled.record.approvals import Decision, Signer
 from heddled.record.calls import Arguments, Json
 from heddled.record.errors import BadInput, Conflict, Forbidden, NotFound
-from heddled.record.events import ApprovalResolved, ApprovalSigned, CancelRequested
+from heddled.record.events import ApprovalResolved, ApprovalSigned, CancelRequested, TurnResumed
 from heddled.record.limits import storable
 from heddled.record.redaction import holds_marker
 from heddled.record.sealing import hash_token
-from heddled.store import accounts, approvals, jobs, outbox, pauses, turns
+from heddled.store import accounts, approvals, jobs, outbox, pauses, sessions, turns
 from heddled.store.journal import Journal
+from heddled.store.sessions import Session
 from heddled.tools.arguments import check_arguments
 from heddled.turns.approvals.notices import decider_of
 from heddled.turns.approvals.requests import Request, Requests
@@ -91,8 +92,18 @@ def decide_request(
     if isinstance(event, ApprovalSigned):
         return Decided(row.id, row.session_id, row.turn_id, "pending", needed)
     jobs.add(conn, TURN_JOB, row.session_id, journal.now)
+    _resume_askers(conn, engine, journal.session)
     status: Literal["approved", "denied"] = "denied" if ruling.decision == "denied" else "approved"
     return Decided(row.id, row.session_id, row.turn_id, status)
+
+
+def _resume_askers(conn: Connection, engine: Engine, session: Session) -> None:
+    """At once, so that nobody who looks after a decision is told that it still waits."""
+    for asker in sessions.chain(conn, session)[:-1]:
+        if asker.status == "waiting-approval":
+            journal = engine.journal(conn, asker.id)
+            journal.add(turns.current(conn, asker.id).id, TurnResumed())
+            journal.close("running")
 
 
 def why_closed(request: Request, now: int) -> str | None:

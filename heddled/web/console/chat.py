@@ -66,7 +66,9 @@ class Chat(Conversation):
     async def values(self, shown: list[Turn]) -> dict[str, object]:
         request, agent = self.request, await _agent_for(self.request, self.name)
         older = request.query_params.get("older")
-        own = Search(self.name, None, self.channel, request.who.name, before=older, limit=_LISTED)
+        own = Search(
+            self.name, None, self.channel, request.who.name, before=older, limit=_LISTED, top=True
+        )
         found, paused = await request.services.store.read(
             lambda conn: (sessions.find(conn, own), pauses.every(conn))
         )

@@ -57,7 +57,7 @@ class Conversation(ABC):
             return cls(request, name)
         session = await request.services.store.read(sessions.get, session_id)
         origin = (session.agent, session.channel, session.caller)
-        if origin != (name, cls.channel, request.who.name):
+        if origin != (name, cls.channel, request.who.name) or session.parent:
             raise sessions.missing(session_id)
         return cls(request, name, session)
 

@@ -144,7 +144,7 @@ def _is_for_the_panel(payload: events.Payload) -> bool:
     )
 
 
-def _advance(turn: Turn, payload: events.Payload) -> None:
+def _advance(turn: Turn, payload: events.Payload) -> None:  # noqa: C901 - a line for each event
     match payload:
         case events.TurnStarted():
             turn.state = "working"
@@ -165,6 +165,9 @@ def _advance(turn: Turn, payload: events.Payload) -> None:
             turn.state = "waiting" if turn.requests else "working"
         case events.TurnWaiting():
             turn.told_to_wait = True
+            turn.state = "queued" if turn.state == "queued" else "waiting"
+        case events.TurnResumed():
+            turn.state = "waiting" if turn.requests else "working"
         case events.ErrorRaised(kind=kind):
             turn.error = kind
         case events.TurnCompleted():

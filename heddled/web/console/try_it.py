@@ -10,7 +10,13 @@ from litestar.response import Stream
 
 from heddled.policies.signing import Decider
 from heddled.record.errors import NotFound
-from heddled.record.events import ApprovalRequested, ApprovalResolved, Event
+from heddled.record.events import (
+    ApprovalRequested,
+    ApprovalResolved,
+    Event,
+    TurnResumed,
+    TurnWaiting,
+)
 from heddled.record.sealing import hash_token
 from heddled.store import approvals, log, turns
 from heddled.turns.approvals.pending import pending
@@ -27,6 +33,7 @@ from heddled.web.visit import Visit, whole_number
 
 _NEW = "/agents/{name:str}/try"
 _BEGUN = "/agents/{name:str}/try/{session_id:str}"
+_CHANGES_THE_COUNT = (ApprovalRequested, ApprovalResolved, TurnWaiting, TurnResumed)
 _PIECES = "try_it/pieces.html"
 _LONGEST_JSON = 6000
 _A_YEAR_S = 365 * 24 * 3600
@@ -71,7 +78,7 @@ class TryIt(Conversation):
         cards, here = await self._cards(changed), self.address()
         html = "".join(fragment(_PIECES, "changes", turn, told, cards, here) for turn in changed)
         news = (step.event for turn in changed for step in turn.steps if step.event.seq > told)
-        if any(isinstance(event.payload, ApprovalRequested | ApprovalResolved) for event in news):
+        if any(isinstance(event.payload, _CHANGES_THE_COUNT) for event in news):
             waiting, *_ = await self.request.services.store.read(approvals.pulse)
             html += fragment("macros/display.html", "waiting_count", waiting)
         return html
@@ -82,7 +89,7 @@ class TryIt(Conversation):
         return await place_for(self.request, decider, partial(self.address, "approvals"))
 
     async def _cards(self, shown: list[Turn]) -> list[Card]:
-        if not any(turn.requests for turn in shown):
+        if not any(turn.state == "waiting" for turn in shown):
             return []
         return await cards_in(self.request.services.engine, self.id, await self.place())
 
@@ -147,7 +154,7 @@ async def decide_in_place(
     engine, place = request.services.engine, await conversation.place()
     before = await engine.store.read(pending, engine, approval_id, place.decider)
     # Try it lets a member approve their own request, which must not reach any other conversation.
-    if before.session.id != session_id:
+    if session_id not in (before.session.id, before.session.root):
         raise NotFound("That request is not part of this conversation.")
     attempt = await attempt_decision(request, before, place.decider)
     card = Card(attempt.pending, place, attempt)
@@ -156,7 +163,9 @@ async def decide_in_place(
     if attempt.error:
         error = attempt.error if card.ending else ""
         return await replace(conversation, refused=card).show(attempt.status, error=error)
-    return await conversation.once_settled(await engine.store.read(turns.get, before.turn_id))
+    return await conversation.once_settled(
+        await engine.store.read(turns.at_the_top, before.turn_id)
+    )
 
 
 async def _switch(new: TryIt) -> Page:

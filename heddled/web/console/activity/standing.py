@@ -8,7 +8,7 @@ from heddled.record import events
 from heddled.record.calls import Outcome
 from heddled.record.events import Event
 from heddled.record.labels import Detail, details, in_words
-from heddled.store import excerpts, sessions
+from heddled.store import approvals, excerpts, sessions
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
 from heddled.turns.state import signature
@@ -53,6 +53,8 @@ class Standing:
     requests: list[events.ApprovalRequested]
     failure: Failure | None
     unsettled: list[Change]
+    askers: list[Session]  # from the top of its chain down to the one that asked it
+    waiting_below: list[Session]  # those that it has asked, which wait for approval
 
 
 def standing_of(conn: Connection, session_id: str) -> Standing:
@@ -69,7 +71,15 @@ def standing_of(conn: Connection, session_id: str) -> Standing:
         _undecided(excerpts.of_turns(conn, [open_turn])) if open_turn and waits else [],
         _failure(conn, latest) if session.status == "error" and latest else None,
         _unsettled(conn, session_id)[:MOST_LISTED] if session.unsure else [],
+        sessions.chain(conn, session)[:-1],
+        _waiting_below(conn, session) if waits else [],
     )
+
+
+def _waiting_below(conn: Connection, session: Session) -> list[Session]:
+    rows = approvals.waiting(conn, session_id=session.root or session.id)
+    waiting = sessions.by_id(conn, {row.session_id for row in rows} - {session.id}).values()
+    return [each for each in waiting if session in sessions.chain(conn, each)][:MOST_LISTED]
 
 
 def _undecided(record: list[Event]) -> list[events.ApprovalRequested]:

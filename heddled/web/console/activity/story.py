@@ -5,9 +5,10 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.record.account import Line, tell_in_full
-from heddled.record.events import Event, MessageReceived, SessionBranched, TriggerFired
+from heddled.record.events import Event, MessageReceived, SessionBranched, ToolCalled, TriggerFired
 from heddled.record.fencing import unfenced
-from heddled.store import excerpts, turns
+from heddled.record.labels import in_words
+from heddled.store import excerpts, sessions, turns
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
 
@@ -39,6 +40,11 @@ class Told:
         return unfenced(words) if brought else (words, "")
 
     @property
+    def child(self) -> str | None:
+        payload = self.event.payload
+        return payload.child if isinstance(payload, ToolCalled) else None
+
+    @property
     def branched_from(self) -> str | None:
         payload = self.event.payload
         return payload.source if isinstance(payload, SessionBranched) else None
@@ -66,8 +72,9 @@ def chapters_touched(conn: Connection, session: Session, news: list[Event]) -> l
 
 def _chapters(conn: Connection, session: Session, numbered: dict[int, Turn]) -> list[Chapter]:
     told: dict[str, list[Told]] = {turn.id: [] for turn in numbered.values()}
+    asker = in_words(sessions.get(conn, session.parent).agent) if session.parent else session.caller
     for event in excerpts.of_turns(conn, numbered.values()):
-        told[event.turn_id] += [Told(event, line) for line in tell_in_full(event, session.caller)]
+        told[event.turn_id] += [Told(event, line) for line in tell_in_full(event, asker)]
     total = sum(min(len(each.words), _LONGEST_WORDS) for lines in told.values() for each in lines)
     room = _LONGEST_WORDS if total <= _WORDS_PER_PAGE else _LONGEST_ON_A_FULL_PAGE
     return [
