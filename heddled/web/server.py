@@ -7,12 +7,12 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 
 import uvicorn
+from litestar.types import ASGIApp, Receive, Scope, Send
 
 from heddled.record.errors import Unavailable
 from heddled.store import facts
 from heddled.web.headers import with_headers
 from heddled.web.services import Services
-from heddled.web.site import make_site
 
 
 def listen(host: str, port: int) -> socket.socket:
@@ -41,9 +41,11 @@ def address_of(listener: socket.socket) -> str:
 
 
 @asynccontextmanager
-async def serving(services: Services, listener: socket.socket) -> AsyncIterator[None]:
+async def serving(
+    site: ASGIApp, services: Services, listener: socket.socket
+) -> AsyncIterator[None]:
     config = uvicorn.Config(
-        with_headers(make_site(services)),
+        with_headers(_bringing(services, site)),
         interface="asgi3",
         lifespan="off",
         log_config=None,
@@ -63,6 +65,14 @@ async def serving(services: Services, listener: socket.socket) -> AsyncIterator[
         services.store.feed.hang_up()
         server.should_exit = True
         await running
+
+
+def _bringing(services: Services, site: ASGIApp) -> ASGIApp:
+    async def respond(scope: Scope, receive: Receive, send: Send) -> None:
+        scope["state"]["services"] = services
+        await site(scope, receive, send)
+
+    return respond
 
 
 class _Server(uvicorn.Server):

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import cast
 
 from litestar import Litestar
-from litestar.datastructures import CacheControlHeader, State
+from litestar.datastructures import CacheControlHeader
 from litestar.static_files import create_static_files_router
 from litestar.types import BeforeRequestHookHandler, ExceptionHandler
 
@@ -12,11 +12,11 @@ from heddled.record.limits import REQUEST_BYTES
 from heddled.web import api, console
 from heddled.web.access import UNCHECKED, check_access
 from heddled.web.failures import respond_to_failure
-from heddled.web.services import Services
 from heddled.web.visit import Visit
 
 
-def make_site(services: Services) -> Litestar:
+def make_site() -> Litestar:
+    """It holds nothing of any one Heddled: each request brings its `Services` along."""
     static = create_static_files_router(
         "/static",
         [Path(__file__).parent / "static"],
@@ -30,7 +30,6 @@ def make_site(services: Services) -> Litestar:
         before_request=cast(BeforeRequestHookHandler, check_access),
         exception_handlers={Exception: cast("ExceptionHandler[Exception]", respond_to_failure)},
         request_max_body_size=REQUEST_BYTES,
-        state=State({"services": services}),
         openapi_config=None,
         logging_config=None,
     )

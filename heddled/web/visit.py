@@ -25,7 +25,7 @@ CSRF_HEADER = "x-csrf-token"
 class Visit(Request[Any, Any, State]):
     @property
     def services(self) -> Services:
-        services: Services = self.app.state.services
+        services: Services = self.scope["state"]["services"]
         return services
 
     @property

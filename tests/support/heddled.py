@@ -1,6 +1,7 @@
 """A real Heddled on a scratch home: on a thread of this process, or as a process of its own."""
 
 import asyncio
+import gc
 import json
 import os
 import re
@@ -10,6 +11,7 @@ import textwrap
 import threading
 import time
 from contextlib import AsyncExitStack
+from functools import cache
 
 import httpx2
 import yaml
@@ -19,6 +21,7 @@ from heddled.authoring.author import TERMINAL
 from heddled.definitions.home import Home
 from heddled.store.database import Store
 from heddled.web.server import listen, serving
+from heddled.web.site import make_site
 
 ADMIN, PASSWORD = "owner", "correct horse battery"
 ENDED = ("completed", "error")
@@ -147,6 +150,15 @@ class Client(httpx2.Client):
         return next(turn for turn in turns if turn["turn_id"] == answer["turn_id"])
 
 
+@cache
+def _site():
+    """Building the routes takes longer than most tests do."""
+    site = make_site()
+    gc.collect()
+    gc.freeze()
+    return site
+
+
 class Heddled(Files):
     """`with Heddled(tmp_path) as heddled:` serves on a free loopback port."""
 
@@ -222,7 +234,7 @@ class Heddled(Files):
             await self.services.accounts.claim(ADMIN, PASSWORD)
         listener = listen("127.0.0.1", 0)
         self.url = f"http://127.0.0.1:{listener.getsockname()[1]}"
-        await enter(serving(self.services, listener))
+        await enter(serving(_site(), self.services, listener))
         if self._worker:
             await enter(make_worker(self.services).working())
 

@@ -10,7 +10,7 @@ from tests.support.kit import together
 
 
 def routes(heddled):
-    for route in make_site(heddled.services).routes:
+    for route in make_site().routes:
         for handler in route.route_handlers:
             for method in handler.http_methods - {"OPTIONS", "HEAD"}:
                 yield method, re.sub(r"\{.*?\}", "1", route.path), handler.opt.get("access")

@@ -48,7 +48,7 @@ def test_no_list_and_no_route_gives_a_viewer_someone_elses_chat(heddled, anna):
     assert SAID in anna.get(f"/activity/{session}/account.txt").text
     paths = [
         re.sub(r"\{.*?\}", "1", route.path.replace("{session_id:str}", session))
-        for route in make_site(heddled.services).routes
+        for route in make_site().routes
         if "{session_id:" in route.path and "GET" in route.methods
     ]
     assert len(paths) > 10
