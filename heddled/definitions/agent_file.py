@@ -67,7 +67,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         policies=tuple(read_policy(item, mounts) for item in section["policies"].items()),
         summarise=memory["session"].choice(("auto", "none"), "a kind of memory") != "none",
         notes=_switch(memory["notes"], "memory.notes"),
-        expose_mcp=_switch(section["expose"].section(("mcp",))["mcp"], "expose.mcp"),
+        expose_mcp=section["expose"].section(("mcp",))["mcp"].flag(),
         chat_people=_chat_people(section["chat"]),
     )
 

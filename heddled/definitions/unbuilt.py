@@ -8,7 +8,6 @@ NO_EFFECT = {
     "mount.mcp": "An MCP server",
     "built_in.ask_user": "The built-in action 'ask_user'",
     "memory.notes": "Keeping notes",
-    "expose.mcp": "Serving over MCP",
     "approval.telegram": "Asking for approval in Telegram",
     "approval.teams": "Asking for approval in Teams",
     "channel.telegram": "The channel 'telegram'",

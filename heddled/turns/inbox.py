@@ -65,6 +65,12 @@ class Inbox:
         terms = await self.engine.store.read(keys.terms_of, caller)
         return [name for name in agents if terms.reaches(name)]
 
+    async def who_answers(self, agent: str, channel: str, caller: str, env: str | None) -> Agent:
+        """Raises as `accept` would, if that way in is closed to the caller."""
+        incoming = Incoming(agent, "", channel, caller, env)
+        version, _ = await self.engine.store.read(self._open_version, incoming)
+        return version.agent
+
     async def stop_awaiting(self, turn: Turn) -> None:
         """For a sender that meant to wait for the answer, and is sent away without it."""
         if turn.awaited:
@@ -82,7 +88,11 @@ class Inbox:
         terms, versions = keys.terms_of(conn, incoming.caller), self.engine.versions
         version = key_limits.version_for(conn, versions, terms, incoming.agent, env or "prod")
         agent = version.agent
-        if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN):
+        if incoming.channel == "mcp" and not agent.expose_mcp:
+            raise Forbidden(
+                f"{agent.name} is not served over MCP. Add 'expose: {{mcp: true}}' to its file."
+            )
+        if incoming.channel not in (*agent.channels, *_ALWAYS_OPEN, "mcp"):
             raise Forbidden(
                 f"{agent.name} takes no messages by {incoming.channel}. "
                 f"Add {incoming.channel} to adapters.channels in its file."

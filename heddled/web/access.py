@@ -15,6 +15,7 @@ class Access:
     needs: str = ""
     # False where no cookie is ever looked at, so that there is nothing to forge.
     identifies: bool = True
+    by_cookie: bool = True
 
 
 UNCHECKED = Access(None, identifies=False)
@@ -22,6 +23,7 @@ ANYONE = Access(None)
 ACCOUNTS = Access(frozenset({"admin", "member", "viewer", "key"}))
 PEOPLE = Access(frozenset({"admin", "member", "viewer"}), "a person's account, not a key")
 SENDERS = Access(frozenset({"admin", "member", "key"}), "a member, an admin or a key")
+PROGRAMS = Access(SENDERS.roles, SENDERS.needs, by_cookie=False)
 BUILDERS = Access(frozenset({"admin", "member"}), "a member or an admin")
 ADMINS = Access(frozenset({"admin"}), "an admin")
 
@@ -33,7 +35,7 @@ async def check_access(request: Visit) -> None:
     if not access.identifies:
         return
     await remember_form(request)
-    await request.identify()
+    await request.identify(by_cookie=access.by_cookie)
     if access.roles is not None:
         if request.account is None:
             raise NotSignedIn(

@@ -50,11 +50,11 @@ class Visit(Request[Any, Any, State]):
             cookie = self._set_cookie(secrets.token_urlsafe(32))
         return self.services.engine.vault.key.hash(f"csrf {cookie}")
 
-    async def identify(self) -> None:
+    async def identify(self, *, by_cookie: bool = True) -> None:
         doorman = self.services.doorman
         if token := self._bearer():
             self._notes["account"] = await doorman.with_bearer(token, self.address)
-        elif cookie := self.cookies.get(COOKIE):
+        elif by_cookie and (cookie := self.cookies.get(COOKIE)):
             self._notes["account"] = await doorman.with_cookie(cookie)
 
     async def is_still_allowed(self) -> bool:
