@@ -92,9 +92,9 @@ def _more(what: str, tool: str, next_offset: int | None) -> dict[str, Json]:
 
 
 async def _write(workspace: Workspace, path: str, attempt: Attempt) -> dict[str, Json]:
-    from heddled.workspace.writing import render  # Slow to import, and seldom needed.
+    from heddled.workspace.writing.apart import render_apart  # Slow to import.
 
-    written = await asyncio.to_thread(render, path, attempt.arguments["content"])
+    written = await render_apart(path, attempt.arguments["content"])
     attempt.mark_sent()
     try:
         entry = await asyncio.to_thread(workspace.write, path, written.content, by_assistant=True)

@@ -4,6 +4,7 @@ from email import message_from_bytes, policy
 from heddled.net import imap as imap_client
 from heddled.triggers import check
 from heddled.triggers.mailboxes import watching, words
+from heddled.workspace.reading import apart
 from tests.support.dovecot import PASSWORD
 from tests.support.postroom import letter
 
@@ -164,3 +165,15 @@ def test_a_missing_folder_or_account_is_named(room, box):
     room.set({f"bills_{name}": value for name, value in box.settings.items()})
     room.check()
     assert "The folder Nowhere cannot be opened" in room.error() and "has: INBOX" in room.error()
+
+
+def test_a_mail_too_heavy_to_read_gives_its_headers_and_holds_up_no_other(room, box, monkeypatch):
+    room.watch()
+    box.receive(letter("Large", "Many words.\n" * 7000))
+    room.check()
+    monkeypatch.setattr(apart, "MAX_SECONDS", 0)
+    box.receive(letter("Heavy", "Many words.\n" * 7000), letter("Light"))
+    room.check()
+    large, heavy, _ = room.messages()
+    assert (room.titles(), room.error()) == (["Large", "Heavy", "Light"], None)
+    assert "Many words." in large and "Many words." not in heavy and "Only its headers" in heavy

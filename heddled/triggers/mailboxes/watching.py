@@ -5,18 +5,20 @@ mail gets another UID when it is moved back, or when the mailbox is rebuilt.
 """
 
 import asyncio
+import re
 from contextlib import suppress
 from dataclasses import dataclass
 from email.parser import BytesHeaderParser
 
 from heddled.net.imap import Glance, MailFolder, NotFetched
 from heddled.net.mailboxes import Mailbox, find_mailbox
-from heddled.record.errors import Unavailable
+from heddled.record.errors import BadInput, TooLarge, Unavailable
 from heddled.triggers.check import Check, Item
 from heddled.triggers.mailboxes.manners import Manners
 from heddled.triggers.mailboxes.place import Place, Trouble, find_place, keep_place
 from heddled.triggers.mailboxes.words import in_words
-from heddled.workspace.reading.mail import read_letter
+from heddled.workspace.apart import LIGHT_BYTES
+from heddled.workspace.reading.apart import read_letter_apart
 
 MAX_MAIL_BYTES = 50 * 10**6
 _GLANCED_AT_ONCE = 500
@@ -26,6 +28,7 @@ _TRY_AGAIN_S = 30
 _GIVE_UP_AFTER_MS, _FEWEST_TRIES = 24 * 3600 * 1000, 3
 
 _TOO_LARGE = f"Only its headers were read: it is over the limit of {MAX_MAIL_BYTES // 10**6} MB."
+_TOO_HEAVY = "Only its headers were read: the rest takes too much time or memory."
 _NEVER_GIVEN = "Only its headers were read: for a day, the mail server would not give the rest."
 _ANSWERED = "Your answer is mailed to whoever wrote this, just as you write it."
 
@@ -126,7 +129,11 @@ class _Round:
 
     async def _start(self, key: str, raw: bytes, lack: str | None = None) -> None:
         check, manners = self.check, Manners(self.check, self.mailbox, self.place)
-        letter = await asyncio.to_thread(read_letter, raw)
+        try:
+            letter = await read_letter_apart(raw)
+        except (BadInput, TooLarge):  # one mail must not hold up all that follow it
+            head = re.split(rb"\r?\n\r?\n", raw[:LIGHT_BYTES], maxsplit=1)[0]
+            letter, lack = await read_letter_apart(head), _TOO_HEAVY
         if reason := manners.reason_to_skip(letter):
             return await check.pass_over([key], f"Skipped {reason}.")
         wanted = check.watcher.reply

@@ -12,6 +12,8 @@ from heddled.workspace.writing.endings import check_makeable, ending_of
 
 __all__ = ["Written", "render"]
 
+TOO_DEEP = "The content is nested too deeply. Send flat rows or Markdown."
+
 
 class Written(Struct, frozen=True):
     content: bytes
@@ -19,21 +21,30 @@ class Written(Struct, frozen=True):
 
 
 def render(name: str, content: str | list[Any]) -> Written:
-    """Takes Markdown, CSV, JSON or rows. It blocks, so call it in a thread."""
-    ending = ending_of(name)
-    check_makeable(ending)
+    """Takes Markdown, CSV, JSON or rows. It can take a while: a server calls `render_apart`."""
+    check_writable(name, content)
     notes: list[str] = []
     try:
-        made = _made(ending, content, notes)
+        made = _made(ending_of(name), content, notes)
     except RecursionError as error:
-        raise BadInput("The content is nested too deeply. Send flat rows or Markdown.") from error
+        raise BadInput(TOO_DEEP) from error
     return Written(made, tuple(dict.fromkeys(notes)))
 
 
-def _made(ending: str, content: str | list[Any], notes: list[str]) -> bytes:
-    size = len(content if isinstance(content, str) else json.dumps(content, ensure_ascii=False))
+def check_writable(name: str, content: str | list[Any]) -> int:
+    """What can be refused at a glance. Returns the content's size in characters."""
+    ending = ending_of(name)
+    check_makeable(ending)
+    try:
+        size = len(content if isinstance(content, str) else json.dumps(content, ensure_ascii=False))
+    except RecursionError as error:
+        raise BadInput(TOO_DEEP) from error
     limit = limits.PAGED_CHARACTERS if ending in ("docx", "pdf") else limits.CHARACTERS
     limits.check(size, limit, "characters")
+    return size
+
+
+def _made(ending: str, content: str | list[Any], notes: list[str]) -> bytes:
     # Each kind's library is slow to import, so it waits until it is needed.
     match ending:
         case "docx":

@@ -13,7 +13,6 @@ NESTING = 9  # As many list levels as Word has.
 PAGED_CHARACTERS = 300_000
 PAGED_CELLS = 10_000
 PAGED_COLUMNS = 20
-TYPESETTING_S = 60
 
 
 def check(count: int, limit: int, what: str, advice: str = "Split it over several files.") -> None:

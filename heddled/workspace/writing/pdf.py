@@ -1,17 +1,12 @@
 """Blocks as a PDF, laid out by Typst with document.typ."""
 
-import logging
 import re
-import subprocess
-import sys
 import unicodedata
-from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from heddled.record.errors import BadInput, TooLarge
-from heddled.workspace.writing import limits, look
+from heddled.workspace.writing import look
 from heddled.workspace.writing.blocks import (
     Block,
     Code,
@@ -25,8 +20,7 @@ from heddled.workspace.writing.blocks import (
     words,
 )
 from heddled.workspace.writing.characters import runs_right_to_left
-
-log = logging.getLogger(__name__)
+from heddled.workspace.writing.typesetter import typeset
 
 # Letters that do not join, and that give a line nowhere to break by themselves.
 _UNBROKEN = "[!-~\xa1-\u052f\u1e00-\u1fff]"
@@ -47,27 +41,10 @@ def write(blocks: list[Block], notes: list[str]) -> bytes:
         "colours": _COLOURS,
         "blocks": _blocks(blocks, look.text_width(landscape)),
     }
-    fonts = _fonts(words(*blocks))
-    missing, _, pdf = _typeset(msgspec.json.encode(document), fonts).partition(b"\n")
+    pdf, missing = typeset(msgspec.json.encode(document).decode(), _fonts(words(*blocks)))
     if missing:
-        notes.append(_not_shown(missing.decode()))
+        notes.append(_not_shown(missing))
     return pdf
-
-
-def _typeset(document: bytes, fonts: list[str]) -> bytes:
-    command = [sys.executable, "-P", str(Path(__file__).with_name("typesetter.py")), *fonts]
-    try:
-        return subprocess.run(
-            command, input=document, capture_output=True, check=True, timeout=limits.TYPESETTING_S
-        ).stdout
-    except subprocess.TimeoutExpired as error:
-        raise TooLarge(
-            f"The PDF was not ready after {limits.TYPESETTING_S} seconds. Split it over several "
-            "files, or end the name in .docx."
-        ) from error
-    except subprocess.CalledProcessError as error:
-        log.error("Typesetting failed: %s", error.stderr.decode(errors="replace")[-2000:])
-        raise BadInput("This could not be laid out as a PDF. End the name in .docx.") from error
 
 
 def _fonts(text: str) -> list[str]:

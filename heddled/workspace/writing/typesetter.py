@@ -1,17 +1,14 @@
-"""A program that turns the JSON on its input into a PDF, and lists what no font can show.
-
-It runs as a process of its own so that it can be stopped, and so that its memory is given back.
-Its arguments are the preferred fonts. Its output is a line with those characters, then the PDF.
-"""
+"""Running Typst, with fonts for every character that can be shown."""
 
 import json
 import re
-import sys
 import unicodedata
 from importlib.metadata import distribution
 from pathlib import Path
 
 import typst
+
+from heddled.record.errors import BadInput
 
 _HERE = Path(__file__).parent
 _FONT_PACKAGES = ("manimgx_fonts", "manimgx_fonts_cjk")
@@ -23,12 +20,12 @@ _NOT_SHOWN = re.compile(r'the text `"(.+?)"` could not be displayed')
 _ESCAPED = re.compile(r"\\u\{([0-9a-f]+)\}")
 
 
-def main() -> None:
-    document = sys.stdin.buffer.read().decode()
+def typeset(document: str, preferred_fonts: list[str]) -> tuple[bytes, str]:
+    """From the JSON that document.typ takes: the PDF, and the characters that no font has."""
     characters = {character for character in set(document) if not character.isascii()}
     # What a font draws for a private-use code is not what the writer meant.
     meaningless = {c for c in characters if unicodedata.category(c) == "Co"}
-    fonts, order = _fonts(sys.argv[1:], system=False)
+    fonts, order = _fonts(preferred_fonts, system=False)
     missing = _missing(characters - meaningless, fonts, order)
     if missing:  # Only now, since a machine's own fonts can take seconds to list.
         fonts, order = _fonts(json.loads(order), system=True)
@@ -36,8 +33,12 @@ def main() -> None:
     missing |= meaningless
     document = document.translate({ord(c): f"[U+{ord(c):04X}]" for c in missing})
     inputs = {"document": document, "fonts": order}
-    pdf = typst.compile(_HERE / "document.typ", font_paths=fonts, sys_inputs=inputs)
-    sys.stdout.buffer.write("".join(sorted(missing)).encode() + b"\n" + pdf)
+    try:
+        pdf = typst.compile(_HERE / "document.typ", font_paths=fonts, sys_inputs=inputs)
+    except typst.TypstError as error:
+        reason = f"This could not be laid out as a PDF ({error.message[:200]})."
+        raise BadInput(f"{reason} End the name in .docx.") from error
+    return pdf, "".join(sorted(missing))
 
 
 def _fonts(preferred: list[str], system: bool) -> tuple[typst.Fonts, str]:
@@ -59,7 +60,3 @@ def _missing(characters: set[str], fonts: typst.Fonts, order: str) -> set[str]:
         named = "".join(_NOT_SHOWN.findall(error.diagnostic))
         return characters & set(_ESCAPED.sub(lambda code: chr(int(code[1], 16)), named))
     return set()
-
-
-if __name__ == "__main__":
-    main()

@@ -1,3 +1,4 @@
+import asyncio
 import io
 import json
 import zipfile
@@ -10,6 +11,7 @@ from hypothesis import strategies as st
 
 from heddled.record.errors import BadInput, TooLarge
 from heddled.workspace.writing import Written, render
+from heddled.workspace.writing.apart import render_apart
 
 
 def parts(content):
@@ -104,3 +106,17 @@ def test_any_content_gives_a_sound_file_or_a_plain_refusal(content):
     for name in ("a.csv", "a.md"):
         with suppress(BadInput):
             assert "\0" not in render(name, content).content.decode()
+
+
+@pytest.mark.anyio
+async def test_a_child_process_makes_the_file_or_gives_the_refusal():
+    rows = [["a", "b"]] + [["=1", "Łódź"]] * 6000
+    made, wide, slow = await asyncio.gather(
+        render_apart("a.csv", rows),
+        render_apart("a.docx", [list("abc") * 7] * 2),
+        render_apart("a.pdf", "# Hi", seconds=0),
+        return_exceptions=True,
+    )
+    assert made == render("a.csv", rows)
+    assert (type(wide), type(slow)) == (TooLarge, TooLarge)
+    assert "21 columns" in str(wide) and "0 seconds" in str(slow)
