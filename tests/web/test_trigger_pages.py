@@ -281,3 +281,15 @@ def test_a_file_with_an_error_still_shows_its_triggers_in_activity(timed, forms)
     said = words(forms.get("/activity/triggers"))
 
     assert "Every weekday at 08:00 Helper · Its file has an error." in said
+
+
+def test_a_trigger_can_be_paused_while_its_file_has_an_error(timed, forms):
+    add(forms, "schedule", message="Flag anything unpaid.")
+    timed.write("agents/helper.yaml", "triggers: [")
+
+    said = words(forms.submit(TAB, do="pause"))
+
+    assert "Its file has an error" in said and "paused by owner" in said
+    assert "Run now" not in said and "Add another" not in said
+    assert forms.submit(TAB, do="run").status_code == 409
+    assert "paused by" not in words(forms.submit(TAB, do="resume"))
