@@ -113,7 +113,7 @@ def _watcher(item: Field) -> Watcher | None:
         on_new=on_new,
         config={key: word for key in _CONFIG_KEYS[source] if (word := config[key].word())},
         existing=config["existing"].flag(),
-        settle_s=config["settle"].seconds() or DEFAULT_SETTLE_S,
+        settle_s=(config["settle"].seconds() or DEFAULT_SETTLE_S) if source == "folder" else 0,
         reply=config["reply"].flag(),
         deliver_to=read_destinations(section["deliver_to"]),
     )

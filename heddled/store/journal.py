@@ -161,7 +161,8 @@ def _row(event: Event) -> dict[str, object]:
 
 
 def _title(text: str) -> str:
-    words = " ".join(text.lstrip()[: _TITLE_LENGTH * 4].split())
+    typed = text.lstrip()[: _TITLE_LENGTH * 4].partition('\n\nAttached file: "')[0]
+    words = " ".join(typed.split())
     if len(words) <= _TITLE_LENGTH:
         return words
     return words[:_TITLE_LENGTH].rsplit(" ", 1)[0] + "…"

@@ -19,7 +19,8 @@ from heddled.store import audit
 from heddled.store.audit import COMMAND_LINE
 from heddled.store.tables import settings
 
-Kind = Literal["setting", "secret", "token"]
+Audited = Literal["setting", "secret"]
+Kind = Audited | Literal["token"]
 
 _LONGEST_VALUE = 64_000
 _ALL = select(*settings.c["kind", "name", "value", "sealed", "hosts"])
@@ -136,7 +137,7 @@ class Vault:
         for name, value in tokens.items():
             self._put(conn, "token", name, value, seal=True)
 
-    def remove(self, conn: Connection, kind: Kind, name: str, *, by: str = COMMAND_LINE) -> None:
+    def remove(self, conn: Connection, kind: Audited, name: str, *, by: str = COMMAND_LINE) -> None:
         if not conn.execute(delete(settings).where(_is(kind, name))).rowcount:
             raise NotFound(f"The {kind} '{name}' is not set.")
         self._note(conn, by, kind, name, f"Removed the {kind} {name}.")
@@ -157,7 +158,7 @@ class Vault:
         conn.execute(insert(settings), {"kind": kind, "name": name, **row})
         return False
 
-    def _note(self, conn: Connection, by: str, kind: Kind, name: str, what: str) -> None:
+    def _note(self, conn: Connection, by: str, kind: Audited, name: str, what: str) -> None:
         audit.add(conn, self.clock.now(), by, kind, name, what)
 
 

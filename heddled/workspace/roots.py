@@ -7,12 +7,13 @@ from pathlib import Path
 from heddled.definitions.home import FOLDERS, Home
 from heddled.definitions.problems import quoted
 from heddled.record.errors import BadInput
-from heddled.workspace.paths import HIDDEN_PREFIX
+from heddled.workspace.paths import HIDDEN_PREFIX, MAX_NAME_BYTES
 
 # Where the home is a checkout, `scripts` holds what starts Heddled.
 _IN_THE_HOME = (*(name for name in FOLDERS if name != "work"), "scripts", ".git", ".venv", ".ci")
 # A process's environment, and so its keys, can be read under /proc.
 _OF_THE_SYSTEM = ("/proc", "/sys", "/dev") if os.name == "posix" else ()
+_LONGEST_PATH_BYTES = 1000  # macOS takes 1,024
 
 
 class UnusableFolder(BadInput):
@@ -25,6 +26,7 @@ def resolve_folder(home: Home, path: str) -> Path:
         folder = _real(home.root / Path(path.replace("\\", "/")).expanduser())
     except (ValueError, RuntimeError) as error:  # a NUL, or the "~name" of nobody
         raise UnusableFolder(f"{quoted(path)} cannot be the path of a folder.") from error
+    _check_length(path, folder)
     own = [_real(each) for each in _own_folders(home)]
     if (
         _within(_real(home.root), folder)
@@ -40,6 +42,15 @@ def resolve_folder(home: Home, path: str) -> Path:
 
 def in_the_home(home: Home, folder: Path) -> bool:
     return folder.is_relative_to(_real(home.root))
+
+
+def _check_length(path: str, folder: Path) -> None:
+    longest = max(len(os.fsencode(part)) for part in folder.parts)
+    if longest > MAX_NAME_BYTES or len(os.fsencode(folder)) > _LONGEST_PATH_BYTES:
+        raise UnusableFolder(
+            f"{quoted(path)} is too long for a folder. A name may be {MAX_NAME_BYTES} bytes, "
+            f"and the whole path {_LONGEST_PATH_BYTES:,}."
+        )
 
 
 def _own_folders(home: Home) -> list[Path]:

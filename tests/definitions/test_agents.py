@@ -60,7 +60,7 @@ def test_a_full_file_loads_and_warns_of_what_has_no_effect(home):
         expose_mcp=True,
     )
     problems = home.catalogue.check()
-    assert [(p.line, p.warning) for p in problems] == [(11, True), (14, True), (28, True)]
+    assert [(p.line, p.warning) for p in problems] == [(11, True), (28, True)]
     assert all("has no effect in this version" in p.message for p in problems)
 
 
@@ -99,7 +99,7 @@ def test_the_remaining_keys(home):
     assert agent.triggers == (
         Schedule("0 9 * * 7", "Hi", "Europe/Amsterdam"),
         Watcher("mailbox", 300, "Read it."),
-        Watcher("folder", 3600, "File it.", {"path": "in"}),
+        Watcher("folder", 3600, "File it.", {"path": "in"}, settle_s=5),
     )
 
 

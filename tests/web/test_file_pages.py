@@ -165,6 +165,7 @@ def test_an_attachment_goes_in_the_folder_once_and_is_named_in_the_message(heddl
     assert first.url == again.url
     assert [file.name for file in (folder / "attachments").iterdir()] == ["my notes.txt"]
     assert re.search("You said: Read this my notes.txt The assistant.*Buy paper", words(again))
+    assert [each["title"] for each in heddled.api.get("/api/sessions").json()] == ["Read this"]
 
 
 def test_without_a_folder_the_text_goes_in_the_message(heddled, owner, model, folder):

@@ -70,6 +70,13 @@ def test_heddleds_own_folders_are_refused_however_they_are_named(home, outside):
     assert resolve_folder(home, "../outside") == resolve_folder(home, str(outside)) == outside
 
 
+@pytest.mark.parametrize("path", ["work/" + "n" * 5000, "work/" + "é" * 128, "work/" + "n/" * 500])
+def test_a_folder_that_no_disk_could_hold_is_refused(home, path):
+    with pytest.raises(BadInput, match="too long") as refusal:
+        resolve_folder(home, path)
+    assert len(str(refusal.value)) < 300
+
+
 def test_an_own_folder_that_is_kept_elsewhere_is_refused_there_too(home, outside):
     (home.root / "var").rmdir()
     (outside / "scratch").mkdir()
