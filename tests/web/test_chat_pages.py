@@ -52,6 +52,14 @@ def test_a_viewer_chats_and_is_shown_nothing_of_the_console(heddled, anna):
     assert (session["channel"], session["env"], session["caller"]) == ("chat", "prod", "anna")
 
 
+def test_a_chat_says_who_reads_it_and_leads_an_admin_back(heddled, anna):
+    owner = Forms(heddled).sign_in()
+    assert "Members and admins of this Heddled can read" in words(anna.get(CHAT))
+    for path in ("/chat", CHAT):
+        assert 'href="/" title="Back to the console"' in owner.get(path).text
+        assert "console" not in words(anna.get(path))
+
+
 def test_the_workings_are_in_neither_the_page_nor_the_stream(heddled, anna, model, far):
     heddled.tool("stock_level", input={"sku": "string"}, type="fixed", config={"value": "shelf-9"})
     heddled.agent(model=MODEL, channels=["chat"], tools=["stock_level"])
