@@ -46,7 +46,7 @@ def dying_store(when, at):
 async def main(root, when, at):
     store_type = dying_store(when, int(at))
     async with open_heddled(Home(Path(root)), os.environ, store_type=store_type) as services:
-        [session] = await services.store.read(sessions.find, sessions.Search())
+        [session] = await services.store.read(sessions.find, sessions.Search(top=True))
         turn = await services.store.read(turns.current, session.id)
         async with make_worker(services).working():
             await wait_for_answer(services.engine, turn)

@@ -8,7 +8,7 @@ from heddled.record.clock import SystemClock
 from tests.support.clock import FakeClock
 from tests.support.crashing import DIED
 from tests.support.heddled import Heddled
-from tests.support.kit import MODEL, look, pay, payments, shop, texts
+from tests.support.kit import MODEL, look, order, pay, payments, shop, texts
 from tests.support.model_server import Gate, Say, Use
 
 # Asking, reading, asking, paying, paying, asking, and the reply.
@@ -74,6 +74,23 @@ def test_a_crash_at_any_commit_loses_nothing_and_repeats_nothing(command, model,
         assert paid.count(invoice) in {"ok": [1], "unknown": [0, 1]}[status]
     assert outcomes.count("unknown") <= 1
     assert not model.rejected
+
+
+@pytest.mark.parametrize("commit", [2, 3, 5, 7, 8])
+def test_a_crash_between_two_assistants_asks_once_and_pays_once(command, far, commit):
+    shop(command, far, name="billing", model="mock/echo")
+    command.agent(tools=["agent:billing"])
+    sent = accept_without_running(command, order(("ask_billing", {"message": order(pay())})))
+
+    assert run_until(command, "after", commit).returncode == DIED
+
+    with after_the_lease(command) as heddled:
+        assert heddled.api.finished(sent)["status"] == "completed"
+        child, _ = heddled.api.get("/api/sessions").json()
+        (outcome,) = heddled.api.outcomes(child["id"])
+        (answer,) = heddled.api.outcomes(sent["session_id"])
+    assert len(payments(far)) in {"ok": [1], "unknown": [0, 1]}[outcome["status"]]
+    assert ("unknown outcome" in answer["result"]) == (outcome["status"] == "unknown")
 
 
 @pytest.mark.parametrize("how", [signal.SIGKILL, signal.SIGTERM])
