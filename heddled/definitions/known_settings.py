@@ -127,6 +127,7 @@ SETTINGS = (
     Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),
     Setting("judge_model", "The model that judges answers in tests."),
     Setting("model_timeout_s", "How long a model may stay silent.", _above_zero, "120"),
+    Setting("mcp_wait_s", "How long an MCP client waits for an answer.", _above_zero, "45"),
     Setting("approval_webhook_url", "Where requests for approval are posted.", _url, sealed=True),
     Setting("approval_webhook_secret", "What signs those posts.", _signing_secret, sealed=True),
     Setting("slack_webhook_url", "The Slack webhook that gets them.", _url, sealed=True),

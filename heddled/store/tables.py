@@ -307,6 +307,23 @@ turns = Table(
     ),
 )
 
+# Requests to /v1, whose callers name no conversation. `asked` and `history` are keyed hashes.
+completions = Table(
+    "completions",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("asked", Text, nullable=False),
+    Column("asked_at", BigInteger, nullable=False),
+    Column("follows", Text),  # the request before it in its conversation
+    Column("session_id", Text),
+    Column("turn_id", Text),
+    Column("delivery", Text, nullable=False),
+    Column("history", Text),  # what its caller will send back to carry on from here
+    Index("completions_by_request", "asked"),
+    Index("completions_by_history", "history"),
+    Index("one_follower", "follows", unique=True),
+)
+
 events = Table(
     "events",
     metadata,

@@ -7,6 +7,7 @@ from litestar import Response
 from litestar.exceptions import HTTPException
 
 from heddled.record import errors
+from heddled.web import openai_errors
 from heddled.web.rendering import bare_page, error_page, redirect, url
 from heddled.web.typed import place_of, typed_in
 from heddled.web.visit import CSRF_HEADER, Visit
@@ -22,6 +23,7 @@ _STATUSES = (
     (errors.TooMany, 429),
     (errors.Unavailable, 503),
 )
+_FOR_PROGRAMS = ("/api/", "/mcp/", "/metrics")
 _FRAMEWORK = {
     404: "There is nothing at this address.",
     405: "This address does not take that kind of request.",
@@ -34,8 +36,10 @@ def status_of(error: errors.HeddledError) -> int:
 
 def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
     status, message = _in_words(request, error)
-    if request.url.path.startswith(("/api/", "/metrics")) or CSRF_HEADER in request.headers:
-        response: Response[Any] = Response({"error": message}, status_code=status)
+    if request.url.path.startswith("/v1/"):
+        response: Response[Any] = openai_errors.refusal(status, message, error)
+    elif request.url.path.startswith(_FOR_PROGRAMS) or CSRF_HEADER in request.headers:
+        response = Response({"error": message}, status_code=status)
     elif typed := typed_in(request):
         response = _not_taken(request, status, message, typed)
     elif status == 401:

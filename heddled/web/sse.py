@@ -28,10 +28,12 @@ def resume_after(request: Visit) -> int:
     return request.number("after", 0)
 
 
-def event_stream(request: Visit, frames: AsyncGenerator[str, None]) -> Stream:
+def event_stream(
+    request: Visit, frames: AsyncGenerator[str, None], opening: str = "retry: 1000\n\n"
+) -> Stream:
     headers = {"X-Accel-Buffering": "no"}  # nginx would hold the words back
     return Stream(
-        _kept_alive(_while_allowed(request, frames)),
+        _kept_alive(_while_allowed(request, frames), opening),
         media_type="text/event-stream",
         headers=headers,
     )
@@ -51,8 +53,8 @@ async def _while_allowed(
             yield text
 
 
-async def _kept_alive(frames: AsyncGenerator[str, None]) -> AsyncGenerator[str, None]:
-    yield "retry: 1000\n\n"
+async def _kept_alive(frames: AsyncGenerator[str, None], opening: str) -> AsyncGenerator[str, None]:
+    yield opening
     ready: asyncio.Queue[str | None] = asyncio.Queue(maxsize=64)
 
     async def pump() -> None:

@@ -67,6 +67,21 @@ def upgrade() -> None:
     )
     op.create_index("changes_by_agent", "changes", ["agent", "number"], unique=False)
     op.create_table(
+        "completions",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("asked", sa.Text(), nullable=False),
+        sa.Column("asked_at", sa.BigInteger(), nullable=False),
+        sa.Column("follows", sa.Text(), nullable=True),
+        sa.Column("session_id", sa.Text(), nullable=True),
+        sa.Column("turn_id", sa.Text(), nullable=True),
+        sa.Column("delivery", sa.Text(), nullable=False),
+        sa.Column("history", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("completions_by_history", "completions", ["history"], unique=False)
+    op.create_index("completions_by_request", "completions", ["asked"], unique=False)
+    op.create_index("one_follower", "completions", ["follows"], unique=True)
+    op.create_table(
         "contents",
         sa.Column("digest", sa.Text(), nullable=False),
         sa.Column("key", sa.Text(), nullable=False),

@@ -84,6 +84,12 @@ _PLACED = (
                 "After that it is asked again.",
                 number=True,
             ),
+            Field(
+                "mcp_wait_s",
+                "Seconds that an AI app waits for an answer",
+                "Over MCP. After that it is told to come back for it.",
+                number=True,
+            ),
         ),
     ),
     Section(
