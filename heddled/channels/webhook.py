@@ -48,10 +48,14 @@ async def post_signed(
 def signed(
     notice_id: str, body: bytes, settings: Settings, key: Key, now: datetime
 ) -> dict[str, str]:
+    return signed_with(signing_secret(settings, key), notice_id, body, now)
+
+
+def signed_with(secret: str, notice_id: str, body: bytes, now: datetime) -> dict[str, str]:
     from standardwebhooks import Webhook
 
     return {
         "webhook-id": notice_id,
         "webhook-timestamp": str(int(now.timestamp())),
-        "webhook-signature": Webhook(signing_secret(settings, key)).sign(notice_id, now, body),
+        "webhook-signature": Webhook(secret).sign(notice_id, now, body),
     }

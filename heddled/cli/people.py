@@ -1,10 +1,11 @@
-"""`user` and `key`."""
+"""`user`, and with it `key`."""
 
 from typing import TYPE_CHECKING
 
 import click
 
 from heddled.cli.common import json_option, print_list, read_stdin, say, with_heddled
+from heddled.cli.keys import key
 
 if TYPE_CHECKING:
     from heddled.store.accounts import Role
@@ -34,7 +35,7 @@ def add_user(name: str, role: "Role", password_stdin: bool) -> None:
 @json_option
 def list_users(as_json: bool) -> None:
     """List the people."""
-    print_list(_rows(keys=False), ("name", "role", "email", "status"), "Nobody yet.", as_json)
+    print_list(_rows(), ("name", "role", "email", "status"), "Nobody yet.", as_json)
 
 
 @user.command()
@@ -74,53 +75,25 @@ def change_role(name: str, role: str) -> None:
     say(f"{name} is now {'an' if role == 'admin' else 'a'} {role}.")
 
 
-@click.group()
-def key() -> None:
-    """Integration keys, for systems that have no account."""
-
-
-@key.command("add")
-@click.argument("name")
-@click.option("--env", default="prod", show_default=True, help="dev, staging or prod.")
-def add_key(name: str, env: str) -> None:
-    """Make a key and print it. It is not shown again."""
-    say(with_heddled(lambda services: services.accounts.add_key(name, env)))
-
-
-@key.command("list")
-@json_option
-def list_keys(as_json: bool) -> None:
-    """List the keys by name."""
-    print_list(_rows(keys=True), ("name", "env", "status"), "No keys.", as_json)
-
-
-@key.command()
-@click.argument("name")
-def revoke(name: str) -> None:
-    """Stop a key from working."""
-    with_heddled(lambda services: services.accounts.suspend(name, key=True))
-    say(f"Revoked {name}.")
-
-
 def _password(from_stdin: bool) -> str:
     if from_stdin:
         return read_stdin()
     return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
 
 
-def _rows(*, keys: bool) -> list[dict[str, object]]:
+def _rows() -> list[dict[str, object]]:
     from heddled.record.clock import as_iso
 
-    stopped = "revoked" if keys else "suspended"
     return [
         {
             "name": account.name,
-            **({"env": account.env} if keys else {"role": account.role, "email": account.email}),
-            "status": stopped if account.suspended else "active",
+            "role": account.role,
+            "email": account.email,
+            "status": "suspended" if account.suspended else "active",
             "created_at": as_iso(account.created_at),
         }
         for account in with_heddled(lambda services: services.accounts.every())
-        if account.is_key == keys
+        if not account.is_key
     ]
 
 

@@ -1,25 +1,20 @@
 """Making and changing accounts: people with a role, and keys for other systems."""
 
-import secrets
 from contextlib import suppress
 from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from heddled.definitions.environments import check_environment
-from heddled.people import roster
+from heddled.people import keys, roster
 from heddled.people.passwords import Passwords
 from heddled.people.roster import a_role
 from heddled.record.clock import Clock
 from heddled.record.errors import BadInput, Conflict
-from heddled.record.sealing import hash_token
-from heddled.store import accounts, audit, invitations, keys
+from heddled.store import accounts, audit, invitations
 from heddled.store.accounts import Account, Role
 from heddled.store.audit import COMMAND_LINE
 from heddled.store.database import Store
 from heddled.store.settings import Vault
-
-KEY_PREFIX = "hk_"
 
 
 @dataclass(frozen=True)
@@ -59,15 +54,7 @@ class Accounts:
 
     async def add_key(self, name: str, env: str = "prod", *, by: str = COMMAND_LINE) -> str:
         """Returns the key itself, which is not kept and cannot be shown again."""
-        key = KEY_PREFIX + secrets.token_urlsafe(32)
-        account = self._new(name, "key", hash_token(key), check_environment(env))
-
-        def add(conn: Connection) -> None:
-            self._add(conn, account, by, f"Made the key {account.name} for {env}.")
-            keys.start_afresh(conn, account.name)
-
-        await self.store.write(add)
-        return key
+        return await self.store.write(keys.add_key, name, env, by, self.clock.now())
 
     async def set_password(self, name: str, password: str, *, by: str = COMMAND_LINE) -> Account:
         credential = await self.passwords.hash(password)
@@ -122,8 +109,8 @@ class Accounts:
     async def every(self) -> list[Account]:
         return await self.store.read(accounts.every)
 
-    def _new(self, name: str, role: Role, credential: str, env: str | None = None) -> Account:
-        return Account(roster.new_name(name), role, credential, env, created_at=self.clock.now())
+    def _new(self, name: str, role: Role, credential: str) -> Account:
+        return Account(roster.new_name(name), role, credential, created_at=self.clock.now())
 
     def _add(self, conn: Connection, account: Account, by: str, what: str) -> None:
         roster.add(conn, account)

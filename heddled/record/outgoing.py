@@ -20,6 +20,7 @@ class Recipient(Struct, frozen=True, omit_defaults=True):
     to: str | None = None  # None: the address that Settings holds for this way
     asked: bool = False  # whoever asked gets real values, and everyone else markers
     thread: Thread | None = None
+    key: str | None = None  # for a callback: the key whose address it goes to
 
 
 class Dispatch(Struct, frozen=True, omit_defaults=True):

@@ -37,6 +37,11 @@ class Terms(Struct, frozen=True):
     callback: str | None = None  # only its scheme and host; the rest may be a password
     used_at: Millis | None = None
 
+    @property
+    def rate_in_words(self) -> str:
+        messages = "message" if self.rate == 1 else "messages"
+        return f"{self.rate:,} {messages} per {self.per}" if self.rate else ""
+
     def reaches(self, agent: str) -> bool:
         return self.agents is None or agent in self.agents
 

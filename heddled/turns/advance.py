@@ -54,7 +54,7 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
             if payload.outcome.surely_not_done:
                 spending.give_back_call(scene, called)
         if isinstance(payload, ErrorRaised):
-            endings.failed(scene, payload)
+            endings.failed(scene, turn_id, payload)
         scene.record(turn_id, payload)
 
 

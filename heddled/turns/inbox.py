@@ -71,10 +71,10 @@ class Inbox:
         version, _ = await self.engine.store.read(self._open_version, incoming)
         return version.agent
 
-    async def stop_awaiting(self, turn: Turn) -> None:
-        """For a sender that meant to wait for the answer, and is sent away without it."""
-        if turn.awaited:
-            await self.engine.store.write(turns.change, turn.id, awaited=False)
+    async def stop_awaiting(self, turn: Turn) -> Turn:
+        """For a sender that is sent away without the answer. The turn may have ended meanwhile."""
+        await self.engine.store.write(turns.change, turn.id, awaited=False)
+        return await self.engine.store.read(turns.get, turn.id)
 
     async def inject(self, session_id: str, text: str, by: str) -> None:
         await self.engine.store.write(self._inject, session_id, message_text(text, "note"), by)

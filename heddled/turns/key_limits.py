@@ -31,8 +31,9 @@ def count_message(conn: Connection, caller: str | None, terms: Terms, now: Milli
     if not (caller and terms.rate):
         return
     if wait_s := math.ceil(keys.count_message(conn, caller, terms.rate, terms.per, now) / 1000):
-        rate = f"{terms.rate:,} message{'s' * (terms.rate != 1)} per {terms.per}"
-        raise TooMany(f"This key may send {rate}. Try again in {wait_s:,} s.", wait_s)
+        raise TooMany(
+            f"This key may send {terms.rate_in_words}. Try again in {wait_s:,} s.", wait_s
+        )
 
 
 def _out_of_reach(name: str) -> Forbidden:

@@ -116,6 +116,13 @@ class Visit(Request[Any, Any, State]):
         """A whole number from the query."""
         return whole_number(name, self.query_params.get(name) or str(default), least, most)
 
+    def flag(self, name: str) -> bool:
+        """A yes or no from the query."""
+        said = self.query_params.get(name, "false").lower()
+        if said not in ("true", "false"):
+            raise BadInput(f"'{name}' must be true or false.")
+        return said == "true"
+
     @property
     def _notes(self) -> dict[str, Any]:
         return self.scope["state"]

@@ -8,6 +8,7 @@ from tests.support.kit import MODEL, texts, together
 from tests.support.model_server import Gate, Say
 
 URL = "/api/agents/helper/webhook"
+FORM = "application/x-www-form-urlencoded"
 JSON = {"content-type": "application/json"}
 
 
@@ -73,6 +74,23 @@ def test_a_turn_outlives_the_request_that_began_it(heddled, model):
         (b"text=Is+it+paid%3F&from=a", "application/x-www-form-urlencoded", "Is it paid?"),
         (b'{"text": null, "html": "x"}', "application/json", '{"text": null, "html": "x"}'),
         (b'{"text": "+2AA-"}', "application/json; charset=utf-7", "\ufffd"),
+        (
+            b"from=Jo&note=a%0D%0Afrom%3A+Al&tag=1&tag=2",
+            FORM,
+            "from: Jo\nnote: a\n  from: Al\ntag: 1\ntag: 2",
+        ),
+        (b"Is 2+2=4?", FORM, "Is 2+2=4?"),
+        (
+            rb'{"by": "Ren\u00e9 \"R\" \/", "sum": 1.10}',
+            "application/json",
+            '{"by": "René \\"R\\" /", "sum": 1.10}',
+        ),
+        (
+            b'{"text": {"body": "Hi"}, "id": 1}',
+            "application/json",
+            '{"text": {"body": "Hi"}, "id": 1}',
+        ),
+        (b"<order id='7'/>", "application/xml", "<order id='7'/>"),
         (b"[1, 2]", "application/json", "[1, 2]"),
         (b"Just words", "text/plain", "Just words"),
         (b"Caf\xe9", "text/plain; charset=iso-8859-1", "Café"),
@@ -117,6 +135,19 @@ def test_a_bad_body_gets_a_sentence_and_starts_nothing(heddled, body, status, na
     assert response.status_code == status
     assert named in response.json()["error"]
     assert heddled.api.get("/api/sessions").json() == []
+
+
+def test_a_multipart_form_is_heard_with_its_text_files(heddled, model):
+    files = [("a", ("list.csv", "n;é\n1;2".encode())), ("b", ("logo.png", b"\x89PNG\0"))]
+    fields = {"text": "See these", "from": "Jo", "sync": "true"}
+
+    heddled.api.post(URL + "?whole=true", data=fields, files=files).raise_for_status()
+
+    typed, listed, left_out = texts(model.requests[0])[0].split("\n\n")
+    assert typed == "text: See these\nfrom: Jo\nsync: true"
+    assert listed == 'A file, "list.csv":\nn;é\n1;2'
+    assert left_out.startswith('A file, "logo.png"')
+    assert left_out.endswith("is not text and was left out.")
 
 
 def test_an_unknown_agent_and_a_closed_channel_are_refused(heddled):

@@ -18,7 +18,7 @@ from heddled.record.sealing import CannotUnseal
 from heddled.store import dispatches, jobs
 from heddled.store.jobs import Job
 from heddled.turns.engine import Engine
-from heddled.turns.outgoing import alerts
+from heddled.turns.outgoing import alerts, callbacks
 from heddled.turns.outgoing.enclosures import enclosures_of
 from heddled.turns.outgoing.patience import WORTH_RECORDING, wait_ms
 
@@ -41,7 +41,9 @@ async def _attempt(
     engine: Engine, home: Home, dispatch: Dispatch, settings: Settings
 ) -> NotDelivered | None:
     try:
-        if dispatch.recipient.way == "email":
+        if dispatch.recipient.key:
+            await callbacks.post(engine, dispatch.recipient.key, dispatch.id, dispatch.data)
+        elif dispatch.recipient.way == "email":
             enclosures = await enclosures_of(engine, home, dispatch)
             await messages.mail(dispatch, enclosures, settings, engine.tokens)
         else:

@@ -1,8 +1,10 @@
 """The JSON API."""
 
 from heddled.web.api import approvals, catalogue, health, metrics, sessions, tests, webhook
+from heddled.web.api.description import route as description
 
 ROUTES = [
+    *description.ROUTES,
     *health.ROUTES,
     *metrics.ROUTES,
     *catalogue.ROUTES,

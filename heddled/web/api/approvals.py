@@ -11,16 +11,8 @@ from heddled.turns.approvals.deciding import Ruling, decide_request
 from heddled.turns.approvals.pending import waiting_for
 from heddled.web.access import PEOPLE
 from heddled.web.api.paging import Page, page, page_size
+from heddled.web.api.shapes import Decision
 from heddled.web.visit import Visit
-
-
-class _Decision(msgspec.Struct, forbid_unknown_fields=True):
-    """Strict, because a misspelt `arguments` would approve the amount that it meant to correct."""
-
-    decision: str
-    note: str | None = None
-    arguments: dict[str, Json] | None = None
-    corrections: int | None = None
 
 
 @get("/api/approvals", access=PEOPLE)
@@ -33,10 +25,8 @@ async def list_approvals(request: Visit) -> Page:
 
 @post("/api/approvals/{approval_id:str}", access=PEOPLE, status_code=200)
 async def decide(request: Visit, approval_id: FromPath[str]) -> dict[str, Json]:
-    body = await request.json_object()
-    body.pop("by", None)  # who decides is who signed in, whatever the request claims
     try:
-        sent = msgspec.convert(body, _Decision)
+        sent = msgspec.convert(await request.json_object(), Decision)
     except msgspec.ValidationError as error:
         raise BadInput(
             f"{error}. Send 'decision' (approved or denied), and if needed 'note' and 'arguments'."

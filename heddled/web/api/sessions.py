@@ -48,7 +48,7 @@ async def show_session(request: Visit, session_id: FromPath[str]) -> dict[str, J
     session = await request.services.store.read(sessions.get, session_id)
     events = await request.services.store.read(log.read, session_id, 0, session.last_seq)
     answers = tuple(answers_of(events))
-    if request.query_params.get("reveal") == "true":
+    if request.flag("reveal"):
         if session.caller != request.who.name:
             raise Forbidden("Only whoever began a conversation sees its hidden values.")
         answers = await for_the_asker(request.services.engine, session_id, answers)
@@ -90,6 +90,8 @@ async def inject(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
 @post("/api/sessions/{session_id:str}/cancel", access=SENDERS, status_code=200)
 async def cancel(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
     turn_id = (await request.json_object()).get("turn_id")
+    if not isinstance(turn_id, str | None):
+        raise BadInput("'turn_id' must be text in quotes.")
     await request.services.inbox.cancel(session_id, request.who.name, turn_id)
     return {"ok": True}
 

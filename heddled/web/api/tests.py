@@ -13,29 +13,15 @@ from heddled.replay.tally import Tally, listing, tally_of
 from heddled.store import saved_tests, sessions
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.api.paging import Page, page, page_size
+from heddled.web.api.shapes import RunToStart, TestToSave
 from heddled.web.visit import Visit
 
 T = TypeVar("T", bound=msgspec.Struct)
 
 
-class _Saving(msgspec.Struct):
-    session_id: str
-    name: str | None = None
-
-
-class _Running(msgspec.Struct, forbid_unknown_fields=True):
-    """Strict, because a misspelt `version` would have another one pass in its place."""
-
-    agent: str
-    version: str | None = None
-    tests: tuple[str, ...] = ()
-    model: str | None = None
-    times: int = 1
-
-
 @post("/api/tests", access=BUILDERS, status_code=201)
 async def save_test(request: Visit) -> dict[str, Json]:
-    sent, engine = await _body(request, _Saving), request.services.engine
+    sent, engine = await _body(request, TestToSave), request.services.engine
     if not await engine.store.read(sessions.may_read, sent.session_id, request.who):
         raise sessions.missing(sent.session_id)
     about = (sent.session_id, sent.name or "", request.who.name)
@@ -53,7 +39,7 @@ async def list_tests(request: Visit) -> Page:
 
 @post("/api/tests/runs", access=BUILDERS, status_code=202)
 async def start_run(request: Visit) -> Tally:
-    sent, engine = await _body(request, _Running), request.services.engine
+    sent, engine = await _body(request, RunToStart), request.services.engine
     if unknown := set(sent.tests) - set(await engine.store.read(saved_tests.names, sent.agent)):
         raise NotFound(f"{sent.agent[:60]} has no test with the id '{min(unknown)[:60]}'.")
     wanted = running.Wanted(sent.agent, sent.version, sent.tests, sent.model, sent.times)

@@ -1,34 +1,30 @@
-"""The webhook: how another system sends an agent a message."""
+"""The webhook: how another system sends an agent a message, with a key or with a signature."""
 
 import re
 
-import msgspec
 from litestar import Response, post
 from litestar.params import FromPath
 
 from heddled.definitions.environments import check_environment
-from heddled.record.calls import Json
-from heddled.record.errors import BadInput, Forbidden
-from heddled.record.limits import parse_json, storable
+from heddled.people.signatures import Delivery, signer_of
+from heddled.record.errors import Forbidden
+from heddled.record.limits import message_text
 from heddled.store.accounts import Account
 from heddled.turns.answers import Answer, answer_so_far, wait_for_answer
 from heddled.turns.inbox import Incoming
-from heddled.web.access import SENDERS
+from heddled.web.access import SENDERS, UNCHECKED
+from heddled.web.api.messages import read_message
 from heddled.web.visit import Visit
 
-_OUR_SESSION_ID = re.compile(r"s_[0-9a-z]{20}")
-
-
-class _Message(msgspec.Struct):
-    text: str
-    sync: bool | None = None
-    session_id: str | None = None
-    env: str | None = None
+# These senders say what happened in a header, and not in the body.
+_EVENT_HEADERS = ("x-github-event", "x-shopify-topic")
+_EVENT = re.compile(r"[a-z_./]{1,60}")
 
 
 @post("/api/agents/{name:str}/webhook", access=SENDERS)
 async def webhook(request: Visit, name: FromPath[str]) -> Response[Answer]:
-    message = await _form_message(request) or _read(await request.body(), *request.content_type)
+    message = await read_message(request, whole=request.flag("whole"))
+    inbox, engine = request.services.inbox, request.services.engine
     incoming = Incoming(
         agent=name,
         text=message.text,
@@ -37,62 +33,49 @@ async def webhook(request: Visit, name: FromPath[str]) -> Response[Answer]:
         env=_environment(request.who, message.env),
         session_id=message.session_id or None,
         idempotency_key=request.headers.get("idempotency-key"),
+        awaited=request.flag("sync") or bool(message.sync),
     )
-    turn = await request.services.inbox.accept(incoming)
-    if not (message.sync or request.query_params.get("sync") == "true"):
-        return Response(await answer_so_far(request.services.engine, turn), status_code=202)
-    answer = await wait_for_answer(request.services.engine, turn)
-    return Response(answer, status_code=200 if answer.settled else 202)
+    turn = await inbox.accept(incoming)
+    answer = await (wait_for_answer if incoming.awaited else answer_so_far)(engine, turn)
+    if turn.awaited and not answer.settled:
+        answer = await answer_so_far(engine, await inbox.stop_awaiting(turn))
+    return Response(answer, status_code=200 if incoming.awaited and answer.settled else 202)
+
+
+@post("/api/agents/{name:str}/webhook/{key:str}", access=UNCHECKED, status_code=202)
+async def signed_webhook(request: Visit, name: FromPath[str], key: FromPath[str]) -> Answer:
+    """Never with the reply: anyone who has seen a delivery can send it again."""
+    services, engine = request.services, request.services.engine
+    headers = {header.lower(): value for header, value in request.headers.items()}
+    delivery = Delivery(headers, await request.body())
+    account, known_as = await engine.store.read(
+        signer_of, engine.vault.key, key, delivery, engine.clock.now()
+    )
+    await services.doorman.note_use(account)
+    message = await read_message(request, whole=True)
+    events = (headers.get(header, "") for header in _EVENT_HEADERS)
+    event = next((f"Event: {each}\n" for each in events if _EVENT.fullmatch(each)), "")
+    incoming = Incoming(
+        agent=name,
+        text=event + message_text(message.text),
+        channel="webhook",
+        caller=account.name,
+        env=_environment(account, message.env),
+        session_id=message.session_id or None,
+        awaited=False,
+        untrusted=True,
+        delivery=known_as,
+    )
+    turn = await services.inbox.accept(incoming)
+    return Answer(turn.session_id, turn.id, turn.status)
 
 
 def _environment(account: Account, asked: str | None) -> str | None:
     if not account.is_key:
-        return asked and check_environment(asked)
+        return check_environment(asked) if asked else None
     if asked not in (None, account.env):
         raise Forbidden(f"This key is bound to {account.env}, and cannot choose an environment.")
     return account.env
 
 
-async def _form_message(request: Visit) -> _Message | None:
-    # curl calls JSON a form unless it is told otherwise.
-    if (await request.body()).lstrip().startswith(b"{") or not await request.field("text"):
-        return None
-    text, sync, session_id, env = [await request.field(f) for f in _Message.__struct_fields__]
-    return _Message(text, sync == "true", session_id, env or None)
-
-
-def _read(body: bytes, media_type: str, options: dict[str, str]) -> _Message:
-    text = _decode(body, options.get("charset", "utf-8"))
-    meant_as_json = not media_type.startswith("text/") and text.lstrip().startswith("{")
-    if not text.strip() or not (media_type.endswith("json") or meant_as_json):
-        return _Message(text)
-    value = parse_json(text.encode(), "The request")
-    if not isinstance(value, dict):
-        return _Message(value if isinstance(value, str) else text)
-    if value.get("text") is None:
-        return _whole_body(value, text)
-    try:
-        return msgspec.convert(value, _Message)
-    except msgspec.ValidationError as error:
-        field = str(error).rpartition("$.")[2].rstrip("`")
-        kind = "true or false" if field == "sync" else "text in quotes"
-        raise BadInput(f"'{field}' must be {kind}.") from None
-
-
-def _whole_body(value: dict[str, Json], text: str) -> _Message:
-    """Another system's own payload, whose `session_id` or `env` need not mean what ours do."""
-    if not value.keys() - set(_Message.__struct_fields__):
-        raise BadInput('There is no message. Send one as {"text": "..."}.')
-    session_id = value.get("session_id")
-    ours = isinstance(session_id, str) and _OUR_SESSION_ID.fullmatch(session_id)
-    return _Message(text, value.get("sync") is True, session_id if ours else None)
-
-
-def _decode(body: bytes, charset: str) -> str:
-    try:
-        return storable(body.decode(charset)).removeprefix("\ufeff")
-    except (UnicodeError, LookupError):
-        raise BadInput(f"The request is not {charset[:40]} text. Send it as UTF-8.") from None
-
-
-ROUTES = [webhook]
+ROUTES = [webhook, signed_webhook]

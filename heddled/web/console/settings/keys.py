@@ -1,16 +1,16 @@
 """The Integration keys tab, for systems that have no account."""
 
 import shlex
-from urllib.parse import quote
 
 from litestar import get, post
 
 from heddled.operations.probes import Probes
+from heddled.people import keys
+from heddled.people.roster import plain_name
 from heddled.record.errors import BadInput, Conflict
 from heddled.web.access import ADMINS
-from heddled.web.console.agents.frame import in_prod
-from heddled.web.console.people.addresses import own_address
 from heddled.web.console.settings.fields import Attempt
+from heddled.web.console.settings.key_terms import Limits, webhook_addresses
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
@@ -24,12 +24,14 @@ async def show_keys(request: Visit) -> Page:
 @post("/settings/keys", access=ADMINS)
 async def make_key(request: Visit) -> Page:
     name, env = await request.field("name"), await request.field("env", "prod")
+    engine, limits = request.services.engine, await Limits.sent(request)
     try:
-        key = await request.services.accounts.add_key(name, env, by=request.who.name)
+        about = (name, env, limits.as_change(), request.who.name)
+        key, _ = await engine.store.write(keys.make_key, engine, *about)
     except (BadInput, Conflict) as error:
         refused = Attempt("new", {"name": name, "env": env}, str(error))
-        return await _tab(request, refused, status_of(error))
-    return await _tab(request, Attempt("new", revealed=key))
+        return await _tab(request, refused, status_of(error), limits)
+    return await _tab(request, Attempt("new", {"name": plain_name(name)}, revealed=key))
 
 
 @post("/settings/keys/test", access=ADMINS)
@@ -47,10 +49,8 @@ async def revoke_key(request: Visit) -> Page:
     return done(request, url(request, "settings", "keys"), f"Revoked {name}.")
 
 
-async def _example(request: Visit, key: str) -> str:
-    reachable = (v.agent.name for v in await in_prod(request) if "webhook" in v.agent.channels)
-    agent = quote(next(reachable, "ASSISTANT"), safe="")
-    address = f"{await own_address(request)}/api/agents/{agent}/webhook"
+async def _example(request: Visit, name: str, key: str) -> str:
+    [address, *_] = (await webhook_addresses(request, name)).values()
     return (
         f"curl {shlex.quote(address)} \\\n"
         f"  -H 'Authorization: Bearer {key}' \\\n"
@@ -59,15 +59,20 @@ async def _example(request: Visit, key: str) -> str:
     )
 
 
-async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
-    keys = [account for account in await request.services.accounts.every() if account.is_key]
+async def _tab(
+    request: Visit, attempt: Attempt, status: int = 200, limits: Limits | None = None
+) -> Page:
+    engine, made = request.services.engine, attempt.revealed
+    every = await engine.store.read(keys.every_key)
     return await page(
         request,
         "settings/keys.html",
         status,
-        keys=sorted(keys, key=lambda key: key.suspended),
+        keys=sorted(every, key=lambda each: each[0].suspended),
+        agents=await engine.store.read(keys.agent_names, engine),
+        limits=limits or Limits(),
         attempt=attempt,
-        example=await _example(request, attempt.revealed) if attempt.revealed else "",
+        example=await _example(request, attempt.typed["name"], made) if made else "",
     )
 
 
