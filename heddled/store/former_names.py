@@ -4,12 +4,13 @@ from typing import Literal
 
 from sqlalchemy import Connection, bindparam, func, insert, select
 
+from heddled.store.prepared import Prepared
 from heddled.store.tables import renames, versions
 
 Kind = Literal["agent", "tool"]
 
 _SEEN = select(versions.c.renames).where(versions.c.id == bindparam("version")).scalar_subquery()
-_SINCE = (
+_SINCE = Prepared(
     select(renames.c.old, renames.c.new)
     .where(renames.c.kind == bindparam("kind"), renames.c.number > _SEEN)
     .order_by(renames.c.number)
@@ -30,7 +31,7 @@ def tool_now(conn: Connection, version_id: str, tool: str) -> str:
 
 def name_now(conn: Connection, version_id: str, kind: Kind, name: str) -> str:
     """Today's name for what this version calls `name`."""
-    for old, new in conn.execute(_SINCE, {"version": version_id, "kind": kind}):
+    for old, new in _SINCE.rows(conn, {"version": version_id, "kind": kind}):
         name = new if name == old else name
     return name
 

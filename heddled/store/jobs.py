@@ -7,10 +7,11 @@ generation, so a worker that stalled and lost the job finds out at its next comm
 from collections.abc import Collection
 
 from msgspec import Struct
-from sqlalchemy import Connection, Select, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
 
 from heddled.record.clock import Millis
 from heddled.record.ids import new_id
+from heddled.store.prepared import Prepared
 from heddled.store.tables import jobs, workers
 from heddled.store.writer import news
 
@@ -62,23 +63,23 @@ _CLAIM = (
     .returning(jobs.c.id, jobs.c.kind, jobs.c.ref, jobs.c.generation)
 )
 _MINE = (jobs.c.id == bindparam("job")) & (jobs.c.generation == bindparam("held"))
-_HOLD: Select[str] = select(jobs.c.id).where(_MINE).with_for_update()
-_FINISH = delete(jobs).where(_MINE)
-_POSTPONE = update(jobs).where(_MINE).values(worker=None, run_at=bindparam("until"))
-_INSERT = insert(jobs)
-_MOVE = (
+_HOLD = Prepared(select(jobs.c.id).where(_MINE).with_for_update())
+_FINISH = Prepared(delete(jobs).where(_MINE))
+_POSTPONE = Prepared(update(jobs).where(_MINE).values(worker=None, run_at=bindparam("until")))
+_INSERT = Prepared(insert(jobs))
+_MOVE = Prepared(
     update(jobs)
     .where(jobs.c.kind == bindparam("of_kind"), jobs.c.ref == bindparam("of_ref"))
     .values(run_at=bindparam("at"))
 )
-_BEAT = update(workers).where(workers.c.id == bindparam("me"))
+_BEAT = Prepared(update(workers).where(workers.c.id == bindparam("me")))
 
 
 def add(conn: Connection, kind: str, ref: str, at: Millis) -> None:
     """Makes sure that the one job for `ref` exists and is due at `at`."""
-    if not conn.execute(_MOVE, {"of_kind": kind, "of_ref": ref, "at": at}).rowcount:
+    if not _MOVE.run(conn, {"of_kind": kind, "of_ref": ref, "at": at}):
         row = {"id": new_id("j"), "kind": kind, "ref": ref, "run_at": at, "generation": 0}
-        conn.execute(_INSERT, row)
+        _INSERT.run(conn, row)
     news(conn).jobs = True
 
 
@@ -94,23 +95,23 @@ def claim(conn: Connection, wanted: Wanted, now: Millis, room: int) -> list[Job]
 
 
 def stay_alive(conn: Connection, worker: str, now: Millis) -> None:
-    if not conn.execute(_BEAT, {"me": worker, "alive_until": now + LEASE_MS}).rowcount:
+    if not _BEAT.run(conn, {"me": worker, "alive_until": now + LEASE_MS}):
         conn.execute(delete(workers).where(workers.c.alive_until <= now))
         conn.execute(insert(workers).values(id=worker, alive_until=now + LEASE_MS))
 
 
 def hold(conn: Connection, job: Job) -> None:
     """Raises unless the job is still this worker's."""
-    if conn.execute(_HOLD, _mine(job)).first() is None:
+    if _HOLD.first(conn, _mine(job)) is None:
         raise LeaseLost(job.id)
 
 
 def finish(conn: Connection, job: Job) -> None:
-    conn.execute(_FINISH, _mine(job))
+    _FINISH.run(conn, _mine(job))
 
 
 def postpone(conn: Connection, job: Job, until: Millis) -> None:
-    conn.execute(_POSTPONE, {**_mine(job), "until": until})
+    _POSTPONE.run(conn, {**_mine(job), "until": until})
 
 
 def leave(conn: Connection, worker: str) -> None:

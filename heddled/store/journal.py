@@ -27,14 +27,15 @@ from heddled.record.redaction import Hiding, Redactor
 from heddled.record.sealing import Key
 from heddled.store import approvals, log, sealed, search, turns
 from heddled.store.approvals import ApprovalRow
+from heddled.store.prepared import Prepared
 from heddled.store.sessions import Session
 from heddled.store.tables import events, sessions
 from heddled.store.writer import news
 
 _TITLE_LENGTH = 80
 
-_INSERT = insert(events)
-_UPDATE_SESSION = update(sessions).where(sessions.c.id == bindparam("session"))
+_INSERT = Prepared(insert(events))
+_UPDATE_SESSION = Prepared(update(sessions).where(sessions.c.id == bindparam("session")))
 
 
 class Journal:
@@ -81,8 +82,8 @@ class Journal:
     def close(self, status: Status) -> None:
         if not self._added:
             return
-        self.conn.execute(_INSERT, [_row(event) for event in self._added])
-        self.conn.execute(_UPDATE_SESSION, self._session_row(status))
+        _INSERT.run(self.conn, *map(_row, self._added))
+        _UPDATE_SESSION.run(self.conn, self._session_row(status))
         if self.redactor.unsaved:
             sealed.save(self.conn, self._key, self.session.id, self._added[-1].seq, self.redactor)
         for event in self._added:

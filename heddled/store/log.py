@@ -4,11 +4,12 @@ import msgspec
 from sqlalchemy import Connection, bindparam, select
 
 from heddled.record.events import PAYLOADS, Event
+from heddled.store.prepared import Prepared
 from heddled.store.tables import events
 
 _EVERYTHING = 2**31 - 1
 
-_AFTER = (
+_AFTER = Prepared(
     select(events)
     .where(events.c.session_id == bindparam("session"), events.c.seq > bindparam("after"))
     .order_by(events.c.seq)
@@ -19,8 +20,8 @@ _AFTER = (
 def read(
     conn: Connection, session_id: str, after: int = 0, limit: int = _EVERYTHING
 ) -> list[Event]:
-    rows = conn.execute(_AFTER, {"session": session_id, "after": after, "limit": limit})
+    rows = _AFTER.rows(conn, {"session": session_id, "after": after, "limit": limit})
     return [
         Event(session, seq, turn, ts, msgspec.json.decode(payload, type=PAYLOADS[kind]))
-        for session, seq, turn, kind, ts, payload in rows.all()
+        for session, seq, turn, kind, ts, payload in rows
     ]

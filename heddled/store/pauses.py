@@ -4,13 +4,14 @@ from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict
+from heddled.store.prepared import Prepared
 from heddled.store.tables import pauses
 
-_BY = select(pauses.c.by).where(pauses.c.agent == bindparam("agent"))
+_BY = Prepared(select(pauses.c.by).where(pauses.c.agent == bindparam("agent")))
 
 
 def check_not_paused(conn: Connection, agent: str) -> None:
-    if conn.scalar(_BY, {"agent": agent}):
+    if _BY.scalar(conn, {"agent": agent}):
         raise Conflict(f"{agent} is paused. It does nothing until someone resumes it.")
 
 

@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, delete, insert, select
 
 from heddled.record.clock import Millis
+from heddled.store.prepared import Prepared
 from heddled.store.tables import publications, releases
 
 How = Literal["published", "overruled", "rolled back", "unpublished"]
@@ -21,13 +22,15 @@ class Release(Struct, frozen=True):
     at: Millis
 
 
-_VERSION = select(publications.c.version).where(
-    publications.c.agent == bindparam("agent"), publications.c.env == bindparam("env")
+_VERSION = Prepared(
+    select(publications.c.version).where(
+        publications.c.agent == bindparam("agent"), publications.c.env == bindparam("env")
+    )
 )
 
 
 def version_in(conn: Connection, agent: str, env: str) -> str | None:
-    version: str | None = conn.scalar(_VERSION, {"agent": agent, "env": env})
+    version: str | None = _VERSION.scalar(conn, {"agent": agent, "env": env})
     return version
 
 

@@ -12,6 +12,7 @@ from sqlalchemy import ColumnElement, Connection, column, insert, literal_column
 from heddled.record import events
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput
+from heddled.store.prepared import Prepared
 from heddled.store.tables import sessions
 
 LONGEST_SEARCH = 200
@@ -28,14 +29,14 @@ CREATE_TABLE = (
     "(text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
 )
 _search = table("search", column("rowid"), column("text"))
-_INSERT = insert(_search)
+_INSERT = Prepared(insert(_search))
 
 
 def index(conn: Connection, session_number: int, added: Iterable[events.Event]) -> None:
     texts = {e.seq: text for e in added if (text := _searchable(e.payload)[:_LONGEST_TEXT])}
     if texts:
         row_id = session_number << SEQ_BITS | max(texts)
-        conn.execute(_INSERT, {"rowid": row_id, "text": _folded("\n".join(texts.values()))})
+        _INSERT.run(conn, {"rowid": row_id, "text": _folded("\n".join(texts.values()))})
 
 
 def conditions(words: str) -> Iterator[ColumnElement[bool]]:

@@ -21,6 +21,7 @@ from heddled.record.events import Status
 from heddled.record.money import Micros
 from heddled.store import keys
 from heddled.store import search as full_text
+from heddled.store.prepared import Prepared
 from heddled.store.tables import sessions
 
 
@@ -73,9 +74,9 @@ class Search(Struct, frozen=True):
     top: bool = False  # only those that no other assistant began
 
 
-_INSERT = insert(sessions).returning(sessions.c.number)
-_BY_ID = select(sessions).where(sessions.c.id == bindparam("id"))
-_LOCKED = _BY_ID.with_for_update()
+_INSERT = Prepared(insert(sessions).returning(sessions.c.number))
+_BY_ID = Prepared(select(sessions).where(sessions.c.id == bindparam("id")))
+_LOCKED = Prepared(select(sessions).where(sessions.c.id == bindparam("id")).with_for_update())
 _LAST_SEQS = select(sessions.c.id, sessions.c.last_seq).where(
     sessions.c.id.in_(bindparam("ids", expanding=True))
 )
@@ -84,11 +85,11 @@ _LAST_SEQS = select(sessions.c.id, sessions.c.last_seq).where(
 def add(conn: Connection, session: Session) -> Session:
     row = structs.asdict(session)
     del row["number"]
-    return structs.replace(session, number=conn.execute(_INSERT, row).scalar_one())
+    return structs.replace(session, number=_INSERT.scalar(conn, row))
 
 
 def get(conn: Connection, session_id: str, *, lock: bool = False) -> Session:
-    row = conn.execute(_LOCKED if lock else _BY_ID, {"id": session_id}).first()
+    row = (_LOCKED if lock else _BY_ID).first(conn, {"id": session_id})
     if row is None:
         raise missing(session_id)
     return Session(*row)

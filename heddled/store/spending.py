@@ -6,6 +6,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, insert, select, update
 
 from heddled.record.money import Micros
+from heddled.store.prepared import Prepared
 from heddled.store.tables import spending
 
 
@@ -22,7 +23,8 @@ class Spent(Struct, frozen=True):
 
 
 _KEYS, _SUMS = Spent.__struct_fields__[:4], Spent.__struct_fields__[4:]
-_ADD = (
+_INSERT = Prepared(insert(spending))
+_ADD = Prepared(
     update(spending)
     .where(*(spending.c[name] == bindparam(f"new_{name}") for name in _KEYS))
     .values({name: spending.c[name] + bindparam(f"new_{name}") for name in _SUMS})
@@ -31,8 +33,8 @@ _ADD = (
 
 def add(conn: Connection, spent: Spent) -> None:
     row = structs.asdict(spent)
-    if not conn.execute(_ADD, {f"new_{name}": value for name, value in row.items()}).rowcount:
-        conn.execute(insert(spending), row)
+    if not _ADD.run(conn, {f"new_{name}": value for name, value in row.items()}):
+        _INSERT.run(conn, row)
 
 
 def since(conn: Connection, first_day: str) -> list[Spent]:

@@ -3,6 +3,7 @@
 from sqlalchemy import Connection, bindparam, delete, func, insert, select, update
 
 from heddled.record.clock import Millis
+from heddled.store.prepared import Prepared
 from heddled.store.tables import rate_marks, totals
 
 _NO_CAP = 2**62
@@ -12,13 +13,13 @@ _THIS = (
     & (totals.c.tool == bindparam("of_tool"))
     & (totals.c.name == bindparam("of_name"))
 )
-_USED = select(totals.c.used).where(_THIS)
+_USED = Prepared(select(totals.c.used).where(_THIS))
 _AFTER = totals.c.used + bindparam("amount")
-_ADD = update(totals).where(_THIS, bindparam("cap") >= _AFTER).values(used=_AFTER)
+_ADD = Prepared(update(totals).where(_THIS, bindparam("cap") >= _AFTER).values(used=_AFTER))
 
 
 def used(conn: Connection, agent: str, tool: str, name: str) -> int:
-    return conn.scalar(_USED, {"of_agent": agent, "of_tool": tool, "of_name": name}) or 0
+    return _USED.scalar(conn, {"of_agent": agent, "of_tool": tool, "of_name": name}) or 0
 
 
 def highest(conn: Connection, agent: str, tool: str, name: str) -> int:
@@ -33,9 +34,9 @@ def add(
     """False, with nothing added, when the total would pass `cap`."""
     cap = _NO_CAP if cap is None else min(cap, _NO_CAP)
     this = {"of_agent": agent, "of_tool": tool, "of_name": name}
-    if conn.execute(_ADD, {**this, "amount": amount, "cap": cap}).rowcount:
+    if _ADD.run(conn, {**this, "amount": amount, "cap": cap}):
         return True
-    if amount > cap or conn.scalar(_USED, this) is not None:
+    if amount > cap or _USED.scalar(conn, this) is not None:
         return False
     conn.execute(insert(totals), {"agent": agent, "tool": tool, "name": name, "used": amount})
     return True

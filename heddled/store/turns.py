@@ -3,7 +3,9 @@
 from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, insert, select, update
 
+from heddled.record.errors import NotFound
 from heddled.record.events import Status
+from heddled.store.prepared import Prepared
 from heddled.store.tables import sessions, turns
 
 
@@ -18,9 +20,9 @@ class Turn(Struct, frozen=True):
     awaited: bool = True
 
 
-_INSERT = insert(turns)
-_UPDATE = update(turns).where(turns.c.id == bindparam("turn"))
-_BY_ID = select(turns).where(turns.c.id == bindparam("turn"))
+_INSERT = Prepared(insert(turns))
+_UPDATE = Prepared(update(turns).where(turns.c.id == bindparam("turn")))
+_BY_ID = Prepared(select(turns).where(turns.c.id == bindparam("turn")))
 _BY_KEY = select(turns).where(turns.c.idempotency_key == bindparam("key"))
 _OF_SESSION = (
     select(turns).where(turns.c.session_id == bindparam("session")).order_by(turns.c.first_seq)
@@ -28,15 +30,18 @@ _OF_SESSION = (
 
 
 def add(conn: Connection, turn: Turn) -> None:
-    conn.execute(_INSERT, structs.asdict(turn))
+    _INSERT.run(conn, structs.asdict(turn))
 
 
 def change(conn: Connection, turn_id: str, **values: str | bool) -> None:
-    conn.execute(_UPDATE, {"turn": turn_id, **values})
+    _UPDATE.run(conn, {"turn": turn_id, **values})
 
 
 def get(conn: Connection, turn_id: str) -> Turn:
-    return Turn(*conn.execute(_BY_ID, {"turn": turn_id}).one())
+    row = _BY_ID.first(conn, {"turn": turn_id})
+    if row is None:
+        raise NotFound(f"There is no turn with the id '{turn_id[:60]}'.")
+    return Turn(*row)
 
 
 def with_key(conn: Connection, idempotency_key: str) -> Turn | None:

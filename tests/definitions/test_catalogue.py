@@ -68,7 +68,7 @@ def test_a_version_is_made_again_from_its_files_alone(home):
     home.write_all(ESTATE)
     version = home.catalogue.version("x")
     assert [file.path for file in version.files] == sorted(ESTATE)
-    assert (len(version.id), list(version.tools)) == (16, ["code"])
+    assert (len(version.id), list(version.tools)) == (16, ["code", "ask_y"])
     other = home.catalogue.version("y")
     shutil.rmtree(home.root)
     assert load_version("x", reversed(version.files)) == version

@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import get_args
 
 from sqlalchemy import Connection
-from sqlalchemy.exc import NoResultFound
 
 from heddled.definitions.values import Agent
 from heddled.record.calls import Json
@@ -111,7 +110,7 @@ class AgentTools:
 
     def _own_turn(self, conn: Connection, turn_id: str) -> Turn:
         """An answer holds real values, so not even an admin gets someone else's."""
-        with suppress(NoResultFound):
+        with suppress(NotFound):
             turn = turns.get(conn, turn_id)
             session = sessions.get(conn, turn.session_id)
             began = (session.caller, session.agent, session.channel, session.parent)

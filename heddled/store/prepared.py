@@ -1,0 +1,69 @@
+"""Statements that every turn runs. They are written with SQLAlchemy and compiled once.
+
+Running one through SQLAlchemy costs several times what SQLite needs for it, so these go straight
+to the driver.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from sqlalchemy import Boolean, Connection, Delete, Insert, Select, Update
+from sqlalchemy.dialects import sqlite
+from sqlalchemy.sql.compiler import SQLCompiler
+
+from heddled.store.sqlite import driver
+
+Values = Mapping[str, object]
+
+
+@dataclass(frozen=True)
+class _Compiled:
+    sql: str
+    given: Values  # the values that the statement itself holds
+
+
+class Prepared:
+    """For a statement without `IN` lists. Values are given by column or by `bindparam` name."""
+
+    def __init__(self, statement: Select[*tuple[Any, ...]] | Insert | Update | Delete) -> None:
+        self._statement = statement
+        # An insert or an update names the columns that it is given values for.
+        self._by_names: dict[tuple[str, ...], _Compiled] = {}
+        columns = enumerate(statement.exported_columns)
+        self._flags = [at for at, column in columns if isinstance(column.type, Boolean)]
+
+    def rows(self, conn: Connection, values: Values) -> list[Sequence[Any]]:
+        compiled = self._compiled(values)
+        found = driver(conn).execute(compiled.sql, {**compiled.given, **values}).fetchall()
+        return [self._with_flags(row) for row in found] if self._flags else found
+
+    def first(self, conn: Connection, values: Values) -> Sequence[Any] | None:
+        return next(iter(self.rows(conn, values)), None)
+
+    def scalar(self, conn: Connection, values: Values) -> Any:
+        row = self.first(conn, values)
+        return row[0] if row else None
+
+    def run(self, conn: Connection, *each: Values) -> int:
+        """Once for each set of values. Returns how many rows it changed."""
+        compiled = self._compiled(each[0])
+        filled = [{**compiled.given, **values} for values in each]
+        return driver(conn).executemany(compiled.sql, filled).rowcount
+
+    def _compiled(self, values: Values) -> _Compiled:
+        names = tuple(values)
+        if names not in self._by_names:
+            dialect = sqlite.dialect(paramstyle="named")
+            compiled = self._statement.compile(dialect=dialect, column_keys=list(names))
+            assert isinstance(compiled, SQLCompiler)
+            binds = compiled.bind_names.items()
+            given = {name: bind.effective_value for bind, name in binds if not bind.required}
+            self._by_names[names] = _Compiled(str(compiled), given)
+        return self._by_names[names]
+
+    def _with_flags(self, row: Sequence[Any]) -> list[Any]:
+        values = list(row)
+        for at in self._flags:
+            values[at] = None if values[at] is None else bool(values[at])
+        return values
