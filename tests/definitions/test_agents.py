@@ -38,7 +38,7 @@ expose:
 """
 
 
-def test_a_full_file_loads_and_warns_of_what_has_no_effect(home):
+def test_a_full_file_loads(home):
     home.write_all({"agents/x.md": "Be kind.\n", "agents/office_helper.yaml": MODEL})
     assert home.agent(FULL) == Agent(
         name="x",
@@ -59,8 +59,13 @@ def test_a_full_file_loads_and_warns_of_what_has_no_effect(home):
         ),
         expose_mcp=True,
     )
+    assert home.catalogue.check() == []
+
+
+def test_what_has_no_effect_is_warned_of(home):
+    home.agent(MODEL + "adapters: {channels: [telegram]}\nmemory: {notes: true}\n")
     problems = home.catalogue.check()
-    assert [(p.line, p.warning) for p in problems] == [(11, True), (28, True)]
+    assert [(p.line, p.warning) for p in problems] == [(2, True), (3, True)]
     assert all("has no effect in this version" in p.message for p in problems)
 
 

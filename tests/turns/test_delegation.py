@@ -202,3 +202,10 @@ def test_the_command_line_sees_the_whole_chain_through_with_no_server(command, f
     done = json.loads(command("approve", *waiting["approvals"], "--json").stdout)
     assert (done["session_id"], done["status"]) == (waiting["session_id"], "completed")
     assert "R-77" in done["reply"]
+
+
+def test_the_stand_in_passes_a_plain_question_on(heddled):
+    heddled.take_starter()
+    heddled.agent(tools=["agent:billing_support"])
+    reply = heddled.api.ask("Is invoice F-2231 paid?")["reply"]
+    assert reply.startswith("I asked Billing support. For F-2231")

@@ -70,6 +70,8 @@ def tell(message: ToolMessage, arguments: Arguments, action: Action | None) -> s
     result = result_of(message)
     if isinstance(result, dict) and (about_files := tell_of_files(message.tool, result)):
         return about_files
+    if message.tool.startswith("ask_") and list(arguments) == ["message"]:
+        return f"I asked {in_words(message.tool.removeprefix('ask_'))}. {message.text}"
     subject = join([clip(_value(k, v), 80) for k, v in list(arguments.items())[:2]])
     if isinstance(result, dict) and isinstance(result.get("found"), bool):
         if not result["found"]:
