@@ -1,3 +1,7 @@
+import html
+import json
+import re
+import shlex
 import subprocess
 import sys
 
@@ -176,6 +180,31 @@ def test_a_failed_turn_is_an_error_that_says_why(heddled, model):
     result = McpCaller(heddled.api).ask("Hi")
 
     assert result.is_error and "No such model." in said(result)
+
+
+def test_the_tick_opens_it_and_the_page_says_what_to_paste(heddled):
+    heddled.agent()
+    forms, tab = Forms(heddled).sign_in(), "/agents/helper/settings"
+    rest = {"model": "mock/echo", "max_steps": "12", "summarise": "yes"}
+    rest["channels"] = ["webchat", "webhook"]
+    before = (heddled.root / "agents/helper.yaml").read_text()
+    heddled.set("public_url", "https://heddled.example/")
+
+    page = forms.submit(tab, mcp="yes", **rest).text
+    assert listed(heddled.api).status_code == 200
+    *_, base, address, code, desktop, cursor, editor = map(
+        html.unescape, re.findall(r'<pre class="code">(.*?)</pre>', page, re.DOTALL)
+    )
+    remote = {"url": address, "headers": {"Authorization": "Bearer YOUR_KEY"}}
+    assert (base, address) == ("https://heddled.example/v1", "https://heddled.example/mcp/helper")
+    assert {address, "Authorization: Bearer YOUR_KEY"} <= set(shlex.split(code))
+    assert address in json.loads(desktop)["mcpServers"]["helper"]["args"]
+    assert json.loads(cursor) == {"mcpServers": {"helper": remote}}
+    assert json.loads(editor) == {"servers": {"helper": {"type": "http", **remote}}}
+
+    forms.submit(tab, **rest)
+    assert listed(heddled.api).status_code == 403
+    assert (heddled.root / "agents/helper.yaml").read_text() == before
 
 
 def test_the_sdk_is_not_loaded_until_it_is_needed():

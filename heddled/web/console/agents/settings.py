@@ -1,7 +1,6 @@
 """The tab "Settings and advanced": the model, the ways in with their addresses, and pausing."""
 
 import asyncio
-import shlex
 from contextlib import suppress
 
 from litestar import get, post
@@ -15,6 +14,7 @@ from heddled.record.errors import BadInput, HeddledError
 from heddled.record.labels import in_words
 from heddled.turns import operating
 from heddled.web.access import BUILDERS, PEOPLE
+from heddled.web.console.agents.addresses import addresses_of
 from heddled.web.console.agents.drafts import changes, given, lines, number, posted, shown
 from heddled.web.console.agents.frame import assistant_named
 from heddled.web.console.agents.models import chosen_model, models_on_offer
@@ -37,6 +37,7 @@ class Options(Struct, frozen=True):
     only_named: bool
     chat_people: frozenset[str]
     files: bool
+    mcp: bool
 
 
 @get(_ADDRESS, access=PEOPLE)
@@ -111,6 +112,7 @@ def _options(opened: Opened) -> Options:
         only_named=agent.chat_people is not None,
         chat_people=frozenset(agent.chat_people or ()),
         files=agent.workspace is not None,
+        mcp=agent.expose_mcp,
     )
 
 
@@ -123,6 +125,7 @@ def _keys(options: Options) -> dict[str, Json]:
         workspace=options.files,
         adapters={"channels": options.channels},
         chat={"people": options.chat_people} if options.only_named else None,
+        expose=given(mcp=options.mcp),
         memory={"session": "auto" if options.summarise else "none"},
     )
 
@@ -130,7 +133,6 @@ def _keys(options: Options) -> dict[str, Json]:
 async def _show(opened: Opened, draft: Options, error: HeddledError | None = None) -> Page:
     request, name = opened.request, opened.assistant.name
     people = [each.name for each in await request.services.accounts.every() if not each.is_key]
-    webhook = await _public(request, "api", "agents", name, "webhook")
     return await opened.show(
         "settings",
         error,
@@ -138,27 +140,8 @@ async def _show(opened: Opened, draft: Options, error: HeddledError | None = Non
         shown=shown(_options(opened)),
         models=await models_on_offer(request),
         people=people,
-        chat_page=await _public(request, "chat", name),
-        webhook=webhook,
-        example_request=_example_request(webhook, request.who.name),
+        addresses=await addresses_of(request, name),
     )
-
-
-async def _public(request: Visit, *segments: str) -> str:
-    settings = await request.services.store.read(request.services.engine.vault.load)
-    here = f"{request.url.scheme}://{request.url.netloc}{url(request)}"
-    path = url(request, *segments).removeprefix(url(request))
-    return f"{(settings.get('public_url') or here).rstrip('/')}/{path}"
-
-
-def _example_request(address: str, username: str) -> str:
-    parts = (
-        ("curl", address),
-        ("-H", f"Authorization: Bearer {username}:YOUR_PASSWORD"),
-        ("-H", "Content-Type: application/json"),
-        ("-d", '{"text": "Hello", "sync": true}'),
-    )
-    return " \\\n  ".join(map(shlex.join, parts))
 
 
 ROUTES = [show_options, save_options, pause_assistant, resume_assistant]
