@@ -3,7 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, Select, delete, exists, insert, select, update
+from sqlalchemy import Connection, Executable, delete, exists, insert, select, update
 
 from heddled.record.clock import Millis
 from heddled.store.tables import completions, sessions
@@ -41,7 +41,7 @@ def add(conn: Connection, completion: Completion) -> None:
     conn.execute(insert(completions), structs.asdict(completion))
 
 
-def change(conn: Connection, completion_id: str, **values: str | None) -> None:
+def change(conn: Connection, completion_id: str, /, **values: str | None) -> None:
     conn.execute(update(completions).filter_by(id=completion_id).values(values))
 
 
@@ -68,6 +68,6 @@ def is_last(conn: Connection, completion_id: str) -> bool:
     return _first(conn, _OPEN_END.where(completions.c.id == completion_id)) is not None
 
 
-def _first(conn: Connection, query: Select[tuple[object, ...]]) -> Completion | None:
+def _first(conn: Connection, query: Executable) -> Completion | None:
     row = conn.execute(query).first()
     return Completion(*row) if row else None

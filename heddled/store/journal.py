@@ -23,6 +23,7 @@ from heddled.record.events import (
     TurnStarted,
     TurnWaiting,
 )
+from heddled.record.fencing import unfenced
 from heddled.record.redaction import Hiding, Redactor
 from heddled.record.sealing import Key
 from heddled.store import approvals, log, sealed, search, turns
@@ -162,7 +163,8 @@ def _row(event: Event) -> dict[str, object]:
 
 
 def _title(text: str) -> str:
-    typed = text.lstrip()[: _TITLE_LENGTH * 4].partition('\n\nAttached file: "')[0]
+    own = unfenced(text)[0] or text.lstrip()
+    typed = own[: _TITLE_LENGTH * 4].partition('\n\nAttached file: "')[0]
     words = " ".join(typed.split())
     if len(words) <= _TITLE_LENGTH:
         return words
