@@ -13,8 +13,10 @@ from heddled.authoring.references import references
 from heddled.authoring.subjects import Subject
 from heddled.definitions.editing import Change, KeyPath, Remove, Set
 from heddled.definitions.rules import EVERY_TOOL, Budget, Policy
+from heddled.definitions.values import Agent, McpServer
 from heddled.policies.words import sentences
 from heddled.record.calls import Json
+from heddled.record.errors import NotFound
 
 _TOKENS = "max_tokens_per_session"
 
@@ -47,6 +49,42 @@ def detaching(document: dict[str, Json], target: Subject, rules: Sequence[Policy
         entry = entries[index] if isinstance(entries, list) else entries
         changes += _widening(place, entry, rules[index] if rules else None)
     return changes
+
+
+def server_parting(agent: Agent, server: McpServer) -> Parting:
+    each = [parting(agent.policies, tool) for tool in _ruled_tools(agent, server)]
+    return Parting([s for p in each for s in p.going], [s for p in each for s in p.staying])
+
+
+def detaching_server(document: dict[str, Json], agent: Agent, server: McpServer) -> list[Change]:
+    entries, tools = _as_list(document.get("policies")), _ruled_tools(agent, server)
+    changes: list[Change] = []
+    for index, rule in reversed(list(enumerate(agent.policies))):
+        if rule.tool in tools:
+            changes += _widening(("policies", index), entries[index], rule)
+    return [*changes, Remove(mount_of(document, server.name)[0][:-1])]
+
+
+def mount_of(document: dict[str, Json], server: str) -> tuple[KeyPath, Json]:
+    """Where a sound agent's file names this MCP server, and what it says there."""
+    for index, item in enumerate(_as_list(document["adapters"]["tools"])):
+        entry = item.get("mcp") if isinstance(item, dict) else None
+        if entry and str(entry["name"]).strip().lower() == server:
+            return ("adapters", "tools", index, "mcp"), entry
+    raise NotFound(f"The file names no MCP server called '{server}'.")
+
+
+def _ruled_tools(agent: Agent, server: McpServer) -> list[str]:
+    """Not those of its names that another mount may mean."""
+    others = tuple(each.prefix for each in agent.mcp_servers if each.name != server.name)
+    named = dict.fromkeys(rule.tool for rule in agent.policies if rule.tool not in agent.tools)
+    return [
+        tool for tool in named if tool.startswith(server.prefix) and not tool.startswith(others)
+    ]
+
+
+def _as_list(value: Json) -> list[Json]:
+    return value if isinstance(value, list) else [value]
 
 
 def _widening(place: KeyPath, entry: dict[str, Json], rule: Policy | None) -> Iterator[Change]:

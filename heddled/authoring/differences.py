@@ -6,7 +6,7 @@ from typing import Literal
 
 from heddled.authoring.rule_changes import paired, said
 from heddled.definitions.values import Version
-from heddled.policies.strictness import is_kept
+from heddled.policies.strictness import is_kept, waives_more
 
 Effect = Literal["loosened", "stricter", "neither"]
 
@@ -48,8 +48,10 @@ def of_rules(old: Version, new: Version) -> Iterator[Difference]:
             words,
             said(before) if before and not same else "",
             said(after) if after else "",
-            loosens=before is not None and not is_kept(before, has, _every_tool(new), needless),
-            tightens=after is not None and not is_kept(after, had, _every_tool(old), added),
+            loosens=waives_more(after, had)
+            or (before is not None and not is_kept(before, has, _every_tool(new), needless)),
+            tightens=waives_more(before, has)
+            or (after is not None and not is_kept(after, had, _every_tool(old), added)),
         )
 
 

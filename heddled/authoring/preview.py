@@ -115,6 +115,9 @@ def forecast(policies: Sequence[Policy], trial: Trial, books: RealBooks) -> Fore
             findings.append(Finding(rule, "refused", reason))
     refusals = [finding for finding in findings if finding.verdict == "refused"]
     stopping = refusals or [finding for finding in findings if finding.verdict == "waits"]
+    gate = verdicts.default_gate(policies, trial.tool, trial.arguments, trial.situation)
+    if gate and not stopping:
+        stopping = [Finding(Policy(trial.tool.name), "waits", gate.reason)]
     daily = [(c, books.used(c)) for c in wanted if c.cap is not None and c.period == "day"]
     return Forecast(stopping[0].verdict if stopping else "runs", stopping, daily)
 

@@ -35,8 +35,9 @@ def references(document: dict[str, Json], target: Subject) -> list[Reference]:
 
 
 def mcp_commands(document: dict[str, Json] | None) -> list[Json]:
+    """Each with its `env`, which can make a program load other code."""
     servers = (_at(item, "mcp") for item in _items(_at(document, *_MOUNTS)))
-    return [command for server in servers if (command := _at(server, "command")) is not None]
+    return [[s["command"], s.get("env")] for s in servers if _at(s, "command") is not None]
 
 
 def _depends(source: Source, agent: Subject, target: Subject) -> bool:

@@ -8,18 +8,21 @@ from typing import Protocol
 
 from heddled.definitions import file_tools, layout
 from heddled.definitions.documents import Loaded
-from heddled.definitions.fields import Field
+from heddled.definitions.fields import Field, Section
 from heddled.definitions.names import BUILT_INS, WORKSPACE_TOOLS, name_fault
 from heddled.definitions.nodes import Entries, Items
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.definitions.problems import quoted, suggest
 from heddled.definitions.schemas import input_types
 from heddled.definitions.sources import Source
+from heddled.definitions.tool_file import MAX_TIMEOUT_S
 from heddled.definitions.tool_kinds import check_url
 from heddled.definitions.unbuilt import note_use
 from heddled.definitions.values import McpServer, Tool
 
 AGENT_PREFIX = re.compile(r"agent: *")
+_SERVER_KEYS = ("name", "url", "command", "token", "env", "only", "read_only", "timeout_s")
+_VARIABLE = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
 
 class FindTool(Protocol):
@@ -33,6 +36,8 @@ class Offer:
     inputs: Mapping[str, str | None] | None = None  # with their types; None when not known
     changes_things: bool = False
     has_cost: bool = False
+    served: bool = False  # by an MCP server, so that a file is read without knowing its inputs
+    asks_first: bool = False  # unless a rule says otherwise
 
 
 @dataclass
@@ -63,11 +68,14 @@ class Mounts:
             self._offer(name, Offer(input_types(schema), name == file_tools.CHANGES_THINGS), item)
 
     def offer(self, name: str) -> Offer | None:
+        if name in self.offers:
+            return self.offers[name]
         for server in self.servers:
-            tool = name.removeprefix(f"{server.name}__")
-            if tool and tool != name and (server.only is None or tool in server.only):
-                return Offer(changes_things=tool not in server.read_only)
-        return self.offers.get(name)
+            tool = name.removeprefix(server.prefix)
+            if tool and tool != name and server.allows(tool):
+                changes = tool not in server.read_only
+                return Offer(changes_things=changes, served=True, asks_first=changes)
+        return None
 
     def _add_named(self, name: str, item: Field) -> None:
         if prefix := AGENT_PREFIX.match(name):
@@ -114,7 +122,6 @@ class Mounts:
         self._offer(f"ask_{name}", Offer({"message": "string"}), item)
 
     def _add_server(self, item: Field) -> None:
-        note_use("mount.mcp", item)
         server = _read_server(item)
         if server.name and any(other.name == server.name for other in self.servers):
             item.error(f"Two MCP servers are called {quoted(server.name)}.", "Rename one.")
@@ -132,7 +139,7 @@ def _pointers(item: Field) -> dict[str, str]:
 
 
 def _read_server(item: Field) -> McpServer:
-    section = item.section(("name", "url", "command", "token", "only", "read_only"))
+    section = item.section(_SERVER_KEYS)
     name = section.required("name", "crm").word() or ""
     if name and (fault := name_fault(name)):
         section["name"].error(*fault)
@@ -147,10 +154,35 @@ def _read_server(item: Field) -> McpServer:
         name=name,
         url=url,
         command=_read_command(section["command"]),
-        token=section["token"].word(),
+        token=_read_token(section),
         only=section["only"].words() if "only" in section else None,
         read_only=section["read_only"].words(),
+        env=_read_env(section),
+        timeout_s=section["timeout_s"].between(0.01, MAX_TIMEOUT_S) or McpServer("").timeout_s,
     )
+
+
+def _read_token(section: Section) -> str | None:
+    given = section["token"]
+    token = given.word()
+    if token and section["command"].given:
+        given.error("A command takes no 'token'.", "Hand it over under 'env:' instead.")
+    elif token and not any(found["secret"] for found in PLACEHOLDER.finditer(token)):
+        given.error(
+            "A token must not be written in the file.",
+            'Save it as a secret, and write token: "{{secret.NAME}}"',
+        )
+    return token
+
+
+def _read_env(section: Section) -> dict[str, str]:
+    if section["env"].given and section["url"].given:
+        section["env"].error("Only a command has an 'env'.", "Remove it, or use 'token'.")
+    variables = section["env"].entries()
+    for name, value in variables.items():
+        if not _VARIABLE.fullmatch(name):
+            value.error(f"{quoted(name)} cannot be a variable's name.", "Write it like CRM_TOKEN.")
+    return {name: value.text() or "" for name, value in variables.items()}
 
 
 def _read_command(command: Field) -> tuple[str, ...]:
@@ -163,4 +195,9 @@ def _read_command(command: Field) -> tuple[str, ...]:
         words = ()
     if command.given and not words:
         command.must_be("a program with its arguments", "Write it like [python, server.py]")
+    if any(found["secret"] for word in words for found in PLACEHOLDER.finditer(word)):
+        command.error(
+            "A secret cannot be part of a command, which anyone on the machine can see.",
+            "Hand it over under 'env:' instead.",
+        )
     return words

@@ -10,7 +10,7 @@ from heddled.record.errors import BadInput
 MAX_NAME_LENGTH = 60
 BUILT_INS = ("ask_user",)
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
-RESERVED_TOOL_NAMES = frozenset({"read_result", *BUILT_INS, *WORKSPACE_TOOLS})
+RESERVED_TOOL_NAMES = frozenset({"read_result", "find_tools", *BUILT_INS, *WORKSPACE_TOOLS})
 
 _NAME = re.compile(rf"[a-z][a-z0-9_-]{{0,{MAX_NAME_LENGTH - 1}}}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")

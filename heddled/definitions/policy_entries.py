@@ -55,6 +55,7 @@ def read_policy(item: Field, mounts: Mounts) -> Policy:
         redact=redact,
         redact_patterns=redact_patterns,
         redact_fields=rule["redact_fields"].words(),
+        waives=target.offer.asks_first and _says_no_approval(rule),
     )
     only_scope = Policy(policy.tool, policy.when, policy.when_untrusted)
     if policy == only_scope and item.report.errors == errors_before:
@@ -64,6 +65,12 @@ def read_policy(item: Field, mounts: Mounts) -> Policy:
             "This rule does nothing.", "Add something like 'requires_approval: true', or remove it."
         )
     return policy
+
+
+def _says_no_approval(rule: Section) -> bool:
+    field = rule["requires_approval"]
+    said_no = isinstance(field.node, Scalar) and field.node.flag() is False
+    return said_no and "approval_callers" not in rule
 
 
 def _channels(field: Field) -> tuple[str, ...]:

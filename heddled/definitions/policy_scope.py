@@ -58,7 +58,7 @@ def read_target(field: Field, mounts: Mounts) -> Target:
 def _every_offer(mounts: Mounts) -> Offer:
     offers = mounts.offers.values()
     if mounts.servers or not mounts.complete or any(offer.inputs is None for offer in offers):
-        return Offer()
+        return Offer(asks_first=bool(mounts.servers))
     types: dict[str, str | None] = {}
     for offer in offers:
         for name, kind in (offer.inputs or {}).items():

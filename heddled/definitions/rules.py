@@ -72,3 +72,5 @@ class Policy(Struct, frozen=True):
     redact: tuple[str, ...] = ()
     redact_patterns: tuple[str, ...] = ()
     redact_fields: tuple[str, ...] = ()
+    # Lifts the approval that an MCP server's tool needs by default, and never another rule's.
+    waives: bool = False

@@ -5,7 +5,6 @@ from collections.abc import Iterable
 from heddled.definitions.fields import Field
 
 NO_EFFECT = {
-    "mount.mcp": "An MCP server",
     "built_in.ask_user": "The built-in action 'ask_user'",
     "memory.notes": "Keeping notes",
     "approval.telegram": "Asking for approval in Telegram",

@@ -74,7 +74,38 @@ class Delegate(Struct, frozen=True):
     agent: str
 
 
-ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python | Files | Delegate
+class McpServer(Struct, frozen=True):
+    name: str
+    url: str | None = None
+    command: tuple[str, ...] = ()
+    token: str | None = None
+    only: tuple[str, ...] | None = None
+    read_only: tuple[str, ...] = ()
+    env: Mapping[str, str] = {}
+    timeout_s: float = 60
+
+    @property
+    def prefix(self) -> str:
+        """Of its tools' names, as rules and the model know them."""
+        return f"{self.name}__"
+
+    @property
+    def way(self) -> tuple[object, ...]:
+        """All that decides who answers."""
+        return self.url, self.token, self.command, tuple(sorted(self.env.items()))
+
+    def allows(self, tool: str) -> bool:
+        return self.only is None or tool in self.only
+
+
+class Served(Struct, frozen=True):
+    """Of a tool that an MCP server has listed."""
+
+    server: McpServer
+    tool: str  # by the server's own name for it
+
+
+ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python | Files | Delegate | Served
 
 
 class Tool(Struct, frozen=True):
@@ -113,15 +144,6 @@ class Watcher(Struct, frozen=True):
 
 
 Trigger = Schedule | Watcher
-
-
-class McpServer(Struct, frozen=True):
-    name: str
-    url: str | None = None
-    command: tuple[str, ...] = ()
-    token: str | None = None
-    only: tuple[str, ...] | None = None
-    read_only: tuple[str, ...] = ()
 
 
 class Agent(Struct, frozen=True):

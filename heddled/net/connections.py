@@ -85,7 +85,7 @@ class Connections:
                 peer = response.extensions["network_stream"].get_extra_info("server_addr")
                 return await _read(response, max_bytes), not peer or self._is_public(peer[0])
         except (httpcore2.ConnectError, httpcore2.ConnectTimeout) as error:
-            raise NotSent(_why_no_connection(url, error)) from error
+            raise NotSent(why_no_connection(url, error)) from error
         except httpx2.DecodingError as error:
             raise NoAnswer(f"The answer from {url.host} could not be unpacked.") from error
         except _BROKEN as error:
@@ -143,7 +143,7 @@ async def _read(response: httpcore2.Response, max_bytes: int) -> Answer:
     return Answer(response.status, dict(unpacked.headers), bytes(body[:max_bytes]), whole)
 
 
-def _why_no_connection(url: httpx2.URL, error: Exception) -> str:
+def why_no_connection(url: httpx2.URL, error: Exception) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLError):
         cause = cause.__cause__ or cause.__context__

@@ -37,6 +37,8 @@ class Client:
     consent_url: str | None = None  # None: the app signs in as itself
     consent_extras: Mapping[str, str] = field(default_factory=dict)
     used_at: str = ""  # where its tokens are shown, and as whom
+    resource: str = ""  # the one server that its tokens are to be good for (RFC 8707)
+    public_only: bool = False  # for a token server whose address the owner did not type
 
     def token_name(self, which: str) -> str:
         """Changes with anything that would send a token somewhere that it was not meant for."""
@@ -62,7 +64,7 @@ class Tokens(Protocol):
 
 
 def consent_address(client: Client, back_to: str, state: str, verifier: str) -> str:
-    address = _encrypted(client.consent_url or "")
+    address = encrypted(client.consent_url or "")
     challenge = base64.urlsafe_b64encode(hashlib.sha256(verifier.encode()).digest())
     query = {
         "response_type": "code",
@@ -72,6 +74,7 @@ def consent_address(client: Client, back_to: str, state: str, verifier: str) -> 
         "state": state,
         "code_challenge": challenge.decode().rstrip("="),
         "code_challenge_method": "S256",
+        "resource": client.resource,
         **client.consent_extras,
     }
     return address + ("&" if "?" in address else "?") + _encoded(query)
@@ -96,10 +99,17 @@ async def renew(outbound: Outbound, client: Client, refresh_token: str | None) -
 
 async def _ask(outbound: Outbound, client: Client, form: dict[str, str]) -> Grant:
     form = {**form, "client_id": client.id, "client_secret": client.secret or ""}
-    address, body = _encrypted(client.token_url), _encoded(form).encode()
+    form["resource"] = client.resource
+    address, body = encrypted(client.token_url), _encoded(form).encode()
     try:
         answer = await outbound.request(
-            "POST", address, headers=_FORM, body=body, timeout_s=PATIENCE_S, max_bytes=200_000
+            "POST",
+            address,
+            headers=_FORM,
+            body=body,
+            timeout_s=PATIENCE_S,
+            max_bytes=200_000,
+            public_only=client.public_only,
         )
     except (NotSent, NoAnswer) as error:  # either way, what the token was for has not been tried
         raise NotSent(f"The sign-in server could not be reached. {error}") from error
@@ -119,7 +129,7 @@ def _encoded(fields: Mapping[str, str]) -> str:
     return urlencode({name: value for name, value in fields.items() if value})
 
 
-def _encrypted(address: str) -> str:
+def encrypted(address: str) -> str:
     parts = urlsplit(address)
     if parts.scheme != "https" and not is_loopback(parts.hostname or ""):
         raise NotSent("The sign-in server's addresses must start with https://.")

@@ -5,7 +5,7 @@ import re
 import unicodedata
 from decimal import Decimal
 
-from heddled.definitions.rules import Condition
+from heddled.definitions.rules import Condition, Operator
 from heddled.record.calls import Arguments, Json
 
 _ORDER = {
@@ -14,6 +14,14 @@ _ORDER = {
     "below": operator.lt,
     "at_most": operator.le,
 }
+_PAIRS: dict[Operator, Operator] = {
+    "above": "at_most",
+    "below": "at_least",
+    "is": "is_not",
+    "one_of": "not_one_of",
+    "ends_with": "not_ends_with",
+}
+_OPPOSITES = _PAIRS | {second: first for first, second in _PAIRS.items()}
 _PLAIN_NUMBER = re.compile(r"-?[0-9]{1,30}(\.[0-9]{1,30})?")
 # 1.500 is fifteen hundred in half of Europe.
 _MAYBE_THOUSANDS = re.compile(r"-?[1-9][0-9]{0,2}\.[0-9]{3}")
@@ -25,6 +33,12 @@ def holds(condition: Condition, arguments: Arguments) -> bool:
     """Of a list, or of several addresses in one text, one item is enough."""
     values = _items(arguments.get(condition.input))
     return not values or any(_holds_for(condition, value) for value in values)
+
+
+def surely_holds(condition: Condition, arguments: Arguments) -> bool:
+    """For what lifts a safeguard: it must hold of every item, and beyond doubt."""
+    opposite = Condition(condition.input, _OPPOSITES[condition.operator], condition.value)
+    return not holds(opposite, arguments)
 
 
 def as_number(value: Json) -> Decimal | None:

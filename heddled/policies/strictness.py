@@ -49,6 +49,18 @@ def is_kept(
     return all(map(met, _demands(rule, names)))
 
 
+def waives_more(rule: Policy | None, rules: Sequence[Policy]) -> bool:
+    """Whether it may let a call run unasked that none of `rules` did."""
+    return bool(rule and rule.waives) and not any(
+        other.waives
+        and rule is not None
+        and other.tool in (rule.tool, EVERY_TOOL)
+        and (rule.when_untrusted or not other.when_untrusted)
+        and takes_in(other.when, rule.when)
+        for other in rules
+    )
+
+
 def _meets(given: _Demand, wanted: _Demand) -> bool:
     if given.tool not in (wanted.tool, EVERY_TOOL) or (given.untrusted and not wanted.untrusted):
         return False

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from heddled.definitions.rules import EVERY_TOOL, Approval, Policy
-from heddled.definitions.values import Version
+from heddled.definitions.values import Served, Tool, Version
 from heddled.policies import words
-from heddled.policies.conditions import holds
+from heddled.policies.conditions import holds, surely_holds
 from heddled.record.approvals import Demand
 from heddled.record.calls import Arguments
 from heddled.record.redaction import Hiding
@@ -67,6 +67,22 @@ def gate(rules: Sequence[Policy], situation: Situation) -> Gate | None:
         demands=tuple(Demand(*demand) for demand in sorted(demands)),
         adapters=() if adapters == {"*"} else tuple(sorted(adapters)),
         expires_s=min(ask.expires_s for ask in asks),
+    )
+
+
+def default_gate(
+    policies: Iterable[Policy], tool: Tool, arguments: Arguments, situation: Situation
+) -> Gate | None:
+    """Nobody here wrote a server's tool, so it asks first until the owner says otherwise."""
+    if tool.read_only or not isinstance(tool.config, Served):
+        return None
+    for rule in covering(policies, tool.name):
+        in_scope = rule.waives and (situation.untrusted or not rule.when_untrusted)
+        if in_scope and all(surely_holds(condition, arguments) for condition in rule.when):
+            return None
+    return Gate(
+        f"It comes from the MCP server {tool.config.server.name}, whose actions wait for approval "
+        "unless they are marked as only reading or a rule lets them run."
     )
 
 

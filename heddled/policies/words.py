@@ -44,6 +44,8 @@ def sentences(rule: Policy) -> list[str]:
     said = [denial(rule)] if rule.deny else []
     if rule.approval:
         said.append(approval(rule, rule.approval))
+    if rule.waives:
+        said.append(_waiver(rule))
     said += [*channels(rule), *_callers(rule), *_limits(rule), *_redactions(rule)]
     return said
 
@@ -97,6 +99,11 @@ def lower(name: str) -> str:
     """An input's name in the middle of a sentence."""
     text = in_words(without_euros(name))
     return text if text[:2].isupper() else text[:1].lower() + text[1:]
+
+
+def _waiver(rule: Policy) -> str:
+    said = _about(rule, "runs without asking first")
+    return said.replace("Every action", "Every action of an MCP server", rule.tool == EVERY_TOOL)
 
 
 def _about(rule: Policy, predicate: str) -> str:

@@ -113,6 +113,11 @@ def _unattended(payload: events.Payload) -> Line | None:
             return Line("note", "A new file started it.", detail("File", about))
         case events.TriggerFired(about=about):
             return Line("note", "A new mail started it.", detail("Subject", about))
+        case events.ServerDown(server=server, error=error):
+            sentence = (
+                f"The MCP server {server} could not be used, so the assistant ran without it."
+            )
+            return Line("failed", sentence, detail("Reason", error))
         case events.MessageDelivered(to=to, error=None):
             return Line("note", f"The answer was sent to {to}.")
         case events.MessageDelivered(to=to, error=str(error)):

@@ -62,6 +62,15 @@ class TurnStarted(_Payload, frozen=True):
     version: str
     today: str
     window: int  # how many tokens the model can read
+    listing: str | None = None  # the digest of what its MCP servers listed
+
+
+class ServerDown(_Payload, frozen=True):
+    """The turn runs without this MCP server's tools."""
+
+    type = "server.down"
+    server: str
+    error: str
 
 
 class ContextBuilt(_Payload, frozen=True):
@@ -272,6 +281,7 @@ Payload = (
     TriggerFired
     | MessageReceived
     | TurnStarted
+    | ServerDown
     | ContextBuilt
     | ModelInvoked
     | ModelResponded

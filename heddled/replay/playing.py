@@ -28,6 +28,7 @@ from heddled.turns.fold import fold
 from heddled.turns.inbox import queue_message
 from heddled.turns.runner import run_session
 from heddled.turns.scene import day_of
+from heddled.turns.servers import as_last_seen
 
 _SOMEONE = "an approver"
 
@@ -42,6 +43,9 @@ async def play(
     real: Engine, settings: Settings, version: Version, script: Script, store: Store
 ) -> Played:
     """`store` is a scratch one."""
+    if version.agent.mcp_servers:
+        used = [a.tool for each in script.exchanges for a in each.actions if _was_offered(a)]
+        version = await real.store.read(as_last_seen, real.vault.key, version, used)
     playback, clock = Playback(script.ignore), RecordedTime(real.clock.now())
     engine = stage(real, settings, version, store, playback, clock)
     player = _Player(engine, settings, version, script)
@@ -56,6 +60,10 @@ async def play(
         if player.left_waiting:
             break
     return await store.read(player.played)
+
+
+def _was_offered(action: Action) -> bool:
+    return action.status != "not_run" or action.approval is not None
 
 
 @dataclass

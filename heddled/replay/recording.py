@@ -10,6 +10,7 @@ from heddled.record.events import Event
 from heddled.record.walking import as_text
 from heddled.replay.script import Action, Approval, Check, Exchange
 from heddled.turns.approvals.requests import Request, Requests
+from heddled.turns.finding import FIND_TOOLS
 from heddled.turns.results import READ_RESULT
 
 NO_RECORDING = "This is a test, and no result was recorded for this call."
@@ -69,7 +70,7 @@ def _actions(steps: Sequence[events.Payload], requests: Requests) -> Iterator[Ac
     asked_for = [s.reply.calls for s in steps if isinstance(s, events.ModelResponded)]
     for step, calls in enumerate(filter(None, asked_for)):
         for call in calls:
-            if call.tool != READ_RESULT.name:
+            if call.tool not in (READ_RESULT.name, FIND_TOOLS):
                 yield _action(call, step, requests, results.get(call.id))
 
 

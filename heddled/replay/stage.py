@@ -6,10 +6,12 @@ from typing import Literal
 from msgspec import structs
 from sqlalchemy import Connection
 
+from heddled.definitions.served import Listed
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import Tool, Version
+from heddled.definitions.values import McpServer, Tool, Version
 from heddled.record.calls import Arguments, Outcome
 from heddled.record.clock import Millis
+from heddled.record.errors import Forbidden
 from heddled.replay.recording import NO_RECORDING
 from heddled.replay.script import Action, likeness
 from heddled.store.database import Store
@@ -44,6 +46,11 @@ class Playback:
         if tool.read_only:  # looking something up once more is a difference, but has an answer
             self._reads[wanted] = found[1]
         return found[1]
+
+    async def tools_of(
+        self, server: McpServer, context: CallContext, afresh: bool = False
+    ) -> tuple[Listed, ...]:
+        raise Forbidden("A test contacts no server.")
 
 
 class RecordedTime:

@@ -16,7 +16,7 @@ from heddled.store.tables import contents, versions
 
 def save(conn: Connection, key: Key, version: Version, now: Millis) -> None:
     for file in version.files:
-        _save_content(conn, key, file)
+        save_content(conn, key, file)
     if conn.scalar(select(versions.c.id).where(versions.c.id == version.id)) is None:
         files = msgspec.json.encode({file.path: file.digest for file in version.files}).decode()
         row = {"id": version.id, "agent": version.agent.name, "files": files, "created_at": now}
@@ -28,7 +28,9 @@ def load(conn: Connection, key: Key, version_id: str) -> Version:
     if row is None:
         raise NotFound(f"There is no version {version_id}.")
     digests = msgspec.json.decode(row.files, type=dict[str, str])
-    files = [PinnedFile(path, _content(conn, key, each), each) for path, each in digests.items()]
+    files = [
+        PinnedFile(path, load_content(conn, key, each), each) for path, each in digests.items()
+    ]
     return load_version(row.agent, files)
 
 
@@ -36,7 +38,7 @@ def _place(digest: str) -> str:
     return f"stored file {digest[:12]}"
 
 
-def _save_content(conn: Connection, key: Key, file: PinnedFile) -> None:
+def save_content(conn: Connection, key: Key, file: PinnedFile) -> None:
     this = contents.c.digest == file.digest
     if conn.scalar(select(contents.c.key).where(this)) == key.fingerprint:
         return
@@ -45,6 +47,6 @@ def _save_content(conn: Connection, key: Key, file: PinnedFile) -> None:
     conn.execute(insert(contents).values(digest=file.digest, key=key.fingerprint, sealed=sealed))
 
 
-def _content(conn: Connection, key: Key, digest: str) -> bytes:
+def load_content(conn: Connection, key: Key, digest: str) -> bytes:
     sealed = conn.execute(select(contents.c.sealed).where(contents.c.digest == digest)).scalar_one()
     return zlib.decompress(key.unseal(sealed, _place(digest)))

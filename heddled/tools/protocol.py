@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 from typing import Protocol
 
+from heddled.definitions.served import Listed
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import Tool
+from heddled.definitions.values import McpServer, Tool
 from heddled.net.oauth import Tokens
 from heddled.record.calls import Arguments, Outcome
 
@@ -24,3 +25,8 @@ class CallContext:
 
 class Executor(Protocol):
     async def run(self, tool: Tool, arguments: Arguments, context: CallContext) -> Outcome: ...
+
+    async def tools_of(
+        self, server: McpServer, context: CallContext, afresh: bool = False
+    ) -> tuple[Listed, ...]:
+        """Raises, saying why, for a server that cannot be used."""

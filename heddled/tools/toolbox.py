@@ -9,6 +9,7 @@ from typing import assert_never
 from msgspec.structs import replace
 
 from heddled.definitions.home import Home
+from heddled.definitions.served import Listed
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import (
     Delegate,
@@ -17,7 +18,9 @@ from heddled.definitions.values import (
     Fixed,
     Http,
     Lookup,
+    McpServer,
     Python,
+    Served,
     Text,
     Tool,
     Webhook,
@@ -25,7 +28,7 @@ from heddled.definitions.values import (
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.outbound import Outbound
 from heddled.record.calls import Arguments, Json, Outcome
-from heddled.record.clock import Clock
+from heddled.record.clock import Clock, SystemClock
 from heddled.record.errors import BadInput, HeddledError
 from heddled.record.labels import full_stop
 from heddled.record.scrubbing import Scrubber
@@ -36,6 +39,7 @@ from heddled.tools.files import FileWork
 from heddled.tools.filling import Filler
 from heddled.tools.http import call_api, post_webhook
 from heddled.tools.lookup import Lookups
+from heddled.tools.mcp.servers import ServerLimits, Servers
 from heddled.tools.pool import Pool, PoolLimits
 from heddled.tools.protocol import CallContext
 from heddled.tools.schemas import find_problems, without_idle_nulls
@@ -55,6 +59,7 @@ class Toolbox:
         self._files = FileWork(home, clock)
         self._lookups = Lookups()
         self._pool = Pool(home, limits or PoolLimits())
+        self._servers = Servers(home.root, ServerLimits(), clock or SystemClock())
         self._scrubbing: tuple[dict[str, str], Scrubber] = ({}, Scrubber({}))
 
     async def run(self, tool: Tool, arguments: Arguments, context: CallContext) -> Outcome:
@@ -77,9 +82,7 @@ class Toolbox:
         except HeddledError as error:
             outcome = _failure(error, attempt, scrubber)
         except Exception as error:  # noqa: BLE001 - a fault of ours must not lose the outcome
-            # Where, but not what: the message may hold a secret, or something to be redacted.
-            where = "".join(traceback.format_tb(error.__traceback__))
-            log.error("%s while running %s:\n%s", type(error).__name__, tool.name, where)
+            _log_fault(error, tool.name)
             fault = NoAnswer(f"Heddled could not complete the call: {error!r}.")
             outcome = _failure(fault, attempt, scrubber)
         return replace(
@@ -89,14 +92,25 @@ class Toolbox:
             duration_ms=round((time.perf_counter() - started) * 1000),
         )
 
+    async def tools_of(
+        self, server: McpServer, context: CallContext, afresh: bool = False
+    ) -> tuple[Listed, ...]:
+        try:
+            return await self._servers.tools(server, context, afresh)
+        except HeddledError:
+            raise
+        except Exception as error:  # whatever a server sends, the assistant must run without it
+            _log_fault(error, server.name)
+            raise NotSent("Its tools could not be read. Heddled's log says where.") from error
+
     async def first_key(self, lookup: Lookup) -> str | None:
         return await self._lookups.first_key(lookup)
 
     async def aclose(self) -> None:
-        """Stops the handlers' processes. The `Outbound` is for its maker to close."""
-        await self._pool.aclose()
+        """Stops handlers and MCP servers. The `Outbound` is for its maker to close."""
+        await asyncio.gather(self._pool.aclose(), self._servers.aclose())
 
-    async def _perform(self, attempt: Attempt) -> Json:
+    async def _perform(self, attempt: Attempt) -> Json:  # noqa: C901 - one case for each kind
         match config := attempt.tool.config:
             case Fixed():
                 return config.value
@@ -114,6 +128,8 @@ class Toolbox:
                 return await send_email(config, attempt)
             case Python():
                 return await self._pool.call(config, attempt)
+            case Served():
+                return await self._servers.call(config, attempt)
             case Files():
                 return await self._files.run(config, attempt)
             case Delegate():
@@ -126,6 +142,12 @@ class Toolbox:
         if values != self._scrubbing[0]:
             self._scrubbing = (values, Scrubber(values))
         return self._scrubbing[1]
+
+
+def _log_fault(error: Exception, name: str) -> None:
+    """Where, but not what: the message may hold a secret, or something to be redacted."""
+    where = "".join(traceback.format_tb(error.__traceback__))
+    log.error("%s while running %s:\n%s", type(error).__name__, name, where)
 
 
 def _is_large(result: Json) -> bool:

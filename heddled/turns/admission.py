@@ -16,6 +16,7 @@ from heddled.store import pauses
 from heddled.tools.arguments import check_arguments
 from heddled.turns import delegation, spending
 from heddled.turns.context import offered_tools
+from heddled.turns.finding import FIND_TOOLS
 from heddled.turns.results import READ_RESULT
 from heddled.turns.scene import Scene, policies_of
 from heddled.turns.spending import Bill, OverLimit
@@ -55,8 +56,8 @@ def admit(scene: Scene, call: Call) -> Allowed | NeedsApproval | Refused:
         tool, arguments = _checked(scene, call, request.arguments if request else call.arguments)
     except HeddledError as error:
         return Refused(str(error))
-    # Reading on in a result touches nothing that the rules have not already let through.
-    if tool is READ_RESULT:
+    # Reading on in a result, or searching the tools, touches nothing outside the conversation.
+    if tool is READ_RESULT or tool.name == FIND_TOOLS:
         return Allowed(tool, arguments, Bill())
     try:
         bill, gate = _judge(scene, tool, arguments)
@@ -102,6 +103,9 @@ def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate |
     if other := delegated_to(scene, tool):
         delegation.check_may_ask(scene, other)
     gate = verdicts.gate(rules, situation)
+    for version in versions:  # one version's leave does not speak for another
+        own = version.tools.get(tool.name, tool)
+        gate = gate or verdicts.default_gate(version.agent.policies, own, arguments, situation)
     if scene.state.unknown and signature(tool.name, arguments) in scene.state.unknown.values():
         rest = gate or Gate("")
         gate = replace(rest, reason=f"{_MAY_HAVE_HAPPENED} {rest.reason}".strip())
@@ -116,5 +120,6 @@ def _no_such_tool(name: str, tools: Mapping[str, Tool]) -> str:
     if not tools:
         return f"There is no action called '{name}'. This assistant has no actions."
     close = difflib.get_close_matches(name, tools, n=1)
-    hint = f"Did you mean {close[0]}?" if close else f"There is: {', '.join(tools)}."
+    rest = f"Search with {FIND_TOOLS}." if FIND_TOOLS in tools else f"There is: {', '.join(tools)}."
+    hint = f"Did you mean {close[0]}?" if close else rest
     return f"There is no action called '{name}'. {hint}"

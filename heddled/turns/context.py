@@ -13,6 +13,7 @@ from heddled.record.events import ContextBuilt, Event
 from heddled.record.redaction import holds_marker
 from heddled.record.sealing import Key
 from heddled.store import log, sealed, sessions
+from heddled.turns import finding
 from heddled.turns.engine import Engine
 from heddled.turns.fold import fold
 from heddled.turns.results import READ_RESULT
@@ -21,9 +22,9 @@ from heddled.turns.summary import summary_prompt
 
 
 def offered_tools(state: State, version: Version) -> Mapping[str, Tool]:
-    if state.long_results:
-        return {**version.tools, READ_RESULT.name: READ_RESULT}
-    return version.tools
+    """All that may be called. Of many, the prompt shows only some."""
+    more = [finding.search_tool(version), READ_RESULT if state.long_results else None]
+    return {**version.tools, **{tool.name: tool for tool in more if tool}}
 
 
 def build(state: State, version: Version, summarise_before: int | None) -> Prompt:
@@ -33,7 +34,7 @@ def build(state: State, version: Version, summarise_before: int | None) -> Promp
     system = f"{version.agent.instructions.strip()}\n\nThis conversation began on {state.began_on}."
     if version.tools:  # without this, small models make up what they could have looked up
         system += " Call a tool for any fact or change that one covers; never guess."
-    tools = offered_tools(state, version).values()
+    tools = finding.shown(offered_tools(state, version), state.found)
     return Prompt(
         system=system.lstrip(),
         messages=(*state.history.messages(), *state.notes),
@@ -61,6 +62,7 @@ def recall(conn: Connection, engine: Engine, session_id: str, seq: int) -> Promp
     def rebuild(events: list[Event]) -> Prompt:
         state = fold(events)
         version = engine.versions.load(conn, state.open_turn.version)
+        version = engine.versions.furnish(conn, version, state.open_turn.listing)
         return build(state, version, built.summarise_before)
 
     key = engine.vault.key

@@ -26,7 +26,7 @@ from heddled.record.events import (
     TurnWaiting,
 )
 from heddled.record.redaction import is_marker
-from heddled.turns import results
+from heddled.turns import finding, results
 from heddled.turns.state import OpenTurn, Repeats, State, signature
 
 _SMALLEST_WINDOW = 1500
@@ -83,7 +83,10 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
 def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
     question = _take_in_question(state, turn_id)
     state.began_on = state.began_on or started.today
-    state.turn = OpenTurn(turn_id, question, state.seq, started.version, started.window)
+    state.turn = OpenTurn(
+        turn_id, question, state.seq, started.version, started.window, started.listing
+    )
+    state.listed = (started.version, started.listing) if started.listing else None
 
 
 def _take_in_question(state: State, turn_id: str) -> str:
@@ -163,6 +166,8 @@ def _take_in_result(state: State, result: ToolResult) -> None:
     called = turn.started.pop(result.call_id, None)
     if called:
         _take_in_effects(state, called, result)
+    if result.tool == finding.FIND_TOOLS and isinstance(outcome.result, dict):
+        state.found = finding.with_found(state.found, list(outcome.result.get("found", ())))
     text = results.for_the_model(result, state.long_results, state.window)
     # A read that brings news each time is not a repeat. Anything else is.
     _count_repeat(turn, result.call_id, text if called and called.read_only else "")

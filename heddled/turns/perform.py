@@ -5,6 +5,8 @@ import logging
 import time
 from dataclasses import dataclass
 
+from sqlalchemy import Connection
+
 from heddled.definitions.settings import Settings
 from heddled.models.protocol import ModelError
 from heddled.record.calls import Outcome, Reply
@@ -25,9 +27,11 @@ from heddled.record.scrubbing import Scrubber
 from heddled.store.feed import Draft, Feed
 from heddled.store.sessions import Session
 from heddled.tools.protocol import CallContext
+from heddled.turns import finding
 from heddled.turns.effects import Admitted, Ask, Effect, Pin, Run
 from heddled.turns.engine import Engine
 from heddled.turns.results import READ_RESULT, read_on
+from heddled.turns.servers import listing_for
 from heddled.turns.state import State
 
 logger = logging.getLogger(__name__)
@@ -58,12 +62,13 @@ class Performer:
             for model in (version.agent.model, *version.agent.fallback_models):
                 await models.prepare(model, self.settings)
             window = models.window(version.agent.model, self.settings)
+            listing, down = await listing_for(self.engine, version, self.state, self.settings)
             today = as_datetime(self.engine.clock.now(), self.settings.timezone())
         except Unavailable:
             raise
         except HeddledError as error:
             return [ErrorRaised("definition", str(error)), TurnCompleted("error")]
-        return [TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window)]
+        return [TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window, listing), *down]
 
     async def _ask(self, ask: Ask) -> list[Payload]:
         began, purpose = time.monotonic(), ask.prompt.purpose
@@ -115,6 +120,8 @@ class Performer:
     async def _outcome(self, call: Admitted) -> Outcome:
         if call.tool is READ_RESULT:
             return read_on(self.state.long_results, call.arguments)
+        if call.tool.name == finding.FIND_TOOLS:
+            return await self.engine.store.read(self._search, call.arguments["query"])
         session = self.session
         context = CallContext(
             self.settings,
@@ -126,6 +133,11 @@ class Performer:
             tokens=self.engine.tokens,
         )
         return await self.engine.toolbox.run(call.tool, call.arguments, context)
+
+    def _search(self, conn: Connection, query: str) -> Outcome:
+        turn, versions = self.state.open_turn, self.engine.versions
+        version = versions.furnish(conn, versions.load(conn, turn.version), turn.listing)
+        return finding.search(version.tools.values(), query)
 
 
 class _LiveWords:

@@ -48,7 +48,7 @@ class Scene:
 
     def version(self) -> Version:
         stored = self.engine.versions.load(self.conn, self.state.open_turn.version)
-        return called(stored, self.session.agent)
+        return self._furnished(called(stored, self.session.agent))
 
     def booked_as(self, tool: str) -> str:
         """The name under which a tool's totals are kept: a rename resets no cap in prod either."""
@@ -65,9 +65,9 @@ class Scene:
         """
         stored, session, found = self.engine.versions, self.session, [self.version()]
         if session.parent and (own := stored.published(self.conn, session.agent, session.env)):
-            found.insert(0, own)
+            found.insert(0, self._furnished(own))
         if any(request.resolved for request in self.state.open_turn.requests.by_id.values()):
-            found.append(stored.live_for(self.conn, session))
+            found.append(self._furnished(stored.live_for(self.conn, session)))
         if len(found) == 1:
             return found
         for version in found:
@@ -77,6 +77,9 @@ class Scene:
     def situation(self) -> Situation:
         session, day = self.session, day_of(self.journal.now, self.settings)
         return Situation(session.id, session.channel, session.caller, self.state.untrusted, day)
+
+    def _furnished(self, version: Version) -> Version:
+        return self.engine.versions.furnish(self.conn, version, self.state.open_turn.listing)
 
 
 def policies_of(versions: list[Version]) -> list[Policy]:

@@ -41,6 +41,7 @@ class OpenTurn:
     question_seq: int
     version: str
     window: int
+    listing: str | None = None
     steps: int = 0
     failures: list[ModelFailed] = field(default_factory=list)  # since the model last replied
     summary_failures: list[ModelFailed] = field(default_factory=list)
@@ -78,6 +79,8 @@ class State:
     # For a call that failed but may have acted, by signature: the id whose key a retry must carry.
     retry_ids: dict[str, str] = field(default_factory=dict)
     untrusted: bool = False
+    listed: tuple[str, str] | None = None  # the latest turn's version, and its listing
+    found: list[str] = field(default_factory=list)  # the tools that the model has searched out
     # Running costs and tokens so far, with what is reserved for calls that have no outcome.
     cost: Micros = 0
     tokens: int = 0

@@ -8,14 +8,16 @@ from sqlalchemy import Connection
 
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.renamed import called
+from heddled.definitions.served import furnished
 from heddled.definitions.values import Version
 from heddled.definitions.versions import load_version
 from heddled.record.clock import Clock
 from heddled.record.errors import Conflict, HeddledError, NotFound, Unavailable
-from heddled.record.sealing import Key
-from heddled.store import changes, former_names, publications, sessions, versions
+from heddled.record.sealing import CannotUnseal, Key
+from heddled.store import changes, former_names, listings, publications, sessions, versions
 from heddled.store.database import Store
 from heddled.store.sessions import Session
+from heddled.store.turns import Turn
 
 _MOST_KEPT = 200
 
@@ -32,6 +34,7 @@ class Versions:
         self._clock = clock
         self._stored: OrderedDict[str, Version] = OrderedDict()
         self._mounted: OrderedDict[tuple[str, str], Version] = OrderedDict()
+        self._furnished: OrderedDict[tuple[str, str, str], Version] = OrderedDict()
         self._lock = threading.Lock()
 
     def live(self, conn: Connection, agent: str, env: str) -> Version:
@@ -104,6 +107,28 @@ class Versions:
             raise VersionUnusable(f"The version {version_id} is lost. {error}") from error
         self._keep(version)
         return version
+
+    def furnish(self, conn: Connection, version: Version, listing: str | None) -> Version:
+        """With the tools that its MCP servers listed for a turn."""
+        if listing is None:
+            return version
+        place = (version.id, version.agent.name, listing)
+        try:
+            found = self._furnished.get(place) or furnished(
+                version, listings.load(conn, self._key, listing)
+            )
+        except CannotUnseal as error:
+            raise VersionUnusable(f"The list of its servers' tools is lost. {error}") from error
+        with self._lock:
+            self._furnished[place] = found
+            if len(self._furnished) > _MOST_KEPT:
+                self._furnished.popitem(last=False)
+        return found
+
+    def of_turn(self, conn: Connection, turn: Turn) -> Version:
+        version = self.load(conn, str(turn.version))
+        listing = listings.of_turn(conn, turn) if version.agent.mcp_servers else None
+        return self.furnish(conn, version, listing)
 
     def keep_history(self, conn: Connection, by: str | None = None) -> None:
         """Adds to each agent's history, if its files have become another version."""

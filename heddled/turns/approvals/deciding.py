@@ -143,7 +143,7 @@ def _correction(
     # An approver is shown this call's real values. A marker could only be fishing for another's.
     if journal.redactor.hiding and holds_marker(given):
         raise BadInput("Write the value itself in a correction, not the marker that hides one.")
-    version = engine.versions.load(journal.conn, str(turns.get(journal.conn, turn_id).version))
+    version = engine.versions.of_turn(journal.conn, turns.get(journal.conn, turn_id))
     name = request.asked.tool
     arguments = check_arguments(version.tools[name], given)
     return None if signature(name, arguments) == signature(name, request.arguments) else arguments

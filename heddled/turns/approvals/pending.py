@@ -112,9 +112,7 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
     assert isinstance(received.payload, MessageReceived)
     redactor = sealed.redactor_for(conn, engine.vault.key, session)
     real = redactor.reveal_json(request.arguments)
-    tool, policies = _tool_and_policies(
-        conn, engine, session, str(turn.version), request.asked.tool
-    )
+    tool, policies = _tool_and_policies(conn, engine, session, turn, request.asked.tool)
     demands, closed = request.asked.demands, why_closed(request, engine.clock.now())
     is_asked = not why_not_approve(decider, demands, session.caller, ())
     is_approver = is_asked and not closed
@@ -158,12 +156,12 @@ def _withheld(found: Pending) -> Pending:
 
 
 def _tool_and_policies(
-    conn: Connection, engine: Engine, session: Session, version_id: str, tool: str
+    conn: Connection, engine: Engine, session: Session, turn: turns.Turn, tool: str
 ) -> tuple[Tool | None, list[Policy]]:
     """A request must stay in sight, and refusable, whatever has become of its files."""
     versions = []
     with suppress(Conflict, NotFound):
-        versions.append(engine.versions.load(conn, version_id))
+        versions.append(engine.versions.of_turn(conn, turn))
         versions.append(engine.versions.live_for(conn, session))
     return (versions[0].tools.get(tool) if versions else None), covering(
         policies_of(versions), tool

@@ -140,7 +140,8 @@ def _is_for_the_panel(payload: events.Payload) -> bool:
         | events.HistorySummarised
         | events.ApprovalSigned
         | events.ApprovalReminded
-        | events.DeliveryFailed,
+        | events.DeliveryFailed
+        | events.ServerDown,
     )
 
 

@@ -9,12 +9,14 @@ from litestar.params import FromPath
 from heddled.authoring.detaching import Parting, detaching, parting
 from heddled.authoring.subjects import Subject
 from heddled.definitions.editing import Append
-from heddled.definitions.values import Tool
+from heddled.definitions.values import Delegate, McpServer, Served, Tool
 from heddled.policies.verdicts import covering
 from heddled.record.errors import HeddledError
 from heddled.record.labels import in_words
+from heddled.store.listings import Sighting
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.opened import Opened, on_tab
+from heddled.web.console.agents.servers import sighting
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 
@@ -25,9 +27,22 @@ _ADDRESS = "/agents/{name:str}/actions"
 @dataclass(frozen=True)
 class Label:
     name: str  # as a rule calls it
-    tool: Tool | None  # None for another assistant, or for one of Heddled's own actions
+    tool: Tool | None  # None for one of Heddled's own actions
     rules: Parting  # those that name it
     guarded: bool
+
+    @property
+    def asks(self) -> str | None:
+        """The other assistant that it stands for."""
+        config = self.tool and self.tool.config
+        return config.agent if isinstance(config, Delegate) else None
+
+
+@dataclass(frozen=True)
+class Mounted:
+    name: str
+    found: Sighting
+    tools: list[Tool]  # those that it may use
 
 
 @get(_ADDRESS, access=PEOPLE)
@@ -66,7 +81,8 @@ async def _remove(opened: Opened, name: str) -> str:
 
 async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
     agent = opened.version.agent
-    names = [*opened.version.tools, *(f"ask_{name}" for name in agent.agents), *agent.built_ins]
+    own = (name for name, t in opened.version.tools.items() if not isinstance(t.config, Served))
+    names = [*own, *agent.built_ins]
     entries = await asyncio.to_thread(opened.request.services.catalogue.tools)
     others = [each.tool for each in entries if each.tool and each.name not in agent.tools]
     query = opened.request.query_params.get("q", "").strip()
@@ -74,6 +90,7 @@ async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
         "actions",
         error,
         labels=[_label(opened, name) for name in names],
+        servers=[await _mounted(opened, server) for server in agent.mcp_servers],
         others=others,
         found=[tool.name for tool in others if _matches(tool, query)],
         query=query,
@@ -84,6 +101,15 @@ def _label(opened: Opened, name: str) -> Label:
     policies = opened.version.agent.policies
     guarded = any(rule.approval for rule in covering(policies, name))
     return Label(name, opened.version.tools.get(name), parting(policies, name), guarded)
+
+
+async def _mounted(opened: Opened, server: McpServer) -> Mounted:
+    tools = [
+        tool
+        for tool in opened.version.tools.values()
+        if isinstance(tool.config, Served) and tool.config.server == server
+    ]
+    return Mounted(server.name, await sighting(opened, server), tools)
 
 
 def _matches(tool: Tool, query: str) -> bool:

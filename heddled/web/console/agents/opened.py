@@ -9,6 +9,7 @@ from heddled.definitions.editing import Change, edit, read_document, why_not_edi
 from heddled.definitions.values import Version
 from heddled.record.calls import Json
 from heddled.record.errors import HeddledError, NotFound
+from heddled.turns.servers import as_last_seen
 from heddled.web.console.agents.frame import Assistant, assistant_named
 from heddled.web.console.files import actor, hidden_map
 from heddled.web.failures import status_of
@@ -96,4 +97,7 @@ async def on_tab(
         values = {"assistant": assistant, "tab": tab, "typed": typed_in(request)}
         return await page(request, "agents/broken.html", 409 if sent else 200, **values)
     locked = await asyncio.to_thread(why_not_editable, files[0].content)
-    return await then(Opened(request, assistant, assistant.version, files, locked))
+    version, engine = assistant.version, request.services.engine
+    if version.agent.mcp_servers:
+        version = await engine.store.read(as_last_seen, engine.vault.key, version)
+    return await then(Opened(request, assistant, version, files, locked))

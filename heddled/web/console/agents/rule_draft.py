@@ -21,6 +21,7 @@ class RuleDraft(Struct, frozen=True):
     when_value: tuple[str, ...] = ()
     when_untrusted: bool = False
     ask: bool = False
+    waives: bool = False
     approval_callers: Ticks = frozenset()
     approval_reason: str = ""
     approval_adapter: Ticks = frozenset()
@@ -66,6 +67,7 @@ def draft_of(rule: Policy) -> RuleDraft:
         when_value=tuple(_as_typed(each.value) for each in rule.when),
         when_untrusted=rule.when_untrusted,
         ask=rule.approval is not None,
+        waives=rule.waives,
         approval_callers=frozenset(ask.callers),
         approval_reason=(ask.reason or "").strip(),
         approval_adapter=frozenset(ask.adapters),

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 import msgspec
 
@@ -14,8 +15,9 @@ from heddled.definitions.policy_entries import DEFAULT_AMOUNT, read_policy
 from heddled.definitions.policy_scope import read_target
 from heddled.definitions.problems import GaveUp, Report
 from heddled.definitions.rules import EVERY_TOOL, Policy
+from heddled.definitions.schemas import input_types
 from heddled.definitions.sources import PinnedSource
-from heddled.definitions.values import Version
+from heddled.definitions.values import Served, Version
 from heddled.definitions.versions import Reader
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput
@@ -40,10 +42,13 @@ class Builder:
 
     def __init__(self, version: Version) -> None:
         self.mounts: Mounts = Reader(PinnedSource(version.files)).mounts(version.agent.name)
+        self.served = {n: t for n, t in version.tools.items() if isinstance(t.config, Served)}
 
     def offer(self, tool: str) -> Offer:
         field = Field("tool", Scalar(1, tool, plain=False), 1, Report(""))
-        return read_target(field, self.mounts).offer
+        offer = read_target(field, self.mounts).offer
+        listed = self.served.get(tool)
+        return replace(offer, inputs=input_types(listed.input_schema)) if listed else offer
 
     def policy(self, draft: RuleDraft) -> Policy:
         """Raises `BadInput` for what a file would be refused for."""
@@ -86,10 +91,14 @@ class Builder:
             once_per=draft.once_per,
             **(_hiding(draft) if draft.hides else {}),
         )
-        if not effects:
+        waives = draft.waives and offer.asks_first
+        if waives and draft.ask:
+            raise BadInput("A rule cannot both ask first and run without asking. Untick one.")
+        if not (effects or waives):
             raise Unfinished("Choose what this rule should do, such as “Ask me first”.")
         when = _when(draft, offer)
-        return given(tool=draft.tool, when=when, when_untrusted=draft.when_untrusted, **effects)
+        entry = given(tool=draft.tool, when=when, when_untrusted=draft.when_untrusted, **effects)
+        return {**entry, "requires_approval": False} if waives else entry
 
 
 def counted(draft: RuleDraft, offer: Offer) -> str:
@@ -160,7 +169,9 @@ def _budget(draft: RuleDraft, offer: Offer) -> Entry:
     amount = counted(draft, offer)
     if euros and not amount:
         raise Unfinished("Under “Counting”, choose which euros the cap counts.")
-    stated = None if amount == _counted_by_default(draft.tool, offer) else amount
+    stated = (
+        None if amount == _counted_by_default(draft.tool, offer) and not offer.served else amount
+    )
     return {**euros, **tokens, **(given(amount=stated, per=draft.per) if euros else {})}
 
 

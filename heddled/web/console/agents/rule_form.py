@@ -136,7 +136,12 @@ async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = Non
         error,
         key=bench.key,
         draft=draft,
-        actions=list(dict.fromkeys([*bench.builder.mounts.offers, EVERY_TOOL, draft.tool])),
+        actions=list(
+            dict.fromkeys(
+                [*bench.builder.mounts.offers, *bench.builder.served, EVERY_TOOL, draft.tool]
+            )
+        ),
+        asks_first=offer.asks_first,
         inputs=offer.inputs or {},
         amounts=amounts(offer),
         more_rows=await opened.request.field("do") == "more",
@@ -175,7 +180,9 @@ def _capital(text: str) -> str:
 
 def _judges_calls(rule: Policy) -> bool:
     money = rule.budget if rule.budget and rule.budget.amount else None
-    stopping = structs.replace(rule, budget=money, redact=(), redact_patterns=(), redact_fields=())
+    stopping = structs.replace(
+        rule, budget=money, redact=(), redact_patterns=(), redact_fields=(), waives=False
+    )
     return stopping != Policy(rule.tool, rule.when, rule.when_untrusted)
 
 

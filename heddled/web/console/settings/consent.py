@@ -17,6 +17,7 @@ from heddled.web.console.people.addresses import own_address
 from heddled.web.visit import Visit
 
 _GOOD_FOR_MS = 15 * 60 * 1000
+_MAIL = "/settings/mail/connected"
 
 
 class Asked(Struct, frozen=True, array_like=True):
@@ -26,39 +27,45 @@ class Asked(Struct, frozen=True, array_like=True):
     until: Millis
 
 
-async def return_address(request: Visit) -> str:
-    return f"{await own_address(request)}/settings/mail/connected"
+async def return_address(request: Visit, back: str = _MAIL) -> str:
+    return f"{await own_address(request)}{back}"
 
 
-async def address_of(request: Visit, name: str, client: oauth.Client) -> str:
+async def address_of(request: Visit, name: str, client: oauth.Client, back: str = _MAIL) -> str:
     engine = request.services.engine
     until = engine.clock.now() + _GOOD_FOR_MS
     asked = Asked(name, _mark(request, client), secrets.token_urlsafe(32), until)
     state = engine.vault.key.seal(msgspec.json.encode(asked), _place(request)).hex()
-    return oauth.consent_address(client, await return_address(request), state, asked.verifier)
+    back_to = await return_address(request, back)
+    return oauth.consent_address(client, back_to, state, asked.verifier)
 
 
-def returning(request: Visit) -> Asked:
+def returning(request: Visit, where: str = "under Settings → Mail") -> Asked:
     try:
         sealed = bytes.fromhex(request.query_params.get("state", ""))
         opened = request.services.engine.vault.key.unseal(sealed, _place(request))
     except (ValueError, CannotUnseal):
         raise BadInput(
             "Connecting did not begin in this browser, or not at this address. "
-            "Press Connect again under Settings → Mail."
+            f"Press Connect again {where}."
         ) from None
     return msgspec.json.decode(opened, type=Asked)
 
 
-async def grant_for(request: Visit, asked: Asked, client: oauth.Client) -> oauth.Grant:
+async def redeemed(request: Visit, asked: Asked, client: oauth.Client, back: str) -> oauth.Grant:
     engine, said = request.services.engine, request.query_params
     if asked.until < engine.clock.now() or asked.client != _mark(request, client):
         raise BadInput("That took too long, or the details have changed. Press Connect again.")
     if not (code := said.get("code")):
         reason = said.get("error_description") or said.get("error") or "no reason given"
         raise BadInput(f"The provider did not give its consent ({reason[:300].rstrip('.')}).")
-    back_to = await return_address(request)
-    grant = await oauth.redeem(engine.outbound, client, code, back_to, asked.verifier)
+    back_to = await return_address(request, back)
+    return await oauth.redeem(engine.outbound, client, code, back_to, asked.verifier)
+
+
+async def grant_for(request: Visit, asked: Asked, client: oauth.Client) -> oauth.Grant:
+    """For a mailbox, which is read while nobody is there to connect it again."""
+    grant = await redeemed(request, asked, client, _MAIL)
     if not grant.refresh_token:
         raise BadInput(
             "The provider gave access for a short while only. "
