@@ -50,9 +50,11 @@ def miss(conn: Connection, completion_id: str) -> None:
     conn.execute(awaited.values(delivery="missed"))
 
 
-def withdraw(conn: Connection, completion_id: str) -> None:
-    """Only while it has begun no turn."""
-    conn.execute(delete(completions).filter_by(id=completion_id, turn_id=None))
+def withdraw(conn: Connection, refused: Completion) -> None:
+    """A retry of it must not pass for one of an equal request that was answered before."""
+    if conn.execute(delete(completions).filter_by(id=refused.id, turn_id=None)).rowcount:
+        equal = update(completions).filter_by(asked=refused.asked, delivery="heard")
+        conn.execute(equal.where(completions.c.id != refused.follows).values(asked=""))
 
 
 def last_asked(conn: Connection, asked: str) -> Completion | None:

@@ -1,11 +1,14 @@
 import openai
 import pytest
 
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from heddled.record.calls import Usage
 from heddled.turns import operating
 from tests.support.kit import MODEL, look, order, pay, payments, ruled, shop, texts, together
 from tests.support.model_server import Cut, Fail, Gate, Say, Use
-from tests.support.outsiders import openai_client
+from tests.support.outsiders import McpCaller, openai_client
+from tests.support.releasing import Owner
 
 IBAN = "NL91ABNA0417164300"
 BOTH_WAYS = pytest.mark.parametrize("stream", [False, True])
@@ -240,6 +243,25 @@ def test_a_retry_gets_the_first_answer_and_a_new_request_does_not(timed, far):
     timed.skip(16 * 60)
     plainly(timed.api, message, headers=retry)
     assert len(payments(far)) == 3
+
+
+def test_a_key_is_held_to_its_assistants_and_its_rate(timed, far):
+    ruled(timed, far, expose={"mcp": True})
+    timed.agent("other", expose={"mcp": True})
+    key, message = timed.key("front"), order(pay())
+    Owner(timed).do(change_key, "front", Change(agents=("helper",), rate="1/minute"), "owner")
+    client = openai_client(key, max_retries=0)
+
+    assert [model.id for model in client.models.list()] == ["helper"]
+    assert key.post("/mcp/other").status_code == key.get("/v1/models/other").status_code == 403
+    ask(client, message)
+    with pytest.raises(openai.RateLimitError) as refused:
+        ask(client, message)
+    assert McpCaller(key).ask(message).is_error
+    timed.skip(int(refused.value.response.headers["retry-after"]))
+    plainly(key, message, headers={"x-stainless-retry-count": "1"})
+
+    assert len(payments(far)) == 2
 
 
 def test_a_program_that_hung_up_and_asks_again_pays_once(heddled, far, client, model):

@@ -53,7 +53,7 @@ class Placing:
             turn = await self.services.inbox.accept(incoming)
         except HeddledError as error:
             if not isinstance(error, Unavailable):  # which leaves open whether it was taken
-                await store.write(completions.withdraw, placed.id)
+                await store.write(completions.withdraw, placed)
             raise
         await store.write(
             completions.change, placed.id, session_id=turn.session_id, turn_id=turn.id
