@@ -208,4 +208,4 @@ def test_the_stand_in_passes_a_plain_question_on(heddled):
     heddled.take_starter()
     heddled.agent(tools=["agent:billing_support"])
     reply = heddled.api.ask("Is invoice F-2231 paid?")["reply"]
-    assert reply.startswith("I asked Billing support. For F-2231")
+    assert reply.startswith("I asked billing support. For F-2231")
