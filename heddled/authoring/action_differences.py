@@ -12,6 +12,13 @@ from heddled.policies.words import listed
 from heddled.record.labels import in_words
 
 _TOPIC = "Actions"
+_KEYS = {
+    "url": "address",
+    "to": "recipient",
+    "join": "way of sending lists",
+    "basic_auth": "user or password",
+    "oauth": "OAuth sign-in",
+}
 _PARTS = {
     "description": "its description",
     "input_schema": "its inputs",
@@ -70,7 +77,7 @@ def _workings(old: Tool, new: Tool) -> Iterator[str]:
         case was, now:
             had_keys, has_keys = msgspec.structs.asdict(was), msgspec.structs.asdict(now)
             for key in (key for key in has_keys if had_keys[key] != has_keys[key]):
-                yield "its " + {"url": "address", "to": "recipient"}.get(key, key.replace("_", " "))
+                yield "its " + _KEYS.get(key, key.replace("_", " "))
 
 
 def _lookups(was: Lookup, now: Lookup) -> Iterator[str]:

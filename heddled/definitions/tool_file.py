@@ -18,6 +18,7 @@ KEYS = (
 _IN_CONFIG = (
     *("key", "table", "file", "column", "default", "method", "url", "headers", "query", "body"),
     *("result_path", "value", "text", "payload", "to", "subject"),
+    *("form", "join", "basic_auth", "oauth"),
 )
 _POINTERS = {
     **dict.fromkeys(_IN_CONFIG, "Indent it under 'config:'."),

@@ -6,16 +6,26 @@ from dataclasses import dataclass
 from urllib.parse import urlsplit
 
 from heddled.definitions.documents import Document
-from heddled.definitions.fields import Field
+from heddled.definitions.fields import Field, Section
 from heddled.definitions.nodes import Entries, Items, Scalar
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.definitions.problems import quoted, suggest
+from heddled.definitions.sign_ins import read_basic_auth, read_oauth
 from heddled.definitions.sources import MEGABYTE
 from heddled.definitions.values import Email, Fixed, Http, Lookup, Text, ToolConfig, Webhook
 from heddled.record.calls import Json
 
 MAX_LOOKUP_BYTES = 20 * MEGABYTE
 METHODS = ("GET", "POST", "PUT", "PATCH", "DELETE", "HEAD")
+_HTTP_KEYS = (
+    *("method", "url", "headers", "query", "body", "form", "join", "result_path"),
+    *("basic_auth", "oauth"),
+)
+_HTTP_POINTERS = {
+    **dict.fromkeys(("auth", "basic", "oauth2"), "Write 'basic_auth', 'oauth' or a header."),
+    **dict.fromkeys(("user", "username", "password"), "Indent it under 'basic_auth:'."),
+    **dict.fromkeys(("token_url", "client_id", "client_secret"), "Indent it under 'oauth:'."),
+}
 _LOOKUP_FILES = (".csv", ".tsv", ".txt", ".xlsx", ".xlsm")
 _HEADER_NAME = re.compile(r"[A-Za-z0-9!#$%&'*+.^_`|~-]+")
 _NEARLY_A_SECRET = re.compile(r"\{\{?\s*secrets?[.:][^{}\n]{0,100}\}\}?", re.IGNORECASE)
@@ -97,12 +107,14 @@ def _lookup_key(field: Field, inputs: Collection[str]) -> str:
 
 
 def _http(config: Config) -> Http:
-    section = config.field.section(("method", "url", "headers", "query", "body", "result_path"))
+    section = config.field.section(_HTTP_KEYS, _HTTP_POINTERS)
     method = (section["method"].word() or "GET").upper()
     if method not in METHODS:
         section["method"].error(f"{quoted(method)} is not a method.", suggest(method, METHODS))
-    if method in ("GET", "HEAD") and section["body"].given:
-        section["body"].error(f"A {method} sends no body.", "Add 'method: POST', or use 'query'.")
+    for sent in (section["body"], section["form"]):
+        if method in ("GET", "HEAD") and sent.given:
+            sent.error(f"A {method} sends no {sent.name}.", "Add 'method: POST', or use 'query'.")
+    _refuse_rivals(section)
     return Http(
         url=_url(config, section.required("url", "https://api.example.com/invoices")),
         method=method,
@@ -110,7 +122,36 @@ def _http(config: Config) -> Http:
         query=config.templates(section["query"]),
         body=config.json_template(section["body"]),
         result_path=section["result_path"].word(),
+        form=config.templates(section["form"]) if section["form"].given else None,
+        join=_separators(section["join"], config.inputs),
+        basic_auth=read_basic_auth(section["basic_auth"]),
+        oauth=read_oauth(section["oauth"]),
     )
+
+
+def _refuse_rivals(section: Section) -> None:
+    if section["body"].given and section["form"].given:
+        section["form"].error("A request has a 'body' or a 'form', not both.", "Remove one.")
+    headers = section["headers"].node
+    names = headers.values if isinstance(headers, Entries) else {}
+    ways = ["an Authorization header" for name in names if name.lower() == "authorization"][:1]
+    for field in (section["basic_auth"], section["oauth"]):
+        if field.given and ways:
+            field.error(f"It signs in with both {ways[0]} and '{field.name}'.", "Remove one.")
+        ways += [f"'{field.name}'"] if field.given else []
+
+
+def _separators(field: Field, inputs: Collection[str]) -> dict[str, str]:
+    separators = {}
+    for name, entry in field.entries().items():
+        separators[name] = entry.text() or ""
+        if name not in inputs:
+            entry.error(
+                f"{quoted(name)} is not one of this action's inputs.", suggest(name, inputs)
+            )
+        elif not separators[name]:
+            entry.error("Nothing is given to go between the items.", f'Write it like {name}: ","')
+    return separators
 
 
 def _webhook(config: Config) -> Webhook:

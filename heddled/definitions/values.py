@@ -26,6 +26,19 @@ class Lookup(Struct, frozen=True):
     default: Json = None
 
 
+class BasicAuth(Struct, frozen=True):
+    user: str
+    password: str = ""
+
+
+class OAuth(Struct, frozen=True):
+    token_url: str
+    client_id: str
+    client_secret: str
+    scope: str = ""
+    audience: str = ""
+
+
 class Http(Struct, frozen=True):
     url: str
     method: str = "GET"
@@ -33,6 +46,10 @@ class Http(Struct, frozen=True):
     query: Mapping[str, str] = {}
     body: Json = None
     result_path: str | None = None
+    form: Mapping[str, str] | None = None
+    join: Mapping[str, str] = {}  # for each list that is sent as one text, what goes between
+    basic_auth: BasicAuth | None = None
+    oauth: OAuth | None = None
 
 
 class Fixed(Struct, frozen=True):

@@ -5,12 +5,13 @@ import hashlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Protocol, TypeGuard
-from urllib.parse import urlencode, urlsplit
+from urllib.parse import quote, urlencode, urlsplit
 
 import msgspec
 
 from heddled.net.addresses import is_loopback
 from heddled.net.errors import NoAnswer, NotSent
+from heddled.net.messages import Answer
 from heddled.net.outbound import Outbound
 from heddled.record.calls import Json
 from heddled.record.scrubbing import Scrubber
@@ -39,6 +40,8 @@ class Client:
     used_at: str = ""  # where its tokens are shown, and as whom
     resource: str = ""  # the one server that its tokens are to be good for (RFC 8707)
     public_only: bool = False  # for a token server whose address the owner did not type
+    audience: str = ""
+    tries_basic: bool = False  # for a server that may want the secret in a header, not the form
 
     def token_name(self, which: str) -> str:
         """Changes with anything that would send a token somewhere that it was not meant for."""
@@ -90,6 +93,7 @@ async def redeem(
 async def renew(outbound: Outbound, client: Client, refresh_token: str | None) -> Grant:
     if client.consent_url is None:
         form = {"grant_type": "client_credentials", "scope": client.scope}
+        form["audience"] = client.audience
     elif refresh_token:
         form = {"grant_type": "refresh_token", "refresh_token": refresh_token}
     else:
@@ -98,21 +102,15 @@ async def renew(outbound: Outbound, client: Client, refresh_token: str | None) -
 
 
 async def _ask(outbound: Outbound, client: Client, form: dict[str, str]) -> Grant:
-    form = {**form, "client_id": client.id, "client_secret": client.secret or ""}
-    form["resource"] = client.resource
-    address, body = encrypted(client.token_url), _encoded(form).encode()
-    try:
-        answer = await outbound.request(
-            "POST",
-            address,
-            headers=_FORM,
-            body=body,
-            timeout_s=PATIENCE_S,
-            max_bytes=200_000,
-            public_only=client.public_only,
-        )
-    except (NotSent, NoAnswer) as error:  # either way, what the token was for has not been tried
-        raise NotSent(f"The sign-in server could not be reached. {error}") from error
+    bare, form = form, {**form, "client_id": client.id, "client_secret": client.secret or ""}
+    answer = await _post(outbound, client, form, _FORM)
+    if client.tries_basic and answer.status in (400, 401, 403):
+        pair = base64.b64encode(f"{quote(client.id)}:{quote(client.secret or '')}".encode())
+        headers = {**_FORM, "authorization": f"Basic {pair.decode()}"}
+        second = await _post(outbound, client, bare, headers)
+        # Of two refusals, the one that got past the client's name says more.
+        if second.ok or _fields(answer.body).get("error") in (None, "invalid_client"):
+            answer = second
     said = _fields(answer.body)
     token, refresh = said.get("access_token"), said.get("refresh_token")
     if answer.ok and _is_token(token):
@@ -123,6 +121,25 @@ async def _ask(outbound: Outbound, client: Client, form: dict[str, str]) -> Gran
     if said.get("error") == "invalid_grant" and client.consent_url:
         raise NotConnected(f"The sign-in server no longer accepts the consent given ({reason}).")
     raise NotSent(f"The sign-in server gave no token ({reason}).")
+
+
+async def _post(
+    outbound: Outbound, client: Client, form: dict[str, str], headers: dict[str, str]
+) -> Answer:
+    form["resource"] = client.resource
+    address, body = encrypted(client.token_url), _encoded(form).encode()
+    try:
+        return await outbound.request(
+            "POST",
+            address,
+            headers=headers,
+            body=body,
+            timeout_s=PATIENCE_S,
+            max_bytes=200_000,
+            public_only=client.public_only,
+        )
+    except (NotSent, NoAnswer) as error:  # either way, what the token was for has not been tried
+        raise NotSent(f"The sign-in server could not be reached. {error}") from error
 
 
 def _encoded(fields: Mapping[str, str]) -> str:

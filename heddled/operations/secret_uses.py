@@ -57,9 +57,13 @@ def _secrets_of(tool: Tool) -> set[str]:
             files = (config.handler, *config.modules)
             return {name.decode() for file in files for name in _ASKED_FOR.findall(file.content)}
         case Http() | Webhook() | Email() | Text():
-            written = msgspec.json.encode(config).decode()
-            return {found["secret"] for found in PLACEHOLDER.finditer(written) if found["secret"]}
+            return _named_in(config)
     return set()
+
+
+def _named_in(config: msgspec.Struct) -> set[str]:
+    written = msgspec.json.encode(config).decode()
+    return {found["secret"] for found in PLACEHOLDER.finditer(written) if found["secret"]}
 
 
 def _judge(name: str, tool: Tool, settings: Settings) -> tuple[bool, str]:
@@ -70,7 +74,21 @@ def _judge(name: str, tool: Tool, settings: Settings) -> tuple[bool, str]:
         return True, "may use it."
     if hosts and "host" in map(str.lower, config.headers):
         return False, "is refused it, because it sets a Host header of its own."
-    filled = PLACEHOLDER.sub(lambda m: settings.secrets.get(m["secret"], m[0]), config.url.strip())
+    oauth = config.oauth if isinstance(config, Http) else None
+    if oauth is None or name not in _named_in(oauth):
+        return _judge_address(config.url, hosts, settings)
+    # The token that it is exchanged for is held to the same hosts.
+    ok, words = _judge_address(oauth.token_url, hosts, settings)
+    token_ok, token_words = _judge_address(config.url, hosts, settings, "the token")
+    if ok and token_ok:
+        return True, f"{words} It {token_words}"
+    return False, token_words if ok else words
+
+
+def _judge_address(
+    url: str, hosts: tuple[str, ...] | None, settings: Settings, sent: str = "it"
+) -> tuple[bool, str]:
+    filled = PLACEHOLDER.sub(lambda m: settings.secrets.get(m["secret"], m[0]), url.strip())
     start = _UP_TO_THE_PATH.findall(filled)[0]
     if any(found["input"] for found in PLACEHOLDER.finditer(start)):
         if hosts:
@@ -78,7 +96,7 @@ def _judge(name: str, tool: Tool, settings: Settings) -> tuple[bool, str]:
         return True, "lets the assistant choose the host. Tie this secret to the ones you trust."
     if (place := destination(start)) is None:
         return False, "has an address that cannot be worked out. Is one of its secrets missing?"
-    host = "the host in its address" if PLACEHOLDER.match(config.url.strip()) else place[0]
+    host = "the host in its address" if PLACEHOLDER.match(url.strip()) else place[0]
     if hosts and not is_among(hosts, *place):
         return False, f"is refused it, because it calls {host} on port {place[1]}."
-    return True, f"may send it to {host}."
+    return True, f"may send {sent} to {host}."

@@ -38,6 +38,8 @@ class Attempt:
     output: bytearray = field(default_factory=bytearray)
     # Heddled's own lines for the logs.
     notes: list[str] = field(default_factory=list)
+    # What was made from a secret or got with one, by name. It is scrubbed as secrets are.
+    sensitive: dict[str, str] = field(default_factory=dict)
 
     def mark_sent(self) -> None:
         self.sent = True

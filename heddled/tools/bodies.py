@@ -13,6 +13,7 @@ from heddled.tools.filling import Filler, as_text
 from heddled.tools.urls import escape, form_pairs
 
 JSON = "application/json"
+FORM = "application/x-www-form-urlencoded"
 _FORM = "x-www-form-urlencoded"
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]\d])')
 _STRING_OR_PLACEHOLDER = re.compile(rf'(?P<string>"(?:[^"\\]|\\.)*")|{PLACEHOLDER.pattern}')

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.record.calls import Json
@@ -71,9 +71,16 @@ class Filler:
 class RequestFiller(Filler):
     """For a web request, which alone may carry tied secrets. It must be sent under `ties`."""
 
-    def __init__(self, attempt: Attempt) -> None:
+    def __init__(self, attempt: Attempt, join: Mapping[str, str] | None = None) -> None:
         super().__init__(attempt)
         self._tied: dict[str, tuple[str, ...]] = {}
+        self._arguments = dict(self._arguments)
+        for name, separator in (join or {}).items():
+            if isinstance(items := self._arguments.get(name), list):
+                self._arguments[name] = separator.join(map(as_text, items)) if items else None
+
+    def share_ties(self, other: "RequestFiller") -> None:
+        self._tied |= other._tied
 
     def ties(self) -> Ties:
         return Ties(self._tied)

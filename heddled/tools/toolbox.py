@@ -10,7 +10,6 @@ from msgspec.structs import replace
 
 from heddled.definitions.home import Home
 from heddled.definitions.served import Listed
-from heddled.definitions.settings import Settings
 from heddled.definitions.values import (
     Delegate,
     Email,
@@ -66,11 +65,11 @@ class Toolbox:
         """Never raises for what an action does. Cancelling it stops the work."""
         started = time.perf_counter()
         attempt = Attempt(tool, arguments, context)
-        scrubber = self._scrubber(context.settings)
         try:
             attempt.arguments = check_arguments(tool, arguments)
             async with asyncio.timeout(tool.timeout_s):
                 result = await self._perform(attempt)
+            scrubber = self._scrubber(attempt)
             if _is_large(result):
                 outcome = await asyncio.to_thread(_success, result, attempt, scrubber)
             else:
@@ -78,17 +77,17 @@ class Toolbox:
         except TimeoutError:
             verb = "finish" if attempt.sent else "get started"
             late = NoAnswer(f"{tool.name} did not {verb} within its limit of {tool.timeout_s:g} s.")
-            outcome = _failure(late, attempt, scrubber)
+            outcome = _failure(late, attempt, self._scrubber(attempt))
         except HeddledError as error:
-            outcome = _failure(error, attempt, scrubber)
+            outcome = _failure(error, attempt, self._scrubber(attempt))
         except Exception as error:  # noqa: BLE001 - a fault of ours must not lose the outcome
             _log_fault(error, tool.name)
             fault = NoAnswer(f"Heddled could not complete the call: {error!r}.")
-            outcome = _failure(fault, attempt, scrubber)
+            outcome = _failure(fault, attempt, self._scrubber(attempt))
         return replace(
             outcome,
             untrusted=attempt.untrusted,
-            logs=results.clean_logs(attempt, scrubber),
+            logs=results.clean_logs(attempt, self._scrubber(attempt)),
             duration_ms=round((time.perf_counter() - started) * 1000),
         )
 
@@ -137,8 +136,8 @@ class Toolbox:
             case _:
                 assert_never(config)
 
-    def _scrubber(self, settings: Settings) -> Scrubber:
-        values = settings.sensitive_values()
+    def _scrubber(self, attempt: Attempt) -> Scrubber:
+        values = {**attempt.context.settings.sensitive_values(), **attempt.sensitive}
         if values != self._scrubbing[0]:
             self._scrubbing = (values, Scrubber(values))
         return self._scrubbing[1]

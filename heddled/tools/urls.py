@@ -1,7 +1,7 @@
 """Fills a URL so that an input stays in the part where the owner put it."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from typing import NamedTuple
 from urllib.parse import quote, unquote
 
@@ -34,11 +34,7 @@ def fill_url(template: str, query: Mapping[str, str], filler: Filler) -> Target:
     host = _fill_host(parts["host"], filler)
     path = "/".join(_fill_segment(segment, filler) for segment in parts["path"].split("/"))
     pairs = _fill_pairs(parts["query"] or "", filler)
-    pairs += form_pairs(
-        (filler.text(name), filler.typed(value))
-        for name, value in query.items()
-        if not filler.lacks(value)
-    )
+    pairs += fill_fields(query, filler)
     url = f"{parts['scheme']}://{user}{host}{path}{'?' if pairs else ''}{'&'.join(pairs)}"
     return Target(url, start_is_input or bool(inputs_in(parts["host"])))
 
@@ -47,13 +43,33 @@ def escape(text: str) -> str:
     return quote(text, safe="")
 
 
+def fill_fields(fields: Mapping[str, str], filler: Filler) -> list[str]:
+    return form_pairs(
+        (filler.text(name), filler.typed(value))
+        for name, value in fields.items()
+        if not filler.lacks(value)
+    )
+
+
 def form_pairs(fields: Iterable[tuple[str, Json]]) -> list[str]:
     """`name=value` for a query or a form. A list repeats its name."""
     return [
-        f"{escape(name)}={escape(as_text(item))}"
+        f"{escape(key)}={escape(as_text(item))}"
         for name, value in fields
-        for item in (value if isinstance(value, list) else [value])
+        for key, item in _spread(name, value)
     ]
+
+
+def _spread(name: str, value: Json) -> Iterator[tuple[str, Json]]:
+    """Under `name[*]`, the parts of a value go in brackets: `name[key]=value`, at any depth."""
+    items, stem = value if isinstance(value, list) else [value], name.removesuffix("[*]")
+    if stem == name or not isinstance(value, dict | list):
+        yield from ((stem, item) for item in items)
+    elif not any(isinstance(item, dict | list) for item in items):
+        yield from ((f"{stem}[]", item) for item in items)
+    else:
+        for key, item in value.items() if isinstance(value, dict) else enumerate(value):
+            yield from _spread(f"{stem}[{key}][*]", item)
 
 
 def _fill_start(template: str, filler: Filler) -> tuple[str, bool]:

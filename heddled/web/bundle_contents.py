@@ -85,6 +85,7 @@ def _tool(tool: Tool, shared: Sequence[Subject]) -> Item:
     match config := tool.config:
         case Http():
             does = f"Sends {config.method} to {config.url}"
+            does += f", after signing in at {config.oauth.token_url}" if config.oauth else ""
         case Webhook():
             does = f"Posts to {config.url}"
         case Email():
