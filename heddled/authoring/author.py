@@ -95,6 +95,12 @@ class Author:
         plan = await self._do(by, lambda desk: create.plan_blank(desk, Subject(kind, name)))
         return [step.path for step in plan.steps]
 
+    async def take_operations(self, by: Actor, definitions: Mapping[str, bytes]) -> list[str]:
+        """Writes every one of these new tools or none, and returns their paths."""
+        what = "Created the action from an OpenAPI document."
+        plan = await self._do(by, lambda desk: create.plan_tools(desk, definitions, what))
+        return [step.path for step in plan.steps]
+
     async def take_starter(self, by: Actor) -> list[str]:
         """Writes the parts of the example whose names are free, and returns their paths."""
         return [step.path for step in (await self._do(by, create.plan_starter)).steps]

@@ -12,6 +12,8 @@ from heddled.authoring.steps import Write
 from heddled.authoring.subjects import Subject
 from heddled.definitions.blanks import blank_agent, blank_tool
 from heddled.definitions.starter_files import starter
+from heddled.policies.words import listed
+from heddled.record.errors import Conflict
 
 STARTER_AGENT = "billing_support"
 
@@ -33,6 +35,30 @@ def plan_blank(desk: Desk, subject: Subject) -> Plan:
     subject.check_free(desk.source)
     files = (blank_agent if subject.kind == "agent" else blank_tool)(subject.name)
     return checked(desk, subject, _new_files(desk, files), f"Created the {subject.noun}.")
+
+
+def plan_tools(desk: Desk, definitions: Mapping[str, bytes], what: str) -> Plan:
+    """Several tools of one file each, by name. One that is taken or unsound stops them all."""
+    subjects = [Subject("tool", name) for name in definitions]
+    for subject in subjects:
+        subject.check_name()
+    steps = [Write(f"{s.folder}/tool.yaml", None, definitions[s.name]) for s in subjects]
+    taken = [
+        subject.name
+        for subject, step in zip(subjects, steps, strict=True)
+        if subject.place(desk.source) or os.path.lexists(desk.root / step.path)
+    ]
+    if taken:
+        raise Conflict(
+            f"Nothing was made, because you already have {listed(taken)}. "
+            "Leave out what you have, or start the new names with a word of your own."
+        )
+    review = Review(desk, steps)
+    for subject in subjects:
+        review.check_code(subject)
+        review.check_sound(subject)
+    review.check_breaks_nothing()
+    return Plan(steps, [Deed("tool", subject.name, what) for subject in subjects])
 
 
 def starting_handler(name: str, description: str, inputs: Mapping[str, str]) -> str:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import click
 
 from heddled.cli.common import find_home, json_option, print_json, say, with_heddled
+from heddled.cli.openapi import import_tools
 
 if TYPE_CHECKING:
     from heddled.authoring.author import Kind
@@ -89,7 +90,10 @@ def check(as_json: bool) -> None:
 
 @click.group()
 def tool() -> None:
-    """Work with one tool."""
+    """Try a tool, or import some."""
+
+
+tool.add_command(import_tools)
 
 
 @tool.command("test")

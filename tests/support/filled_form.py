@@ -40,7 +40,7 @@ class FilledForm(HTMLParser):
         elif tag in ("textarea", "select"):
             self._open = (tag, self.fields.setdefault(attrs["name"], []))
             self._open[1].append(None)
-        elif tag == "option" and ("selected" in attrs or self._open[1][-1] is None):
+        elif tag == "option" and self._open and ("selected" in attrs or self._open[1][-1] is None):
             self._open[1][-1] = attrs["value"]
 
     def handle_data(self, data):

@@ -1,29 +1,22 @@
 """Export and import of an assistant. Each shows what the file holds before anything moves."""
 
 import asyncio
-import re
-import time
-from contextlib import suppress
-from pathlib import Path
 
 from litestar import Response, get, post
 from litestar.params import FromPath
 
 from heddled.authoring.bundles import MOST_BYTES
-from heddled.authoring.writing import unwritable, write_whole
-from heddled.record.errors import BadInput, Conflict, HeddledError, NotFound
-from heddled.record.ids import new_id
+from heddled.record.errors import BadInput, HeddledError, NotFound
 from heddled.record.labels import in_words
 from heddled.web import bundling
 from heddled.web.access import BUILDERS
 from heddled.web.console.downloads import uploads
 from heddled.web.console.files import NEW, actor, address_of, paths
+from heddled.web.console.waiting import fetch, keep, waiting_folder
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page
 from heddled.web.visit import Visit
 
-_WAITING = "var/imports"  # a file is kept there while someone reads what it brings
-_KEPT_S = 86_400
 _FORM_BYTES = 100_000
 
 
@@ -68,7 +61,7 @@ async def show_what_it_brings(request: Visit) -> Page:
         contents = await bundling.bring_in(
             request.services, actor(request), content, for_real=False
         )
-        kept = await asyncio.to_thread(_keep, _folder(request), content)
+        kept = await asyncio.to_thread(keep, waiting_folder(request), content)
     except HeddledError as error:
         return await _asking(request, error)
     return await page(request, "bundles/brings.html", contents=contents, kept=kept)
@@ -78,11 +71,11 @@ async def show_what_it_brings(request: Visit) -> Page:
 async def import_it(request: Visit) -> Page:
     kept = await request.field("kept")
     try:
-        content = await asyncio.to_thread(_fetch, _folder(request), kept)
+        content = await asyncio.to_thread(fetch, waiting_folder(request), kept)
         contents = await bundling.bring_in(request.services, actor(request), content, for_real=True)
     except HeddledError as error:
         return await _asking(request, error)
-    await asyncio.to_thread((_folder(request) / kept).unlink, missing_ok=True)
+    await asyncio.to_thread((waiting_folder(request) / kept).unlink, missing_ok=True)
     said = f"Imported {in_words(contents.agent)}."
     if contents.secrets:
         said += f" It needs these secrets, under Settings: {', '.join(contents.secrets)}."
@@ -93,30 +86,6 @@ async def _asking(request: Visit, error: HeddledError | None = None) -> Page:
     status = status_of(error) if error else 200
     most_mb = MOST_BYTES // 10**6
     return await page(request, "bundles/import.html", status, error=error, most_mb=most_mb)
-
-
-def _folder(request: Visit) -> Path:
-    return request.services.home.root / _WAITING
-
-
-def _keep(folder: Path, content: bytes) -> str:
-    for old in folder.glob("import_*"):
-        with suppress(FileNotFoundError):
-            if time.time() - old.stat().st_mtime > _KEPT_S:
-                old.unlink()
-    name = new_id("import")
-    try:
-        write_whole(folder / name, content, mode=0o600)
-    except OSError as error:
-        raise unwritable(_WAITING, error) from error
-    return name
-
-
-def _fetch(folder: Path, name: str) -> bytes:
-    if re.fullmatch(r"import_[0-9a-z]{1,40}", name):
-        with suppress(FileNotFoundError):
-            return (folder / name).read_bytes()
-    raise Conflict("That file has been imported already, or waited too long. Choose it again.")
 
 
 ROUTES = [show_export, download_export, ask_for_a_file, show_what_it_brings, import_it]

@@ -50,6 +50,7 @@ class Action:
         if not isinstance(config, Http | Webhook):
             return False
         pairs = [*config.headers.items(), *getattr(config, "query", {}).items()]
+        pairs += (getattr(config, "form", None) or {}).items()
         return looks_like_a_key("\n".join([config.url, *map(": ".join, pairs)]))
 
 

@@ -32,7 +32,7 @@ class Draft:
 
     @property
     def holds_a_key(self) -> bool:
-        places = ("url", "query", "headers")
+        places = ("url", "query", "headers", "form")
         return looks_like_a_key("\n".join(self.fields.get(name, "") for name in places))
 
     @property

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from heddled.definitions.values import Tool
+from heddled.definitions.values import BasicAuth, OAuth, Tool
 
 _READS = "As usual for this kind: it only reads"
 _CHANGES = "As usual for this kind: it changes something"
@@ -45,8 +45,11 @@ _EVERY = (
         example="Your shop, your accounts, your CRM",
         sample_name="Invoice status",
         sample_description="Says whether an invoice has been paid.",
-        fields=("method", "url", "query", "headers", "body", "result_path"),
-        templates=("url", "query", "headers", "body"),
+        fields=(
+            *("method", "url", "query", "headers", "sent_as", "body", "form", "result_path"),
+            *("sign_in", *BasicAuth.__struct_fields__, *OAuth.__struct_fields__),
+        ),
+        templates=("url", "query", "headers", "body", "form"),
         usual_effect="Go by the method: GET only reads",
         effect="The request really goes out, and the other system will act on it.",
     ),

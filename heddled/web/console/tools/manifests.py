@@ -4,6 +4,7 @@ from collections.abc import Mapping
 
 from heddled.definitions.editing.reading import same
 from heddled.definitions.problems import quoted
+from heddled.definitions.values import BasicAuth, OAuth
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput
 from heddled.web.console.numbers import read_number
@@ -11,6 +12,7 @@ from heddled.web.console.tools.drafts import Draft
 from heddled.web.console.tools.spelling import read_pairs, read_value
 
 HANDLER = "handler.py"
+_SIGN_INS = {"basic_auth": BasicAuth, "oauth": OAuth}
 _NEEDED = {
     "url": "Address",
     "to": "To",
@@ -74,15 +76,7 @@ def _config(draft: Draft, lookup: Mapping[str, Json]) -> dict[str, Json]:
         case "lookup":
             return {**lookup, "default": read_value(typed["default"], "When nothing matches")}
         case "http":
-            sends = typed["method"] not in ("GET", "HEAD")
-            return {
-                "method": typed["method"],
-                "url": typed["url"].strip(),
-                "query": read_pairs(typed["query"], "Added to the address") or None,
-                "headers": read_pairs(typed["headers"], "Headers") or None,
-                "body": read_value(typed["body"], "What to send") if sends else None,
-                "result_path": typed["result_path"].strip() or None,
-            }
+            return _http(typed)
         case "webhook":
             return {
                 "url": typed["url"].strip(),
@@ -96,6 +90,23 @@ def _config(draft: Draft, lookup: Mapping[str, Json]) -> dict[str, Json]:
             return {"text": typed["text"]}
         case _:
             return {"value": read_value(typed["value"], "Answer")}
+
+
+def _http(typed: Mapping[str, str]) -> dict[str, Json]:
+    sent = None if typed["method"] in ("GET", "HEAD") else typed["sent_as"] or "body"
+    config = {
+        "method": typed["method"],
+        "url": typed["url"].strip(),
+        "query": read_pairs(typed["query"], "Added to the address") or None,
+        "headers": read_pairs(typed["headers"], "Headers") or None,
+        "body": read_value(typed["body"], "What to send") if sent == "body" else None,
+        "form": read_pairs(typed["form"], "Fields of the form") if sent == "form" else None,
+        "result_path": typed["result_path"].strip() or None,
+    }
+    if way := _SIGN_INS.get(typed["sign_in"]):
+        keys = way.__struct_fields__
+        config[typed["sign_in"]] = {key: typed[key].strip() for key in keys if typed[key].strip()}
+    return config
 
 
 def _number(typed: str, label: str, *, euros: bool = False) -> int | float | None:

@@ -5,6 +5,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
 
+from msgspec.structs import asdict
+
 from heddled.authoring.author import File
 from heddled.definitions.editing import read_document, why_not_editable
 from heddled.definitions.schemas import input_types
@@ -18,7 +20,7 @@ from heddled.web.console.tools.spelling import pairs_text, value_text
 
 _SCHEMA = "Its inputs are written as a full JSON Schema, which says more than these rows can."
 _TABLE = "Its table holds more than rows and columns can show."
-_QUERY = "Its query holds a name or a value that does not fit on a line of the form."
+_QUERY = "Its query or form holds a name or a value that does not fit on a line of the form."
 
 
 @dataclass(frozen=True)
@@ -50,12 +52,12 @@ def open_form(tool: Tool, files: list[File]) -> Opened:
 def _beyond_a_form(tool: Tool, document: dict[str, Json], draft: Draft) -> str:
     written, config = document.get("input") or {}, tool.config
     names = [name.removesuffix("?") for name in written]
-    is_short = all(isinstance(each, str) for each in written.values())
-    if not is_short or names != [row.name for row in draft.inputs]:
+    if names != [row.name for row in draft.inputs]:
         return _SCHEMA
     if draft.fields.get("inline") and not draft.fields["rows"]:
         return _TABLE
-    if isinstance(config, Http) and any(":" in k or "\n" in k + v for k, v in config.query.items()):
+    pairs = {**config.query, **(config.form or {})} if isinstance(config, Http) else {}
+    if any(":" in name or "\n" in name + value for name, value in pairs.items()):
         return _QUERY
     return ""
 
@@ -76,14 +78,7 @@ def _own(tool: Tool, files: Mapping[str, File]) -> dict[str, str]:
         case Lookup():
             return _lookup(config, files.get("table"))
         case Http():
-            return {
-                "method": config.method,
-                "url": config.url,
-                "query": pairs_text(config.query),
-                "headers": pairs_text(config.headers),
-                "body": value_text(config.body),
-                "result_path": config.result_path or "",
-            }
+            return _http(config)
         case Webhook():
             payload, headers = value_text(config.payload), pairs_text(config.headers)
             return {"url": config.url, "payload": payload, "headers": headers}
@@ -96,6 +91,22 @@ def _own(tool: Tool, files: Mapping[str, File]) -> dict[str, str]:
             return {"value": value_text(config.value)}
         case _:
             return {}
+
+
+def _http(config: Http) -> dict[str, str]:
+    sign_in = config.basic_auth or config.oauth
+    return {
+        "method": config.method,
+        "url": config.url,
+        "query": pairs_text(config.query),
+        "headers": pairs_text(config.headers),
+        "sent_as": "" if config.form is None else "form",
+        "body": value_text(config.body),
+        "form": pairs_text(config.form or {}),
+        "result_path": config.result_path or "",
+        "sign_in": "oauth" if config.oauth else "basic_auth" if config.basic_auth else "",
+        **(asdict(sign_in) if sign_in else {}),
+    }
 
 
 def _lookup(config: Lookup, file: File | None) -> dict[str, str]:

@@ -2,6 +2,7 @@
 
 from heddled.authoring.author import starting_handler
 from heddled.definitions.editing import Set, edit, write_document
+from heddled.record.calls import Json
 from heddled.record.errors import BadInput
 from heddled.web.console.tools import lookups
 from heddled.web.console.tools.drafts import Draft
@@ -32,10 +33,29 @@ def changed_files(opened: Opened, draft: Draft) -> Files:
     before = manifest(opened.tool.name, opened.draft, kept.before)
     after = manifest(opened.tool.name, kept.draft, kept.after)
     wanted = merged(opened.document, before, after)
-    # `note?: string` has no twin among the form's inputs to be merged with.
-    marked = any(key.endswith("?") for key in opened.document.get("input") or ())
-    if marked and "input" in after and after["input"] != before["input"]:
-        wanted = {**wanted, "input": after["input"]}
+    if "input" in after and after["input"] != before.get("input"):
+        written = opened.document.get("input") or {}
+        wanted = {**wanted, "input": _inputs(written, before.get("input", {}), after["input"])}
+    if joined := (wanted.get("config") or {}).get(
+        "join"
+    ):  # it has no field, so it follows the inputs
+        left = {name: mark for name, mark in joined.items() if name in after.get("input", ())}
+        wanted = {**wanted, "config": {**wanted["config"], "join": left}}
     definition = opened.files["definition"]
     content = edit(definition.content, [Set((), wanted)])
     return kept.files if content == definition.content else {definition.path: content, **kept.files}
+
+
+def _inputs(written: Json, before: dict[str, str], after: dict[str, str]) -> dict[str, Json]:
+    """An input keeps what a row cannot show, such as its choices, until its type is changed."""
+    keys = {key.removesuffix("?"): key for key in written}
+    inputs = {}
+    for name in dict.fromkeys([*(name for name in keys if name in after), *after]):
+        kind, entry = after[name], written.get(keys.get(name))
+        if before.get(name) == kind:
+            inputs[keys[name]] = entry
+        elif isinstance(entry, dict) and before[name].rstrip("?") == kind.rstrip("?"):
+            inputs[name + "?" * kind.endswith("?")] = entry
+        else:
+            inputs[name] = kind
+    return inputs

@@ -1,0 +1,1 @@
+"""Actions from an OpenAPI or Swagger document. Nothing here fetches anything."""
