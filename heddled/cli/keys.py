@@ -9,7 +9,7 @@ from heddled.cli.common import json_option, print_list, read_stdin, say, with_he
 from heddled.record.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
-    from heddled.people.keys import Change
+    from heddled.people.key_changes import Change
 
 _TERMS = (
     click.option("--agent", "agents", multiple=True, help="Only this assistant. May be repeated."),
@@ -54,7 +54,8 @@ def add_key(name: str, env: str, **options: Any) -> None:
 @_with_terms
 def set_key(name: str, **options: Any) -> None:
     """Change a key's limits, signature or callback. What you leave out stays."""
-    from heddled.people.keys import Change, change_key
+    from heddled.people.key_changes import Change
+    from heddled.people.keys import change_key
     from heddled.store.audit import COMMAND_LINE
 
     if (change := _change(**options)) == Change():
@@ -110,7 +111,7 @@ def revoke(name: str) -> None:
 
 
 def _change(agents: tuple[str, ...], secret_stdin: bool, **rest: Any) -> "Change":
-    from heddled.people.keys import Change
+    from heddled.people.key_changes import Change
 
     if agents and rest["every_agent"]:
         raise BadInput("Give --agent or --every-agent, not both.")

@@ -73,7 +73,7 @@ class Inbox:
 
     async def stop_awaiting(self, turn: Turn) -> Turn:
         """For a sender that is sent away without the answer. The turn may have ended meanwhile."""
-        await self.engine.store.write(turns.change, turn.id, awaited=False)
+        await self.engine.store.write(lambda conn: turns.change(conn, turn.id, awaited=False))
         return await self.engine.store.read(turns.get, turn.id)
 
     async def inject(self, session_id: str, text: str, by: str) -> None:

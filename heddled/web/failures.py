@@ -50,6 +50,8 @@ def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
         response = error_page(request, status, message)
     if isinstance(error, errors.TooMany):
         response.headers["Retry-After"] = str(error.retry_after_s)
+    if isinstance(error, HTTPException):
+        response.headers.update(error.headers or {})  # a 405 says what is allowed
     if status == 401:
         response.headers["WWW-Authenticate"] = "Bearer"
     return response

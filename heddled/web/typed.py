@@ -22,7 +22,7 @@ def typed_in(request: Visit) -> list[tuple[str, str]]:
     """Each field that holds something, as a label and its text."""
     form = request.scope.get("state", {}).get(_NOTE)
     texts: dict[str, list[str]] = {}
-    for name, value in form.multi_items() if form else ():
+    for name, value in form.items() if form else ():
         if name not in _NOT_TYPED and isinstance(value, str) and value.strip():
             texts.setdefault(storable(name), []).append(storable(value).replace("\r\n", "\n"))
     return [(_label(name), ", ".join(values)) for name, values in texts.items()]

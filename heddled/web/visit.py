@@ -6,7 +6,7 @@ from typing import Any
 from urllib.parse import quote
 
 from litestar import Request
-from litestar.datastructures import State
+from litestar.datastructures import FormMultiDict, State
 
 from heddled.people.doorman import SIGN_IN_MS
 from heddled.record.calls import Json
@@ -83,6 +83,12 @@ class Visit(Request[Any, Any, State]):
         await self.services.doorman.sign_out(self.cookies.get(COOKIE, ""))
         self._set_cookie(secrets.token_urlsafe(32))
         self._notes["account"] = None
+
+    async def form(self) -> FormMultiDict:
+        try:
+            return await super().form()
+        except (UnicodeError, LookupError):
+            raise BadInput("A field of the form is not readable text. Send it as UTF-8.") from None
 
     async def field(self, name: str, default: str = "") -> str:
         """One text field of a posted form; `default` when it is not there."""

@@ -5,7 +5,8 @@ from sqlalchemy import event
 from sqlalchemy.engine import Engine
 from standardwebhooks import Webhook
 
-from heddled.people.keys import Change, change_key
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from tests.support.far_end import FarEnd
 from tests.support.kit import MODEL, order, pay, ruled
 from tests.support.model_server import Gate, Say

@@ -36,6 +36,7 @@ def test_health_is_open_and_unknown_addresses_get_a_sentence(heddled):
     assert {nobody.get(f"/static/{name}").status_code for name in ("%00", "x" * 300)} == {404}
     assert nobody.get("/api/nope").json() == {"error": "There is nothing at this address."}
     assert nobody.delete("/api/health").status_code == 405
+    assert "GET" in nobody.delete("/api/health").headers["allow"]
     assert "default-src 'self'" in nobody.get("/nope").headers["content-security-policy"]
 
 

@@ -5,8 +5,10 @@ import re
 import pytest
 
 from heddled.authoring.author import TERMINAL
-from heddled.people.keys import Change, change_key
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from heddled.record.errors import BadInput
+from heddled.record.sealing import Key
 from heddled.store import audit, keys
 from tests.support.browser import Forms, words
 from tests.support.heddled import Heddled
@@ -133,6 +135,21 @@ def test_the_console_sets_every_term_and_shows_no_secret_again(heddled, far):
     admin.submit(here, f"{here}/callback", do="remove")
     admin.submit(here, f"{here}/limits", reach="every", agents="helper")
     assert terms(heddled) == keys.Terms(signature="hmac")
+
+
+def test_secrets_saved_under_a_lost_key_are_asked_for_again(heddled, far):
+    heddled.agent()
+    heddled.key("shop")
+    limit(heddled, signature="hmac", signing_secret=SECRET, callback=far.url)
+    lost = (Key(Key.generate()), "shop", keys.Secrets(SECRET, far.url, "whsec_old"))
+    heddled.run(heddled.services.store.write(keys.set_secrets, *lost))
+    admin = Forms(heddled).sign_in()
+
+    assert heddled.client().post("/api/agents/helper/webhook/shop").status_code == 503
+    limit(heddled, rate="5/day")
+    assert "Enter its secrets again" in admin.get("/settings/key/shop").text
+    limit(heddled, signing_secret=SECRET)
+    assert (terms(heddled).signature, terms(heddled).callback) == ("hmac", None)
 
 
 def test_terms_that_cannot_be_used_are_refused_whole(heddled):

@@ -2,10 +2,11 @@ import re
 
 from jsonschema import Draft202012Validator
 
-from heddled.people.keys import Change, change_key
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from heddled.web.api import ROUTES
 from heddled.web.site import make_site
-from tests.support.browser import Forms, words
+from tests.support.browser import Forms
 from tests.support.kit import order, pay, ruled
 
 
@@ -32,7 +33,7 @@ def test_every_api_route_is_described_and_in_the_reference(heddled):
     paths = heddled.client().get("/api/openapi.json").json()["paths"]
 
     assert {(method, path) for path in paths for method in paths[path]} == served
-    reference = words(Forms(heddled).sign_in().get("/reference"))
+    reference = Forms(heddled).sign_in().get("/reference").text.replace("<wbr>", "")
     assert [path for path in paths if path not in reference] == []
 
 
@@ -70,7 +71,7 @@ def test_real_answers_fit_the_description(heddled, owner, far):
     call("show_context", seq=built["seq"], **it)
     call("show_session", **it)
     call("save_test", it)
-    call("show_run", run_id=call("start_run", {"agent": "helper"})["id"])
+    call("show_run", run_id=call("start_run", {"agent": "helper", "times": 1.0})["id"])
     call("inject", {"text": "Noted"}, **it)
     call("cancel", status=409, **it)
     call("test_tool", {"args": {"id": "7"}}, name="look")

@@ -6,7 +6,8 @@ from datetime import UTC, datetime
 import pytest
 from standardwebhooks import Webhook
 
-from heddled.people.keys import Change, change_key
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from tests.support.releasing import Owner
 
 URL = "/api/agents/helper/webhook/shop"
@@ -60,9 +61,7 @@ def test_a_signature_stands_for_the_key_and_a_repeat_makes_one_turn(timed, schem
         sender.send(url=URL + "s"),
         sender.send(url=URL.replace("shop", "owner")),
         sender.http.post(URL, content=BODY),
-        sender.http.post(
-            URL, content=BODY, headers=dict.fromkeys(sign(BODY, 1), b"v1=\xe9")
-        ),
+        sender.http.post(URL, content=BODY, headers=dict.fromkeys(sign(BODY, 1), b"v1=\xe9")),
     ]
     assert {(each.status_code, each.text) for each in refusals} == {(401, refusals[0].text)}
 

@@ -79,6 +79,9 @@ def test_a_turn_outlives_the_request_that_began_it(heddled, model):
             FORM,
             "from: Jo\nnote: a\n  from: Al\ntag: 1\ntag: 2",
         ),
+        ("text=Café".encode(), FORM, "Café"),
+        (b"by=Ren%E9", FORM + "; charset=windows-1252", "by: René"),
+        (b'{"a":1}\n{"a":2}', "application/x-ndjson", '{"a":1}\n{"a":2}'),
         (b"Is 2+2=4?", FORM, "Is 2+2=4?"),
         (
             rb'{"by": "Ren\u00e9 \"R\" \/", "sum": 1.10}',
@@ -148,6 +151,12 @@ def test_a_multipart_form_is_heard_with_its_text_files(heddled, model):
     assert listed == 'A file, "list.csv":\nn;é\n1;2'
     assert left_out.startswith('A file, "logo.png"')
     assert left_out.endswith("is not text and was left out.")
+
+
+def test_a_form_field_that_is_not_text_gets_a_sentence(heddled):
+    for part in ((None, b"\xff"), (None, b"Hi", "text/plain; charset=none")):
+        response = heddled.api.post(URL, files={"text": part})
+        assert (response.status_code, "UTF-8" in response.json()["error"]) == (400, True)
 
 
 def test_an_unknown_agent_and_a_closed_channel_are_refused(heddled):

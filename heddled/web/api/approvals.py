@@ -11,7 +11,7 @@ from heddled.turns.approvals.deciding import Ruling, decide_request
 from heddled.turns.approvals.pending import waiting_for
 from heddled.web.access import PEOPLE
 from heddled.web.api.paging import Page, page, page_size
-from heddled.web.api.shapes import Decision
+from heddled.web.api.shapes import Decision, read_as
 from heddled.web.visit import Visit
 
 
@@ -26,7 +26,7 @@ async def list_approvals(request: Visit) -> Page:
 @post("/api/approvals/{approval_id:str}", access=PEOPLE, status_code=200)
 async def decide(request: Visit, approval_id: FromPath[str]) -> dict[str, Json]:
     try:
-        sent = msgspec.convert(await request.json_object(), Decision)
+        sent = read_as(await request.json_object(), Decision)
     except msgspec.ValidationError as error:
         raise BadInput(
             f"{error}. Send 'decision' (approved or denied), and if needed 'note' and 'arguments'."

@@ -2,6 +2,7 @@
 
 import json
 import re
+from urllib.parse import parse_qsl
 
 import msgspec
 from litestar.datastructures import UploadFile
@@ -13,8 +14,10 @@ from heddled.record.limits import parse_json, storable
 from heddled.web.api.shapes import Message
 from heddled.web.visit import Visit
 
+_Fields = list[tuple[str, str]]
+
 _OUR_SESSION_ID = re.compile(r"s_[0-9a-z]{20}")
-_STARTS_LIKE_A_FORM = re.compile(rb"[^\s=&<{\[\"]+=")
+_STARTS_LIKE_A_FORM = re.compile(r"[^\s=&<{\[\"]+=")
 _JSON_STRING = re.compile(r'"(?:[^"\\]++|\\.)*+"?', re.DOTALL)
 _OUR_FIELDS = frozenset(Message.__struct_fields__)
 
@@ -22,13 +25,15 @@ _OUR_FIELDS = frozenset(Message.__struct_fields__)
 async def read_message(request: Visit, *, whole: bool) -> Message:
     """With `whole`, a body that has other fields besides `text` is the message with all of them."""
     body, (media_type, options) = await request.body(), request.content_type
+    if media_type == "multipart/form-data":
+        return _from_form(*await _multipart(request), whole)
+    text = _decode(body, charset := options.get("charset", "utf-8"))
     # curl calls whatever it is given a form, unless it is told otherwise.
-    encoded = media_type == "application/x-www-form-urlencoded" and _STARTS_LIKE_A_FORM.match(body)
-    if encoded or media_type == "multipart/form-data":
-        return await _from_form(request, whole)
-    text = _decode(body, options.get("charset", "utf-8"))
-    meant_as_json = not media_type.startswith("text/") and text.lstrip().startswith("{")
-    if not text.strip() or not (media_type.endswith("json") or meant_as_json):
+    if media_type == "application/x-www-form-urlencoded" and _STARTS_LIKE_A_FORM.match(text):
+        return _from_form(parse_qsl(text, keep_blank_values=True, encoding=charset), [], whole)
+    is_text = media_type.startswith("text/") or media_type.endswith(("ndjson", "jsonl"))
+    meant_as_json = not is_text and text.lstrip().startswith("{")
+    if not text.strip() or not (media_type.endswith(("/json", "+json")) or meant_as_json):
         return Message(text)
     value = parse_json(text.encode(), "The request")
     if isinstance(value, dict):
@@ -49,11 +54,15 @@ def _from_object(value: dict[str, Json], text: str, whole: bool) -> Message:
         raise BadInput(f"'{field}' must be {kind}.") from None
 
 
-async def _from_form(request: Visit, whole: bool) -> Message:
+async def _multipart(request: Visit) -> tuple[_Fields, list[str]]:
     parts = list((await request.form()).items())  # `multi_items` shuffles them
-    typed = [(storable(name), value) for name, value in parts if isinstance(value, str)]
-    files = [await _file(value) for _, value in parts if isinstance(value, UploadFile)]
-    text, sync, session_id, env = [await request.field(f) for f in Message.__struct_fields__]
+    typed = [(name, value) for name, value in parts if isinstance(value, str)]
+    return typed, [await _file(value) for _, value in parts if isinstance(value, UploadFile)]
+
+
+def _from_form(typed: _Fields, files: list[str], whole: bool) -> Message:
+    first = {name: storable(value).replace("\r\n", "\n") for name, value in reversed(typed)}
+    text, sync, session_id, env = [first.get(name, "") for name in Message.__struct_fields__]
     foreign = any(name not in _OUR_FIELDS for name, _ in typed)
     if not foreign or (text and not whole):
         said = "\n\n".join(filter(None, [text, *files]))
@@ -104,6 +113,7 @@ def _unescaped(document: str) -> str:
 
 def _decode(body: bytes, charset: str) -> str:
     try:
+        b"%".decode(charset, "replace")  # a form's escapes are read that way
         return storable(body.decode(charset)).removeprefix("\ufeff")
     except (ValueError, LookupError):
         raise BadInput(f"The request is not {charset[:40]} text. Send it as UTF-8.") from None

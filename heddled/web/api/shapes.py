@@ -1,17 +1,24 @@
 """What the API takes and answers. Requests are read with these; a test holds answers to them."""
 
 from datetime import datetime
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, TypeVar
 
-from msgspec import UNSET, Meta, Struct, UnsetType
+from msgspec import UNSET, Meta, Struct, UnsetType, convert
 
 from heddled.record.events import Status
 from heddled.replay.running import MOST_ATTEMPTS
 from heddled.turns.answers import Answer
 from heddled.turns.approvals.deciding import LONGEST_NOTE
 
+T = TypeVar("T", bound=Struct)
 Moment = Annotated[datetime, Meta(tz=True)]
 Environment = Literal["dev", "staging", "prod"]
+
+
+def read_as(body: dict[str, Any], shape: type[T]) -> T:
+    """JSON has one kind of number, so 2.0 is a whole one."""
+    whole = {k: int(v) for k, v in body.items() if isinstance(v, float) and v.is_integer()}
+    return convert(body | whole, shape)
 
 
 def _says(words: str, **schema: object) -> Meta:

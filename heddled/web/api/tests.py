@@ -13,7 +13,7 @@ from heddled.replay.tally import Tally, listing, tally_of
 from heddled.store import saved_tests, sessions
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.api.paging import Page, page, page_size
-from heddled.web.api.shapes import RunToStart, TestToSave
+from heddled.web.api.shapes import RunToStart, TestToSave, read_as
 from heddled.web.visit import Visit
 
 T = TypeVar("T", bound=msgspec.Struct)
@@ -54,7 +54,7 @@ async def show_run(request: Visit, run_id: FromPath[str]) -> Tally:
 
 async def _body(request: Visit, shape: type[T]) -> T:
     try:
-        return msgspec.convert(await request.json_object(), shape)
+        return read_as(await request.json_object(), shape)
     except msgspec.ValidationError as error:
         first, *rest = (f"'{name}'" for name in shape.__struct_fields__)
         raise BadInput(f"{error}. Send {first}, and if needed {', '.join(rest)}.") from None

@@ -93,7 +93,7 @@ def _operation(route: HTTPRouteHandler, operation: Operation, schemas: _Schemas)
     access: Access = route.opt["access"]
     in_path = [
         Parameter(name, _PATH_WORDS.get(name, "Its id."), _PATH_TYPES[kind], "path")
-        for name, kind in _IN_PATH.findall(*route.paths)
+        for name, kind in _IN_PATH.findall(min(route.paths))
     ]
     responses = {
         str(status): _success(words, operation, schemas)
@@ -142,12 +142,13 @@ def _body(shape: type, schemas: _Schemas) -> Schema:
         {"type": "string", "pattern": r"^\s*$"},
     ]
     other = {"description": "Another system's own JSON.", "not": {"anyOf": ours}}
-    form = {"schema": {"type": "object", "properties": {"text": _TEXT}, "minProperties": 1}}
+    words = {"type": "string", "pattern": r"\S"}
+    form = {"schema": {"type": "object", "properties": {"text": words}, "minProperties": 1}}
     content = {
         "application/json": {"schema": {"anyOf": [schemas.of(shape), other]}},
         "application/x-www-form-urlencoded": form,
         "multipart/form-data": form,
-        "text/plain": {"schema": {"type": "string", "pattern": r"\S"}},
+        "text/plain": {"schema": words},
     }
     return {"required": True, "content": content}
 

@@ -8,7 +8,8 @@ from litestar.params import FromPath
 from sqlalchemy import Connection
 
 from heddled.operations.callback_probe import try_callback
-from heddled.people.keys import Change, agent_names, change_key, working_key
+from heddled.people.key_changes import Change
+from heddled.people.keys import agent_names, change_key, working_key
 from heddled.record.errors import BadInput
 from heddled.record.sealing import CannotUnseal, Key
 from heddled.store import keys
