@@ -11,7 +11,6 @@ from litestar.types import BeforeRequestHookHandler, ExceptionHandler
 from heddled.record.limits import REQUEST_BYTES
 from heddled.web import api, console, mcp
 from heddled.web.access import UNCHECKED, check_access
-from heddled.web.api import openai
 from heddled.web.failures import respond_to_failure
 from heddled.web.visit import Visit
 
@@ -26,7 +25,7 @@ def make_site() -> Litestar:
     )
     # The casts say what Litestar's types cannot: every request is a Visit.
     return Litestar(
-        [*api.ROUTES, *openai.ROUTES, *mcp.ROUTES, *console.ROUTES, static],
+        [*api.ROUTES, *mcp.ROUTES, *console.ROUTES, static],
         request_class=Visit,
         before_request=cast(BeforeRequestHookHandler, check_access),
         exception_handlers={Exception: cast("ExceptionHandler[Exception]", respond_to_failure)},

@@ -1,6 +1,6 @@
 """The JSON API."""
 
-from heddled.web.api import approvals, catalogue, health, metrics, sessions, tests, webhook
+from heddled.web.api import approvals, catalogue, health, metrics, openai, sessions, tests, webhook
 from heddled.web.api.description import route as description
 
 ROUTES = [
@@ -9,6 +9,7 @@ ROUTES = [
     *metrics.ROUTES,
     *catalogue.ROUTES,
     *webhook.ROUTES,
+    *openai.ROUTES,
     *sessions.ROUTES,
     *approvals.ROUTES,
     *tests.ROUTES,
