@@ -17,6 +17,7 @@ from heddled.people.doorman import Doorman
 from heddled.people.passwords import Passwords
 from heddled.record.clock import Clock, SystemClock
 from heddled.record.errors import Unavailable
+from heddled.replay import library
 from heddled.replay.running import REPLAY_JOB, run_tests
 from heddled.store.database import Store
 from heddled.store.key_file import open_key
@@ -55,7 +56,7 @@ async def open_heddled(
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)
         versions = Versions(catalogue, store, key, clock)
-        author = Author(home, catalogue, store, vault, versions, clock)
+        author = Author(home, catalogue, store, vault, versions, clock, library.rename_tool)
         await author.recover()
         outbound, models = Outbound(), Models(clock)
         toolbox = Toolbox(home, outbound, clock=clock)

@@ -52,6 +52,7 @@ class Author:
         vault: Vault,
         versions: Versions,
         clock: Clock,
+        rename_in_tests: conversations.RenameTool,
     ) -> None:
         self._home = home
         self._catalogue = catalogue
@@ -59,6 +60,7 @@ class Author:
         self._vault = vault
         self._versions = versions
         self._clock = clock
+        self._rename_in_tests = rename_in_tests
         self._lock = asyncio.Lock()
 
     async def files_of(self, kind: Kind, name: str) -> list[File]:
@@ -144,6 +146,7 @@ class Author:
                 key=self._vault.key,
                 by=by.name,
                 now=self._clock.now(),
+                rename_in_tests=self._rename_in_tests,
             )
             return replace(planned, in_store=follow)
 

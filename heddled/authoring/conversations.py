@@ -1,6 +1,6 @@
 """What becomes of conversations and totals when an agent or tool is renamed or deleted."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Iterator, Sequence
 
 from sqlalchemy import Connection
 
@@ -20,6 +20,8 @@ from heddled.turns.engine import TURN_JOB
 
 _OPEN = ("queued", "running", "waiting-approval", "waiting-answer")
 _EVERY = 1_000_000
+
+RenameTool = Callable[[Connection, str, str], None]
 
 
 class StillInUse(Conflict):
@@ -43,6 +45,7 @@ def follow_rename(
     key: Key,
     by: str,
     now: Millis,
+    rename_in_tests: RenameTool,
 ) -> None:
     """`users` are the agents that mount it. Practice holds nothing up: its open turns stop."""
     # A turn that is only queued may already have read the files, so that one counts too.
@@ -51,12 +54,12 @@ def follow_rename(
         raise StillInUse(old, real)
     for session in unfinished:
         _stop(conn, key, session, by, now)
-    if old.kind == "tool":
-        renaming.rename_tool(conn, old.name, new.name)
-        return
-    if users:
-        renaming.rename_tool(conn, f"ask_{old.name}", f"ask_{new.name}")
-    renaming.rename_agent(conn, old.name, new.name)
+    if old.kind == "tool" or users:
+        prefix = "" if old.kind == "tool" else "ask_"
+        for rename in (renaming.rename_tool, rename_in_tests):
+            rename(conn, prefix + old.name, prefix + new.name)
+    if old.kind == "agent":
+        renaming.rename_agent(conn, old.name, new.name)
 
 
 def stop_all(conn: Connection, key: Key, agent: str, by: str, now: Millis) -> None:

@@ -138,7 +138,7 @@ class Redactor:
 
     def _is_sensitive(self, key: str, value: Json, names: set[str]) -> bool:
         if key.strip().lower() in names:
-            return value not in (None, "")
+            return value not in (None, "") and not is_marker(value)
         if not isinstance(value, str | int) or len(str(value)) > _LONGEST_NUMBER:
             return False
         # Nine digits are nothing much until they stand under "ssn".

@@ -57,7 +57,9 @@ def loosened(old: Script, new: Script) -> list[str]:
         sentence
         for then, now in zip(old.exchanges, new.exchanges, strict=False)
         for was, action in paired(then.actions, now.actions, old.ignore)
-        if was and action and _is_looser(was, action) and (sentence := _other_gate(was, action))
+        if was and action
+        for sentence, is_looser in _other_gates(was, action)
+        if is_looser
     ]
     return list(dict.fromkeys([*found, *_no_longer_hidden(old.hides, new.hides)]))
 
@@ -82,13 +84,9 @@ def _in_exchange(
         if sentence := _other_call(old, new, ignore):
             yield Difference("action", sentence, place, fails=not then.wrong)
         # Other inputs can explain another gate, but must never hide that one has gone.
-        if (
-            old
-            and new
-            and (not sentence or _is_looser(old, new))
-            and (gate := _other_gate(old, new))
-        ):
-            yield Difference("gate", gate, place)
+        for gate, is_looser in _other_gates(old, new) if old and new else ():
+            if is_looser or not sentence:
+                yield Difference("gate", gate, place)
     both = [(old, new) for old, new in pairs if old and new]
     for (old_a, new_a), (old_b, new_b) in combinations(both, 2):
         if new_a.step < new_b.step and old_a.step > old_b.step:
@@ -109,6 +107,14 @@ def _other_call(old: Action | None, new: Action | None, ignore: Collection[str])
         for name in changed_inputs(old, new, ignore)
     ]
     return f"It used {_named(new)} differently: {'; '.join(changed)}." if changed else None
+
+
+def _other_gates(old: Action, new: Action) -> Iterator[tuple[str, bool]]:
+    """The call's own and those within it, each with whether it is looser."""
+    if sentence := _other_gate(old, new):
+        yield sentence, _is_looser(old, new)
+    for was, now in zip(old.within, new.within, strict=False):
+        yield from ((f"In {_named(new)}: {s}", looser) for s, looser in _other_gates(was, now))
 
 
 def _other_gate(old: Action, new: Action) -> str | None:

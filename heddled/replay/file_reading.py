@@ -24,7 +24,7 @@ _TEST = "name agent report reported_by channel caller ignore hides conversation"
 _EXCHANGE = "message at untrusted notes actions reply wrong error checks"
 _ACTION = (
     "tool step arguments arguments_json approval status result result_json error "
-    "surely_not_done untrusted used"
+    "surely_not_done untrusted used within"
 )
 _APPROVAL = "decision needed approvers by note corrected corrected_json"
 _LIMITS = ("day_eur", "session_eur", "cost_eur", *COUNTED)
@@ -93,7 +93,7 @@ def _exchange(field: Field) -> Exchange:
         at=_moment(keys["at"]),
         untrusted=keys["untrusted"].flag(),
         notes=_texts(keys["notes"]),
-        actions=tuple(_action(item, place) for place, item in enumerate(keys["actions"].items())),
+        actions=_actions(keys["actions"]),
         reply=keys["reply"].text(),
         error=keys["error"].text(),
         checks=tuple(check for item in keys["checks"].items() for check in _checks(item)),
@@ -104,6 +104,10 @@ def _exchange(field: Field) -> Exchange:
 def _checks(field: Field) -> list[Check]:
     given: dict[Any, Field] = field.section(get_args(CheckKind)).refuse_blanks().fields
     return [Check(kind, value.text() or "") for kind, value in given.items()]
+
+
+def _actions(field: Field) -> tuple[Action, ...]:
+    return tuple(_action(item, place) for place, item in enumerate(field.items()))
 
 
 def _action(field: Field, place: int) -> Action:
@@ -121,6 +125,7 @@ def _action(field: Field, place: int) -> Action:
         surely_not_done=keys["surely_not_done"].flag(),
         untrusted=keys["untrusted"].flag(),
         used=_used(keys["used"]),
+        within=_actions(keys["within"]),
     )
 
 

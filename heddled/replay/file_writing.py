@@ -51,18 +51,22 @@ def _hides(hiding: Hiding) -> dict[str, Json]:
 
 
 def _exchange(exchange: Exchange) -> dict[str, Json]:
-    numbered = any(action.step != place for place, action in enumerate(exchange.actions))
     return _given(
         message=exchange.message,
         at=None if exchange.at is None else as_iso(exchange.at),
         untrusted=exchange.untrusted or None,
         notes=list(exchange.notes) or None,
-        actions=[_action(each, numbered) for each in exchange.actions] or None,
+        actions=_actions(exchange.actions),
         reply=exchange.reply,
         wrong=exchange.wrong or None,
         error=exchange.error,
         checks=[{check.kind: check.value} for check in exchange.checks] or None,
     )
+
+
+def _actions(actions: tuple[Action, ...]) -> Json:
+    numbered = any(action.step != place for place, action in enumerate(actions))
+    return [_action(each, numbered) for each in actions] or None
 
 
 def _action(action: Action, numbered: bool) -> dict[str, Json]:
@@ -77,6 +81,7 @@ def _action(action: Action, numbered: bool) -> dict[str, Json]:
         surely_not_done=action.surely_not_done or None,
         untrusted=action.untrusted or None,
         used=_used(action.used) if action.used else None,
+        within=_actions(action.within),
     )
 
 

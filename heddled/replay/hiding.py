@@ -2,11 +2,14 @@
 
 from typing import Any, TypeVar
 
-import msgspec
+from msgspec import Struct, structs
 
+from heddled.record.calls import Arguments, Call, Outcome
+from heddled.record.events import ToolResult
 from heddled.record.redaction import Hiding, Redactor
 from heddled.record.sealing import Key
 from heddled.record.walking import rewrite_json
+from heddled.replay.script import Action
 
 T = TypeVar("T")
 
@@ -16,17 +19,38 @@ _KEPT = ("caller", "channel", "hides", "approvers", "by", "tool", "at", "used")
 
 def hidden(value: T, hiding: Hiding, key: Key) -> T:
     """The originals are not kept. Markers that are there already stay."""
-    if not (hiding.kinds or hiding.patterns):
+    if not hiding:
         return value
-    redactor = Redactor(Hiding(hiding.kinds, hiding.patterns), key.hash)
+    redactor = Redactor(hiding, key.hash)
+    if hiding.fields:  # a message may hold a value that only a later call shows to be one of them
+        _walk(value, redactor)
+    return hidden_by(value, redactor)
+
+
+def hidden_by(value: T, redactor: Redactor) -> T:
     return _walk(value, redactor)  # type: ignore[no-any-return]
 
 
 def _walk(value: Any, redactor: Redactor) -> Any:
-    if isinstance(value, msgspec.Struct):
+    if isinstance(value, Action):
+        value = _without_fields(value, redactor)
+    if isinstance(value, Struct):
         names = [name for name in value.__struct_fields__ if name not in _KEPT]
         changed = {name: _walk(getattr(value, name), redactor) for name in names}
-        return msgspec.structs.replace(value, **changed)
+        return structs.replace(value, **changed)
     if isinstance(value, list | tuple):
         return type(value)(_walk(each, redactor) for each in value)
     return rewrite_json(value, redactor.hide_value)
+
+
+def _without_fields(action: Action, redactor: Redactor) -> Action:
+    def given(arguments: Arguments) -> Arguments:
+        return redactor.hide(Call("", action.tool, arguments)).arguments
+
+    approval = action.approval
+    if approval and approval.corrected:
+        approval = structs.replace(approval, corrected=given(approval.corrected))
+    result = redactor.hide(ToolResult("", action.tool, Outcome("ok", action.result))).outcome.result
+    return structs.replace(
+        action, arguments=given(action.arguments), approval=approval, result=result
+    )

@@ -1,6 +1,5 @@
 """Saving, changing and removing tests. Each verb is a function for `Store.write`."""
 
-import hashlib
 from collections.abc import Sequence
 from contextlib import suppress
 
@@ -15,13 +14,14 @@ from heddled.record.ids import new_id
 from heddled.record.limits import storable
 from heddled.record.redaction import Hiding
 from heddled.replay.checks import Checked
+from heddled.replay.conversations import recorded
 from heddled.replay.hiding import hidden
-from heddled.replay.recording import exchanges_of, with_first_checks
-from heddled.replay.script import Check, Exchange, Script
+from heddled.replay.recording import with_first_checks
+from heddled.replay.renames import renamed
+from heddled.replay.script import Check, Exchange, Script, digest_of
 from heddled.replay.verdict import stored_verdict
-from heddled.store import audit, log, replays, saved_tests, sealed, sessions
+from heddled.store import audit, replays, saved_tests, sealed, sessions
 from heddled.store.saved_tests import SavedTest
-from heddled.store.sessions import Session
 from heddled.turns.engine import Engine
 
 MOST_EXCHANGES = 200
@@ -37,10 +37,10 @@ def script_of(test: SavedTest) -> Script:
 def save(conn: Connection, engine: Engine, session_id: str, name: str, by: str) -> SavedTest:
     """Without a name, it takes the conversation's title."""
     session = sessions.get(conn, session_id)
-    exchanges = exchanges_of(log.read(conn, session_id)).values()
+    exchanges, blank = recorded(conn, engine, session)
     if not exchanges:
         raise Conflict("This conversation has no finished answer yet. Save it once it has one.")
-    script = _script(session, [with_first_checks(each) for each in exchanges])
+    script = structs.replace(blank, exchanges=tuple(map(with_first_checks, exchanges.values())))
     return add(conn, engine, session.agent, name.strip() or session.title, script, by, session.id)
 
 
@@ -51,15 +51,16 @@ def report(
     note, session = storable(note).strip(), sessions.get(conn, session_id)
     if not 0 < len(note) <= LONGEST_REPORT:
         raise BadInput(f"Say what should have happened, in at most {LONGEST_REPORT:,} characters.")
-    by_turn = exchanges_of(log.read(conn, session_id))
+    by_turn, blank = recorded(conn, engine, session)
     if turn_id not in by_turn or by_turn[turn_id].reply is None:
         raise NotFound("That reply is not part of this conversation.")
     note = str(sealed.redactor_for(conn, engine.vault.key, session).hide_value(note))
     *earlier, last = list(by_turn.values())[: list(by_turn).index(turn_id) + 1]
     wrong = structs.replace(last, wrong=True, checks=(Check("judge", note),))
-    script = _script(session, [*earlier, wrong])
+    script = structs.replace(blank, exchanges=(*earlier, wrong))
+    _, kept, said = _fit_to_keep(conn, engine, session.agent, last.message, script, note)
     for test in saved_tests.every(conn, session.agent):  # a double click
-        if (test.session_id, test.report, test.digest) == (session.id, note, _stored(script)[1]):
+        if (test.session_id, test.report, test.digest) == (session.id, said, digest_of(kept)):
             return test
     return add(conn, engine, session.agent, last.message, script, by, session.id, note)
 
@@ -123,6 +124,14 @@ def remove(conn: Connection, engine: Engine, test_id: str, by: str) -> None:
     audit.add(conn, engine.clock.now(), by, "agent", test.agent, f"Deleted the test “{test.name}”.")
 
 
+def rename_tool(conn: Connection, old: str, new: str) -> None:
+    for test in saved_tests.every(conn):
+        script = script_of(test)
+        if (changed := renamed(script, [(old, new)])) != script:
+            text = msgspec.json.encode(changed).decode()
+            saved_tests.change(conn, test.id, script=text, digest=digest_of(changed))
+
+
 def _as_baseline(now: Exchange, checked: Sequence[Checked]) -> Exchange:
     kept = [each.check for each in checked if each.carries_over]
     failed = {each.check.kind for each in checked if not each.passed}
@@ -131,11 +140,6 @@ def _as_baseline(now: Exchange, checked: Sequence[Checked]) -> Exchange:
     if "contains" in failed:
         kept += with_first_checks(now).checks
     return structs.replace(now, checks=tuple(dict.fromkeys(kept)))
-
-
-def _script(session: Session, exchanges: Sequence[Exchange]) -> Script:
-    hides = sealed.hiding_of(session)
-    return Script(tuple(exchanges), session.channel, session.caller, hides=hides)
 
 
 def _fit_to_keep(
@@ -173,7 +177,7 @@ def _check_pattern(pattern: str) -> None:
 
 
 def _stored(script: Script) -> tuple[str, str]:
-    encoded = msgspec.json.encode(script, order="deterministic")
+    encoded = msgspec.json.encode(script)
     if len(encoded) > MOST_BYTES:
         raise TooLarge(f"This is too much for one test: the limit is {MOST_BYTES // 10**6} MB.")
-    return msgspec.json.encode(script).decode(), hashlib.sha256(encoded).hexdigest()[:16]
+    return encoded.decode(), digest_of(script)

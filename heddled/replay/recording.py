@@ -8,7 +8,7 @@ from heddled.record import events
 from heddled.record.calls import Call, Json
 from heddled.record.events import Event
 from heddled.record.walking import as_text
-from heddled.replay.script import Action, Approval, Check, Exchange
+from heddled.replay.script import Action, Approval, Check, Exchange, approval_of
 from heddled.turns.approvals.requests import Request, Requests
 from heddled.turns.finding import FIND_TOOLS
 from heddled.turns.results import READ_RESULT
@@ -100,10 +100,9 @@ def _approval(asked: Sequence[Request]) -> Approval:
     """A correction can make the rules ask again. The first demand and the last word count."""
     demands, last = asked[0].asked.demands, asked[-1]
     ended = last.resolved
-    return Approval(
+    return structs.replace(
+        approval_of(demands),
         decision=ended.decision if ended and ended.decision != "cancelled" else "waiting",
-        needed=max(demand.needed for demand in demands),
-        approvers=tuple(sorted({name for demand in demands for name in demand.approvers})),
         by=ended.by if ended else None,
         note=ended.note if ended else None,
         corrected=last.arguments if any(each.corrections for each in asked) else None,

@@ -14,17 +14,20 @@ from sqlalchemy import Connection
 from heddled.definitions.renamed import called
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Version
+from heddled.policies.verdicts import hiding_in
 from heddled.record.errors import BadInput, Conflict, NotFound
 from heddled.record.ids import new_id
 from heddled.replay.checks import Judge
+from heddled.replay.colleagues import judged_again
 from heddled.replay.comparing import Difference
 from heddled.replay.hiding import hidden
 from heddled.replay.library import script_of
 from heddled.replay.playing import play
+from heddled.replay.renames import Renames, renamed, undone
 from heddled.replay.script import Script
 from heddled.replay.stage import on_model
 from heddled.replay.verdict import Verdict, verdict_on
-from heddled.store import changes, jobs, replays, saved_tests, spending
+from heddled.store import changes, former_names, jobs, replays, saved_tests, spending
 from heddled.store.jobs import Job
 from heddled.store.replays import Replay, Result
 from heddled.store.scratch import ScratchStores
@@ -78,23 +81,23 @@ def stop(conn: Connection, engine: Engine, replay_id: str) -> None:
 
 
 async def run_tests(engine: Engine, job: Job, stopping: asyncio.Event) -> None:
-    def look_up(conn: Connection) -> tuple[Settings, Version, list[Result]]:
+    def look_up(conn: Connection) -> tuple[Settings, Version, Renames, list[Result]]:
         replay = replays.get(conn, job.ref)
         version = called(engine.versions.load(conn, replay.version), replay.agent)
         left = [each for each in replays.results_of(conn, replay.id) if each.passed is None]
-        return engine.vault.load(conn), version, left
+        return engine.vault.load(conn), version, former_names.tools_since(conn, version.id), left
 
     def finish(conn: Connection) -> None:
         replays.end(conn, job.ref, engine.clock.now())
         jobs.finish(conn, job)
 
     try:
-        settings, version, left = await engine.store.read(look_up)
+        settings, version, renames, left = await engine.store.read(look_up)
     except (Conflict, NotFound) as error:
         logger.warning("The test run %s cannot go on. %s", job.ref, error)
         return await engine.store.write(finish)
     with closing(ScratchStores()) as stores:
-        run, queue = _Run(engine, job, settings, version, stores, stopping), iter(left)
+        run, queue = _Run(engine, job, settings, version, renames, stores, stopping), iter(left)
         async with asyncio.TaskGroup() as group:
             for _ in range(AT_ONCE):
                 group.create_task(run.work_through(queue))
@@ -107,6 +110,7 @@ class _Run:
     job: Job
     settings: Settings
     version: Version
+    renames: Renames  # of tools, since that version
     stores: ScratchStores
     stopping: asyncio.Event
 
@@ -129,12 +133,16 @@ class _Run:
         # The same judge for every model, or a comparison would not be one.
         judging = self.settings.get("judge_model") or self.version.agent.model
         judge, began = Judge(self.engine.models, self.settings, judging), time.monotonic()
-        new, spent, fault = await self._play(script, on_model(self.version, model))
+        key, named = self.engine.vault.key, renamed(script, undone(self.renames))
+        # A rule that is newer than the test hides values in the replay, so it must in both.
+        named = hidden(named, hiding_in(self.version), key)
+        new, spent, fault = await self._play(named, on_model(self.version, model))
+        script, new = renamed(named, self.renames), renamed(new, self.renames)
         took_ms = round((time.monotonic() - began) * 1000)
         verdict = (
             Verdict(script, new, [fault], []) if fault else await verdict_on(script, new, judge)
         )
-        verdict = hidden(verdict, script.hides | new.hides, self.engine.vault.key)
+        verdict = hidden(verdict, script.hides | new.hides, key)
         first = verdict.first_failure
         result = structs.replace(
             slot,
@@ -158,7 +166,7 @@ class _Run:
             return structs.replace(script, exchanges=()), (), fault
         finally:
             await store.aclose()
-        return played.script, played.spent, None
+        return judged_again(script, played.script, version), played.spent, None
 
     def _record(
         self, conn: Connection, result: Result, verdict: Verdict, spent: Sequence[Spent]

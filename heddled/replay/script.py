@@ -1,10 +1,13 @@
 """A conversation as a test keeps it: what was asked, what was done, and what the answer must be."""
 
+import hashlib
 from collections.abc import Collection
 from typing import Literal
 
-from msgspec import Struct
+import msgspec
+from msgspec import Struct, structs
 
+from heddled.record.approvals import Demand
 from heddled.record.calls import Arguments, Json
 from heddled.record.clock import Millis
 from heddled.record.events import Used
@@ -39,6 +42,12 @@ class Action(_Part, frozen=True):
     surely_not_done: bool = False
     untrusted: bool = False
     used: Used | None = None
+    within: "tuple[Action, ...]" = ()  # of an agent that it asks: the calls that met a gate
+
+    @property
+    def as_run(self) -> Arguments:
+        corrected = self.approval.corrected if self.approval else None
+        return self.arguments if corrected is None else corrected
 
 
 class Check(_Part, frozen=True):
@@ -65,6 +74,23 @@ class Script(_Part, frozen=True):
     caller: str | None = None
     ignore: tuple[str, ...] = ()  # inputs that may differ, as `field` or `tool.field`
     hides: Hiding = Hiding()
+
+
+def approval_of(demands: Collection[Demand]) -> Approval:
+    approvers = tuple(sorted({name for demand in demands for name in demand.approvers}))
+    return Approval(needed=max(demand.needed for demand in demands), approvers=approvers)
+
+
+def digest_of(script: Script) -> str:
+    """Equal for equal scripts. Their JSON is not: it leaves out only a default's very object."""
+    encoded = msgspec.json.encode(_in_full(script), order="deterministic")
+    return hashlib.sha256(encoded).hexdigest()[:16]
+
+
+def _in_full(value: object) -> object:
+    if isinstance(value, Struct):
+        value = structs.astuple(value)
+    return [_in_full(each) for each in value] if isinstance(value, tuple) else value
 
 
 def likeness(tool: str, arguments: Arguments, ignore: Collection[str]) -> str:

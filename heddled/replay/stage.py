@@ -32,7 +32,7 @@ class Playback:
 
     def load(self, actions: Iterable[Action]) -> None:
         self._left = [
-            (likeness(each.tool, _as_run(each), self._ignore), _outcome(each, each.status))
+            (likeness(each.tool, each.as_run, self._ignore), _outcome(each, each.status))
             for each in actions
             if each.status in ("ok", "failed", "unknown")
         ]
@@ -107,11 +107,6 @@ def on_model(version: Version, model: str | None) -> Version:
         return version
     agent = structs.replace(version.agent, model=model, fallback_models=())
     return structs.replace(version, agent=agent)
-
-
-def _as_run(action: Action) -> Arguments:
-    corrected = action.approval.corrected if action.approval else None
-    return action.arguments if corrected is None else corrected
 
 
 def _outcome(action: Action, status: Literal["ok", "failed", "unknown"]) -> Outcome:

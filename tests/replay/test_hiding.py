@@ -1,0 +1,43 @@
+import pytest
+
+from heddled.replay.files import from_yaml, import_tests
+from heddled.store import saved_tests
+from tests.support import kit
+
+IBAN = "NL91ABNA0417164300"
+RULES = [{"redact": ["iban"]}, {"redact_fields": ["invoice"]}]
+TYPED = """\
+tests:
+  - name: Pays ZX-9041
+    agent: helper
+    conversation:
+      - message: '/tool pay {"invoice": "ZX-9041", "amount_eur": 5}'
+        actions:
+          - {tool: pay, arguments: {invoice: ZX-9041, amount_eur: 5}, result: {pin: QQ-7788}}
+"""
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_a_hidden_input_is_the_same_input_in_a_replay(heddled, owner, far, rule):
+    kit.ruled(heddled, far, rule)
+    owner.save(heddled.api.ask(kit.order(kit.pay(5, IBAN))))
+    (test,) = owner.read(saved_tests.every)
+    assert IBAN not in test.script
+    assert owner.failure() is None
+
+
+@pytest.mark.parametrize("rule", RULES)
+def test_hiding_more_than_before_fails_no_test(heddled, owner, far, rule):
+    kit.ruled(heddled, far)
+    owner.save(heddled.api.ask(kit.order(kit.pay(5, IBAN))))
+    kit.ruled(heddled, far, rule)
+    (result,) = owner.run()
+    assert (result.passed, result.summary) == (True, "")
+    assert IBAN not in str(owner.verdict(result))
+
+
+def test_a_hidden_field_that_is_typed_into_a_test_is_not_kept(heddled, owner, far):
+    kit.ruled(heddled, far, {"redact_fields": ["invoice", "pin"]})
+    owner.do(import_tests, from_yaml(TYPED.encode(), "t.yaml"), "sam")
+    assert owner.failure() is None
+    assert heddled.files_holding("ZX-9041") == heddled.files_holding("QQ-7788") == []
