@@ -197,10 +197,11 @@ def test_schemas_that_multiply_or_loop_stay_small():
         SHOP.replace("\n", "\r\n").encode("utf-16"),
         f"\ufeff---\n{SHOP}...\n".encode(),
         f"```yaml\n{SHOP}```\n".encode(),
-        SHOP.replace("\n  /", "\n\xa0 /").encode(),
+        SHOP.replace("\n  /", "\n\xa0 /").replace(": ", ":\xa0").encode(),
+        f"// Exported\n{SHOP}".replace("in: query", "in: Query").encode(),
         SHOP.replace("info: {", "x-a: &a {title: Sample Shop API}\ninfo: {<<: *a, x-").encode(),
     ],
-    ids=["windows", "marks", "fenced", "from a page", "merged"],
+    ids=["windows", "marks", "fenced", "from a page", "retouched", "merged"],
 )
 def test_a_document_as_people_save_it_reads_like_a_clean_one(saved):
     assert files_of(saved) == files_of(SHOP.encode())
@@ -238,6 +239,7 @@ def test_a_part_of_the_wrong_kind_is_never_a_crash():
         (b"openapi: 3.1.0", "no operations"),
         (b'{"openapi": "3.0.0",\n"paths": {', "not valid JSON.*line 2"),
         (b"openapi: 3.0.0\na: b: c", "not valid YAML on line 2"),
+        (b"paths:\n\t/a: {}", "line 2: it is indented with a tab"),
         (b"a: " + b"[" * 50_000, "nest"),
         (b" " * (MOST_BYTES + 1), "limit of 20 MB"),
     ],

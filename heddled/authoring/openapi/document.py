@@ -16,6 +16,11 @@ _LONGEST_CHAIN = 50
 _MOST_STEPS = 2_000_000  # references can make a short document vast
 _BLOCK = re.compile(r"</?(?:p|br|li|ul|ol|div|h\d)\b[^<>]*>", re.IGNORECASE)
 _MARKUP = re.compile(r"</?(?:a|b|i|em|span|code|strong)\b[^<>]*>|\*\*", re.IGNORECASE)
+# Control characters, and those that hide or reorder text, which would reach a model unread.
+_UNSEEN = re.compile(
+    "[\\x00-\\x1f\\x7f-\\x9f\\u200b\\u2028-\\u202e\\u2060-\\u2069\\ud800-\\udfff\\ufeff\\ufffe\\uffff"
+    "\\U000e0000-\\U000e007f]"
+)
 _LINK = re.compile(r"\[([^\[\]]*)\]\([^()]*\)")
 
 
@@ -37,11 +42,7 @@ def is_number(value: Json) -> bool:
 
 def text(value: Json) -> str:
     written = value if isinstance(value, str) else str(value) if is_number(value) else ""
-    return (
-        written
-        if written.isprintable()
-        else "".join(c if c.isprintable() else " " for c in written)
-    )
+    return _UNSEEN.sub(" ", written)
 
 
 def prose(value: Json, longest: int) -> str:

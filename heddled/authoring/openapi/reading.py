@@ -16,7 +16,7 @@ _DEEPEST = 200
 _MOST_MERGED = 1_000_000
 _LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
-_ODD_INDENT = re.compile("^[ \xa0]*\xa0[ \xa0]*", re.MULTILINE)  # copied from a web page
+_COMMENTS_FIRST = re.compile(r"\A(?:\s*+(?://|#).*+)+")
 _FENCED = re.compile(r"\s*```\w*\n(.*)```\s*", re.DOTALL)
 # YAML 1.2, which OpenAPI asks for: NO is a country, and 2027-01-08 is text.
 _WORDS = {"": None, "~": None, "null": None, "true": True, "false": False}
@@ -32,7 +32,8 @@ def read_values(content: bytes) -> dict[str, Json]:
     except UnicodeDecodeError:
         raise BadInput(f"That file is not JSON or YAML text. {_WANTED}") from None
     text = fenced[1] if (fenced := _FENCED.fullmatch(text)) else text
-    text = _ODD_INDENT.sub(lambda found: " " * len(found[0]), text) if "\xa0" in text else text
+    text = text.replace("\xa0", " ")  # as copied from a web page
+    text = _COMMENTS_FIRST.sub(lambda found: "\n" * found[0].count("\n"), text)
     if not (start := text.lstrip()[:8]):
         raise BadInput("The document is empty. Choose a file, or paste its text.")
     if start.startswith(("<", "http://", "https://")):
@@ -68,8 +69,13 @@ def _from_yaml(text: str) -> Json:
     try:
         return _Builder(_CONTROL.sub(" ", text)).document()
     except yaml.MarkedYAMLError as error:
-        line = f" on line {error.problem_mark.line + 1}" if error.problem_mark else ""
-        raise BadInput(f"The document is not valid YAML{line}: {error.problem}.") from None
+        at = error.problem_mark.line if error.problem_mark else 0
+        # A tab's width is not guessed at: a wrong guess would move an input to another operation.
+        tabbed = re.match(r" *\t", "".join(text.split("\n")[at : at + 1]))
+        problem = (
+            "it is indented with a tab, where only spaces will do" if tabbed else error.problem
+        )
+        raise BadInput(f"The document is not valid YAML on line {at + 1}: {problem}.") from None
 
 
 class _Builder:

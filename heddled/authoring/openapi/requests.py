@@ -46,12 +46,17 @@ class Request:
 def read_request(document: Document, method: str, path: str, shared: Json, own: Part) -> Request:
     reader = _Reader(document, Request())
     followed = map(document.follow, [*items(shared), *items(own.get("parameters"))])
-    parameters = {(text(each.get("in")), text(each.get("name"))): each for each in followed}
+    parameters = {
+        (text(each.get("in")).strip().lower(), text(each.get("name"))): each for each in followed
+    }
     for name in dict.fromkeys(IN_PATH.findall(path)):
         reader.parameter("path", name, parameters.get(("path", name), {"type": "string"}))
     for (place, name), parameter in parameters.items():
         if place in ("query", "cookie") or (place == "header" and name.lower() not in _NOT_INPUTS):
             reader.parameter(place, name, parameter)
+        elif place not in ("path", "header", "body", "formdata"):
+            why = "the document gives no place in the request"
+            reader.cannot(name, parameter.get("required") is True, why)
     body = _swagger_body(document, own, parameters) or document.follow(own.get("requestBody"))
     if method in ("GET", "HEAD") and body.get("required") is True:
         raise CannotCarry(f"It needs a body in a {method} request, which an action cannot send.")
@@ -73,7 +78,7 @@ def _swagger_body(document: Document, own: Part, parameters: dict[tuple[str, str
     for (place, _), each in parameters.items():
         if place == "body":
             return {**each, "content": dict.fromkeys(types or [JSON], each)}
-    fields = {name: each for (place, name), each in parameters.items() if place == "formData"}
+    fields = {name: each for (place, name), each in parameters.items() if place == "formdata"}
     required = [name for name, each in fields.items() if each.get("required") is True]
     media = {"schema": {"properties": fields, "required": required}, "encoding": fields}
     forms = [kind for kind in types if "form" in kind] or [FORM]
@@ -92,11 +97,11 @@ class _Reader:
             about, schema = f"As JSON text. {about}", {"type": "string"}
         whole, style = self.document.whole(schema), text(parameter.get("style"))
         if place == "cookie":
-            self._cannot(name, required, "is a cookie")
+            self.cannot(name, required, "is a cookie")
         elif style in ("label", "matrix") or (
             place == "header" and not HEADER_NAME.fullmatch(name)
         ):
-            self._cannot(name, required, "is written in a way that an action cannot send")
+            self.cannot(name, required, "is written in a way that an action cannot send")
         elif type_of(whole) != "object" or style == "deepObject":
             self._add(
                 Input(
@@ -108,7 +113,7 @@ class _Reader:
                 needed = required and key in whole["required"]
                 self._add(Input(place, key, inner, needed))
         else:
-            self._cannot(name, required, "is a group of values that an action cannot send there")
+            self.cannot(name, required, "is a group of values that an action cannot send there")
 
     def body(self, body: Part) -> None:
         content = body["content"]
@@ -127,7 +132,7 @@ class _Reader:
             if its.get("readOnly") is True:
                 continue
             if _is_file(its):
-                self._cannot(name, name in required, "is a file")
+                self.cannot(name, name in required, "is a file")
             elif sent_as == FORM:
                 spelling = self._spelling("form", part(part(media.get("encoding")).get(name)), its)
                 self._add(Input("form", name, inner, name in required, "", *spelling))
@@ -164,11 +169,11 @@ class _Reader:
     def _add(self, given: Input) -> None:
         # In a file, a name in braces would be filled in: with a secret, if the document liked.
         if not given.name or re.search("[{}]", given.name) or text(given.name) != given.name:
-            self._cannot(given.name, given.required, "has a name that an action cannot send")
+            self.cannot(given.name, given.required, "has a name that an action cannot send")
         else:
             self.request.inputs.append(given)
 
-    def _cannot(self, name: str, required: bool, why: str) -> None:
+    def cannot(self, name: str, required: bool, why: str) -> None:
         if required:
             raise CannotCarry(f"It needs {quoted(text(name))}, which {why}.")
         self.request.left_out.append(text(name))
