@@ -31,9 +31,7 @@ def tool_now(conn: Connection, version_id: str, tool: str) -> str:
 
 def tools_since(conn: Connection, version_id: str) -> list[tuple[str, str]]:
     """Each old and new name, in order."""
-    return [
-        (old, new) for old, new in conn.execute(_SINCE, {"version": version_id, "kind": "tool"})
-    ]
+    return [(old, new) for old, new in _SINCE.rows(conn, {"version": version_id, "kind": "tool"})]
 
 
 def name_now(conn: Connection, version_id: str, kind: Kind, name: str) -> str:
