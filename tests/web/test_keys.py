@@ -47,6 +47,8 @@ def test_a_limited_key_learns_of_no_other_assistant(heddled):
     assert post(shop).status_code == 202
     assert [agent["name"] for agent in shop.get("/api/agents").json()] == ["helper"]
     assert [session["agent"] for session in shop.get("/api/sessions").json()] == ["helper"]
+    assert [model["id"] for model in shop.get("/v1/models").json()["data"]] == ["helper"]
+    assert "This key may ask no" in shop.post("/mcp/payroll", json={}).json()["error"]
     assert shop.get(f"/api/sessions/{earlier}").status_code == 404
 
 
