@@ -88,7 +88,7 @@ def export(agent: str | None, output: Path | None) -> None:
 @test.command("import")
 @click.argument("files", nargs=-1, required=True, type=FILE)
 def import_tests(files: tuple[Path, ...]) -> None:
-    """Add the tests in these files. Those that are here already are passed over."""
+    """Add the tests in these files, and update those that were edited there."""
     from heddled.replay import files as yaml_files
     from heddled.store.audit import COMMAND_LINE
 

@@ -1,5 +1,6 @@
 """Tests as YAML, for version control and an owner's own CI."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -17,7 +18,6 @@ from heddled.record.errors import BadInput, Conflict, NotFound, TooLarge
 from heddled.replay import library
 from heddled.replay.file_reading import Written, read_tests
 from heddled.replay.file_writing import as_written
-from heddled.replay.script import Script
 from heddled.store import audit, saved_tests
 from heddled.store.saved_tests import SavedTest
 from heddled.turns.engine import Engine
@@ -32,12 +32,14 @@ _HEADING = "# Saved tests for Heddled. Load them with: heddled test import FILE\
 @dataclass(frozen=True)
 class Imported:
     added: list[SavedTest] = field(default_factory=list)
+    updated: list[SavedTest] = field(default_factory=list)
     already_there: list[Written] = field(default_factory=list)
 
     @property
     def sentence(self) -> str:
         added, there = len(self.added), len(self.already_there)
         said = f"Added {added} test{'' if added == 1 else 's'}."
+        said += f" Updated {len(self.updated)}." if self.updated else ""
         return f"{said} {there} {'was' if there == 1 else 'were'} here already." if there else said
 
 
@@ -64,39 +66,46 @@ def from_yaml(content: bytes, name: str) -> list[Written]:
 
 
 def import_tests(
-    conn: Connection, engine: Engine, tests: Sequence[Written], by: str, agent: str | None = None
+    conn: Connection, engine: Engine, tests: Sequence[Written], by: str, *, updating: bool = True
 ) -> Imported:
-    """For `Store.write`: all or none. With `agent`, they become its tests whatever they name."""
-    imported, known = Imported(), dict[tuple[str, str], list[Script]]()
-    for saved in saved_tests.every(conn, agent):
-        known.setdefault((saved.agent, saved.name), []).append(library.script_of(saved))
+    """For `Store.write`: all or none. With `updating`, an edited test takes the old one's place."""
+    imported, here = Imported(), saved_tests.every(conn)
+    known, new = {(each.agent, each.name, each.digest) for each in here}, list[SavedTest]()
+    outdated = {(each.agent, each.name, each.digest): each for each in here if updating}
     for test in tests:
-        owner = agent or test.agent
-        if test.script in known.get((owner, test.name), ()):
-            imported.already_there.append(test)
-            continue
-        # Adding tidies the name and hides what the rules hide, which can make a twin after all.
-        saved = _add(conn, engine, owner, test, by)
-        namesakes = known.setdefault((owner, saved.name), [])
-        if (script := library.script_of(saved)) in namesakes:
+        # Adding tidies the name and hides what the rules hide, so only then can twins be told.
+        saved = _add(conn, engine, test, by)
+        outdated.pop(key := (saved.agent, saved.name, saved.digest), None)
+        if key in known:
             saved_tests.remove(conn, saved.id)
             imported.already_there.append(test)
         else:
-            namesakes.append(script)
-            imported.added.append(saved)
-    for owner in dict.fromkeys(saved.agent for saved in imported.added):
-        count = sum(saved.agent == owner for saved in imported.added)
+            known.add(key)
+            new.append(saved)
+    origins = {_origin(each): each for each in outdated.values()}
+    for saved in new:
+        if old := origins.pop(_origin(saved), None):
+            saved_tests.remove(conn, saved.id)
+            library.change(conn, engine, old.id, old.name, library.script_of(saved), by, old.digest)
+        (imported.updated if old else imported.added).append(old or saved)
+    for owner, count in Counter(saved.agent for saved in imported.added).items():
         what = f"Imported {count} test{'' if count == 1 else 's'}."
         audit.add(conn, engine.clock.now(), by, "agent", owner, what)
     return imported
 
 
-def _add(conn: Connection, engine: Engine, agent: str, test: Written, by: str) -> SavedTest:
+def _origin(test: SavedTest) -> tuple[object, ...]:
+    """Many tests are called "Hello". When it began tells their conversations apart."""
+    first = library.script_of(test).exchanges[0]
+    return test.agent, test.name, test.report, first.at or first.message
+
+
+def _add(conn: Connection, engine: Engine, test: Written, by: str) -> SavedTest:
     try:
         with suppress(Conflict):  # an assistant that has an error can still be given tests
-            engine.versions.live(conn, agent, "prod")
+            engine.versions.live(conn, test.agent, "prod")
         by = test.reported_by or by
-        return library.add(conn, engine, agent, test.name, test.script, by, None, test.report)
+        return library.add(conn, engine, test.agent, test.name, test.script, by, None, test.report)
     except (BadInput, NotFound, TooLarge) as error:
         raise BadInput(f"No tests were added, because of this:\n{test.place}: {error}") from error
 

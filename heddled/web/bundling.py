@@ -46,7 +46,9 @@ async def bring_in(services: Services, by: Actor, content: bytes, *, for_real: b
     settings = await services.store.read(services.engine.vault.load)
     arrival = await services.author.consider_import(by, bundle.version)
     if for_real:
-        add_tests = partial(import_tests, engine=services.engine, tests=tests, by=by.name)
+        add_tests = partial(
+            import_tests, engine=services.engine, tests=tests, by=by.name, updating=False
+        )
         await services.author.take_import(by, bundle.version, add_tests)
     return contents_of(parts, len(tests), arrival, settings, bundle.left_out)
 

@@ -8,7 +8,7 @@ from heddled.record.errors import BadInput, TooLarge
 from heddled.record.events import Used
 from heddled.record.redaction import Hiding
 from heddled.replay.files import MOST_FILE_BYTES, from_yaml, import_tests, to_yaml
-from heddled.replay.script import Action, Approval, Check, Exchange, Script
+from heddled.replay.script import Action, Approval, Check, Exchange, Script, digest_of
 from heddled.store import saved_tests
 from heddled.store.saved_tests import SavedTest
 from tests.support import kit
@@ -164,6 +164,21 @@ def test_a_file_holds_markers_and_importing_again_adds_nothing(heddled, owner, f
     assert owner.do(import_tests, tests, "sam").sentence == "Added 0 tests. 2 were here already."
     assert len(owner.read(saved_tests.every)) == 2
     assert heddled.files_holding(IBAN) == []
+
+
+def test_an_edited_test_replaces_its_original_and_no_namesake(heddled, owner, far):
+    kit.ruled(heddled, far)
+    first, second = (owner.save(heddled.api.ask("Hi"), "Hello") for _ in range(2))
+    edited = from_yaml(f"{to_yaml([first])}        checks: [contains: Hi]\n".encode(), "t.yaml")
+    assert owner.do(import_tests, edited, "sam").sentence == "Added 0 tests. Updated 1."
+    assert owner.script(first).exchanges[0].checks == (Check("contains", "Hi"),)
+    assert owner.read(saved_tests.every)[1:] == [second]
+
+
+def test_equal_scripts_have_one_digest():
+    plain = Script((Exchange("Hi"),))
+    spelt_out = Script(plain.exchanges, "WEBCHAT".lower(), hides=Hiding() | Hiding())
+    assert digest_of(plain) == digest_of(spelt_out) != digest_of(Script(plain.exchanges, "chat"))
 
 
 @pytest.mark.parametrize(
