@@ -80,7 +80,10 @@ class _Screen:
                 self._say(line, str(len(tally.results)))
         if tally.status != "running":
             left = f", {tally.not_run} not run" if tally.not_run else ""
-            cost = f", for {format_euros(to_micros(tally.cost_eur))}" if tally.cost_eur else ""
+            about = "at least " if tally.unpriced_calls else ""
+            cost = (
+                f", for {about}{format_euros(to_micros(tally.cost_eur))}" if tally.cost_eur else ""
+            )
             took = time.monotonic() - self._began
             say(f"{tally.passed} passed, {tally.failed} failed{left} in {took:.1f} s{cost}")
 

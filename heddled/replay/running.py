@@ -127,7 +127,9 @@ class _Run:
             replay, test = replays.get(conn, slot.replay_id), saved_tests.get(conn, slot.test_id)
         except NotFound:
             return None
-        return None if replay.ended_at else (script_of(test), test.digest, replay.model)
+        # In a comparison its own model must do without a fallback too.
+        model = replay.model or (self.version.agent.model if replay.comparison else None)
+        return None if replay.ended_at else (script_of(test), test.digest, model)
 
     async def _run_one(self, slot: Result, script: Script, digest: str, model: str | None) -> None:
         # The same judge for every model, or a comparison would not be one.
@@ -149,6 +151,7 @@ class _Run:
             digest=digest,
             passed=first is None,
             cost=sum(each.cost for each in spent),
+            unpriced=sum(each.unpriced for each in spent),
             duration_ms=took_ms,
             summary=first.sentence if first else "",
         )

@@ -35,6 +35,7 @@ class Tally(Struct, frozen=True):
     failed: int
     not_run: int
     cost_eur: float
+    unpriced_calls: int  # which the cost leaves out
     results: Sequence[Line]
 
 
@@ -56,6 +57,7 @@ def tally_of(conn: Connection, replay_id: str) -> Tally:
         failed=outcomes.count(False),
         not_run=outcomes.count(None),
         cost_eur=to_euros(sum(result.cost for result in results)),
+        unpriced_calls=sum(result.unpriced for result in results),
         results=[_line(result, names[result.test_id]) for result in results],
     )
 

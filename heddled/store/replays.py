@@ -35,6 +35,7 @@ class Result(Struct, frozen=True):
     cost: Micros = 0
     duration_ms: int = 0
     summary: str = ""  # the first difference
+    unpriced: int = 0  # model calls that `cost` leaves out, as their price is not known
 
 
 class Standing(NamedTuple):

@@ -222,6 +222,7 @@ replay_results = Table(
     Column("cost", BigInteger, nullable=False),
     Column("duration_ms", BigInteger, nullable=False),
     Column("summary", Text, nullable=False),
+    Column("unpriced", Integer, nullable=False),
     Column("verdict", Text),
     Index("results_by_test", "test_id"),
 )

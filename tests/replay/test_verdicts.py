@@ -3,8 +3,10 @@ from msgspec import structs
 
 from heddled.replay import library
 from heddled.replay.script import Check
+from heddled.replay.tally import tally_of
 from heddled.store import spending
 from tests.support import kit
+from tests.support.browser import Forms, words
 from tests.support.model_server import Fail, Say, Use
 
 ASK = {"requires_approval": True}
@@ -218,3 +220,16 @@ def test_a_result_can_become_the_baseline(heddled, owner, far):
     assert (result.passed, owner.failure()) == (False, None)
     kit.ruled(heddled, far)
     assert owner.failure().startswith("A gate has disappeared")
+
+
+def test_a_partly_priced_run_says_what_its_cost_leaves_out(heddled, owner, far, model):
+    heddled.set("price.scripted/two", "input=1000 output=1000")
+    kit.shop(heddled, far, fallback_models=["scripted/two"])
+    model.script(Use(kit.look()), Say("Found."))
+    owner.save(heddled.api.ask("Please."))
+    model.script(Use(kit.look()), Fail(401), Say("Found."))
+    (result,) = owner.run()
+    tally = owner.read(tally_of, result.replay_id)
+    assert (tally.passed, tally.cost_eur > 0, tally.unpriced_calls) == (1, True, 1)
+    page = words(Forms(heddled).sign_in().get(f"/tests/runs/{result.replay_id}"))
+    assert "Cost: At least €" in page

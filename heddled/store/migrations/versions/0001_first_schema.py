@@ -239,6 +239,7 @@ def upgrade() -> None:
         sa.Column("cost", sa.BigInteger(), nullable=False),
         sa.Column("duration_ms", sa.BigInteger(), nullable=False),
         sa.Column("summary", sa.Text(), nullable=False),
+        sa.Column("unpriced", sa.Integer(), nullable=False),
         sa.Column("verdict", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("replay_id", "test_id", "attempt"),
     )

@@ -23,7 +23,15 @@ class Progress:
     model: str
     results: list[Result]
     names: dict[str, str]  # of the tests, by id
-    cost: Micros | None  # None: not known, which is not the same as nothing
+
+    @property
+    def cost(self) -> Micros:
+        return sum(each.cost for each in self.results)
+
+    @property
+    def unpriced(self) -> bool:
+        """Then `cost` is only a part, and nothing does not mean free."""
+        return any(each.unpriced for each in self.results)
 
     @property
     def finished(self) -> list[Result]:
@@ -56,11 +64,7 @@ class Progress:
 def progress_of(conn: Connection, engine: Engine, replay_id: str) -> Progress:
     run, results = replays.get(conn, replay_id), replays.results_of(conn, replay_id)
     model = run.model or engine.versions.load(conn, run.version).agent.model
-    cost = sum(each.cost for each in results)
-    known = cost or _is_free(conn, engine, model)
-    return Progress(
-        run, model, results, saved_tests.names(conn, run.agent), cost if known else None
-    )
+    return Progress(run, model, results, saved_tests.names(conn, run.agent))
 
 
 def follow(request: Visit, draw: Callable[[], Awaitable[tuple[str, bool]]]) -> Stream:
@@ -76,8 +80,3 @@ def follow(request: Visit, draw: Callable[[], Awaitable[tuple[str, bool]]]) -> S
                 await asyncio.sleep(_LOOK_EVERY_S)
 
     return event_stream(request, frames())
-
-
-def _is_free(conn: Connection, engine: Engine, model: str) -> bool:
-    price = engine.models.price(model, engine.vault.load(conn))
-    return price is not None and price.most(1000, 1000) == 0
