@@ -1,7 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support import kit
-from tests.support.browser import assert_fit_for_everyone, sign_in
+from tests.support.browser import PHONE, assert_fit_for_everyone, sign_in
 from tests.support.releasing import Owner
 
 
@@ -24,3 +24,28 @@ def test_reviewing_publishing_and_rolling_back(page, heddled, far):
 
     page.get_by_role("button", name="Roll back prod").click()
     expect(page.get_by_text(f"Version {first[:8]} runs in prod again.")).to_be_visible()
+
+
+def test_renaming_and_deleting_what_is_published_from_the_menu_on_a_phone(page, heddled):
+    heddled.agent()
+    Owner(heddled).publish()
+    sign_in(page, "/agents/helper")
+    page.set_viewport_size(PHONE)
+    expect(page.get_by_role("button", name="Rename")).to_be_hidden()
+    page.get_by_role("button", name="More").click()
+    page.get_by_role("button", name="Rename").click()
+    expect(page.get_by_text("its old address keeps working")).to_be_visible()
+    page.get_by_label("New name").fill("clerk")
+    page.keyboard.press("Enter")
+    page.wait_for_url("/agents/clerk")
+    assert heddled.api.ask("Hi")["status"] == "completed"
+
+    page.get_by_role("button", name="More").click()
+    page.get_by_role("button", name="Delete").click()
+    expect(page.get_by_text("Deleting it unpublishes it too")).to_be_visible()
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    page.wait_for_url("/agents")
+    for name in ("helper", "clerk"):
+        assert (
+            heddled.api.post(f"/api/agents/{name}/webhook", json={"text": "Hi"}).status_code == 404
+        )
