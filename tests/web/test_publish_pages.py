@@ -82,3 +82,12 @@ def test_a_published_assistant_without_files_stays_listed(heddled, forms):
     assert heddled.services.catalogue.version("helper").id == version
     after = forms.submit(f"{HERE}/publish", f"{HERE}/unpublish", env="prod")
     assert "The working files now run in prod" in words(after)
+
+
+def test_the_addresses_are_those_that_prod_has_open(heddled, forms):
+    heddled.agent(channels=["webhook"])
+    Owner(heddled).publish()
+    heddled.agent(channels=["chat"])
+    page = words(forms.get(f"{HERE}/settings"))
+    assert "Closed, until colleagues may chat with it." in page
+    assert "/api/agents/helper/webhook" in page

@@ -2,9 +2,12 @@
 
 import json
 import shlex
+from contextlib import suppress
 from dataclasses import dataclass
 
+from heddled.definitions.values import Agent
 from heddled.record.calls import Json
+from heddled.turns.versions import VersionUnusable
 from heddled.web.console.people.addresses import own_address
 from heddled.web.visit import Visit
 
@@ -26,13 +29,23 @@ class Addresses:
     openai: str
     mcp: str
     mcp_clients: tuple[SetUp, ...]
+    published: Agent | None  # in prod: then it, and not the files, says which are open
 
 
 async def addresses_of(request: Visit, name: str) -> Addresses:
     home = await own_address(request)
     webhook, mcp = f"{home}/api/agents/{name}/webhook", f"{home}/mcp/{name}"
     example = _example_request(webhook, request.who.name)
-    return Addresses(f"{home}/chat/{name}", webhook, example, f"{home}/v1", mcp, _set_up(name, mcp))
+    apps, prod = _set_up(name, mcp), await _in_prod(request, name)
+    return Addresses(f"{home}/chat/{name}", webhook, example, f"{home}/v1", mcp, apps, prod)
+
+
+async def _in_prod(request: Visit, name: str) -> Agent | None:
+    engine = request.services.engine
+    with suppress(VersionUnusable):  # the page's banner says so
+        if version := await engine.store.read(engine.versions.published, name, "prod"):
+            return version.agent
+    return None
 
 
 def _example_request(address: str, username: str) -> str:
