@@ -1,0 +1,1 @@
+"""Runs Python that a model wrote, where it can reach nothing of the owner's."""
