@@ -9,7 +9,8 @@ from functools import partial
 from sqlalchemy import Connection
 
 from heddled.authoring import conversations, create, plans, references, reshaping, restoring, saving
-from heddled.authoring.bundles_arriving import Arrival, plan_arrival
+from heddled.authoring.adopting import plan_adoption, published_names
+from heddled.authoring.bundles_arriving import Arrival, Parts, plan_arrival
 from heddled.authoring.create import starting_handler
 from heddled.authoring.plans import Plan
 from heddled.authoring.review import Desk, WouldBreak
@@ -157,7 +158,7 @@ class Author:
         may = await self.may_write_code(by)
         async with self._lock:
             desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may)
-            return await asyncio.to_thread(plan_arrival, desk, version)
+            return await asyncio.to_thread(plan_arrival, desk, Parts.of(version))
 
     async def take_import(
         self, by: Actor, version: Version, also: Callable[[Connection], object]
@@ -165,7 +166,7 @@ class Author:
         """If `also` fails, nothing is imported."""
 
         def plan(desk: Desk) -> Plan:
-            arrival = plan_arrival(desk, version)
+            arrival = plan_arrival(desk, Parts.of(version))
 
             def pause(conn: Connection) -> None:
                 for name in arrival.paused:
@@ -175,6 +176,21 @@ class Author:
 
         if not (await self._do(by, plan)).steps:
             await self._store.write(also)
+
+    async def consider_adoption(self, by: Actor, parts: Parts) -> Arrival:
+        """Writes nothing, and refuses what `adopt` would."""
+        may = await self.may_write_code(by)
+        live = await self._store.read(published_names, self._versions, parts)
+        async with self._lock:
+            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may)
+            return await asyncio.to_thread(plan_adoption, desk, parts, live)
+
+    async def adopt(self, by: Actor, parts: Parts, also: Callable[[Connection], object]) -> None:
+        """Takes files of Jarvis's. If `also` fails, nothing is taken."""
+        live = await self._store.read(published_names, self._versions, parts)
+        await self._do(
+            by, lambda desk: replace(plan_adoption(desk, parts, live).plan, afterwards=also)
+        )
 
     async def would_put_back(self, by: Actor, agent: str, version: str) -> restoring.Restoration:
         """Writes nothing, and raises what `put_back` would."""

@@ -1,4 +1,4 @@
-"""Planning an import: it only ever adds, and what is here already stays exactly what it was."""
+"""Planning an import or an adoption: it only adds, and what is here stays exactly what it was."""
 
 import os
 from collections.abc import Iterator
@@ -20,13 +20,18 @@ from heddled.record.errors import BadInput, Conflict
 
 @dataclass(frozen=True)
 class Parts:
-    """The agents and tools that a version's files define."""
+    """The agents and tools that some files define: `head`, and all that it needs."""
 
-    version: Version
+    head: Subject
+    files: tuple[PinnedFile, ...]
+
+    @classmethod
+    def of(cls, version: Version) -> "Parts":
+        return cls(Subject("agent", version.agent.name), version.files)
 
     @cached_property
     def reader(self) -> Reader:
-        return Reader(PinnedSource(self.version.files))
+        return Reader(PinnedSource(self.files))
 
     @cached_property
     def subjects(self) -> list[Subject]:
@@ -36,7 +41,7 @@ class Parts:
     def agents(self) -> list[Agent]:
         """Its own first."""
         found = (self.reader.load_agent(s.name).value for s in self.subjects if s.kind == "agent")
-        return sorted(filter(None, found), key=lambda agent: agent.name != self.version.agent.name)
+        return sorted(filter(None, found), key=lambda agent: agent.name != self.head.name)
 
     @property
     def tools(self) -> list[Tool]:
@@ -51,54 +56,67 @@ class Arrival:
     paused: list[str]  # the new agents that have triggers
 
 
-def plan_arrival(desk: Desk, version: Version) -> Arrival:
-    parts = Parts(version)
-    _check_roles(desk, parts)
+@dataclass(frozen=True)
+class Way:
+    """What sets one way of arriving apart from another."""
+
+    nothing: str  # how a refusal starts
+    again: str
+    deed: str  # with {} for the noun
+    pauses: bool
+
+
+IMPORT = Way("Nothing was imported", "import again", "Imported the {}.", pauses=True)
+
+
+def plan_arrival(desk: Desk, parts: Parts, way: Way = IMPORT) -> Arrival:
+    _check_roles(desk, parts, way)
     shared = [subject for subject in parts.subjects if subject.place(desk.source)]
     new = [subject for subject in parts.subjects if subject not in shared]
     here = Reader(desk.source)
     if clashes := [s for s in shared if _content(here, s) != _content(parts.reader, s)]:
-        raise Conflict("\n".join(["Nothing was imported.", *map(_clash, clashes)]))
-    review = Review(desk, list(_writes(desk, parts)))
+        raise Conflict("\n".join([f"{way.nothing}.", *(_clash(s, way) for s in clashes)]))
+    review = Review(desk, list(_writes(desk, parts, way)))
     for subject in new:
         review.check_code(subject)
         review.check_sound(subject)
-    _check_nothing_blends(review, parts)
-    paused = [a.name for a in parts.agents if a.triggers and Subject("agent", a.name) in new]
-    deeds = [Deed(s.kind, s.name, f"Imported the {s.noun}.") for s in new]
+    _check_nothing_blends(review, parts, way)
+    starting = [a.name for a in parts.agents if a.triggers and Subject("agent", a.name) in new]
+    paused = starting if way.pauses else []
+    deeds = [Deed(s.kind, s.name, way.deed.format(s.noun)) for s in new]
     deeds += [Deed("agent", name, "Paused it, because it came with triggers.") for name in paused]
     return Arrival(Plan(review.steps, [*deeds, *review.rule_deeds(new)]), shared, paused)
 
 
-def _check_roles(desk: Desk, parts: Parts) -> None:
+def _check_roles(desk: Desk, parts: Parts, way: Way) -> None:
     """As for a save: calling code or a definition a table must not be a way to plant it."""
     roles = [each for s in parts.subjects for each in s.roles(parts.reader.source).items()]
     unsuited = {path for path, role in roles if not suits(desk.root, path, role)}
-    unsuited |= {file.path for file in parts.version.files} - {path for path, _ in roles}
+    unsuited |= {file.path for file in parts.files} - {path for path, _ in roles}
     if unsuited:
-        raise BadInput(f"Nothing was imported: {quoted(min(unsuited))} may not be written there.")
+        raise BadInput(f"{way.nothing}: {quoted(min(unsuited))} may not be written there.")
 
 
-def _writes(desk: Desk, parts: Parts) -> Iterator[Write]:
+def _writes(desk: Desk, parts: Parts, way: Way) -> Iterator[Write]:
     definitions = {subject.definition(parts.reader.source) for subject in parts.subjects}
 
     def order(file: PinnedFile) -> tuple[bool, bool]:
         """What is pointed at comes first, so that no definition is ever seen half there."""
         return file.path in definitions, file.path.startswith("agents/")
 
-    for file in sorted(parts.version.files, key=order):
+    for file in sorted(parts.files, key=order):
         if not os.path.lexists(desk.root / file.path):
             yield Write(file.path, None, file.content)
             continue
         found = desk.source.read(file.path, MAX_LOOKUP_BYTES)
         if not isinstance(found, PinnedFile) or _plain(found) != _plain(file):
             raise Conflict(
-                f"Nothing was imported: a different {file.path} is here already. "
-                "Rename or move it, then import again."
+                f"{way.nothing}: a different {file.path} is here already. "
+                f"Rename or move it, then {way.again}."
             )
 
 
-def _check_nothing_blends(review: Review, parts: Parts) -> None:
+def _check_nothing_blends(review: Review, parts: Parts, way: Way) -> None:
     """Python files that lie side by side become one action's, whoever put them there."""
     for subject in _everyone(review.after.source):
         origin = parts.reader if subject in parts.subjects else review.before
@@ -106,16 +124,16 @@ def _check_nothing_blends(review: Review, parts: Parts) -> None:
             _content(review.after, subject) != _content(origin, subject)
         ):
             raise Conflict(
-                f"Nothing was imported: its files and those here would mix in the {subject.noun} "
-                f"{quoted(subject.name)}. Rename or move what is here, then import again."
+                f"{way.nothing}: its files and those here would mix in the {subject.noun} "
+                f"{quoted(subject.name)}. Rename or move what is here, then {way.again}."
             )
 
 
-def _clash(subject: Subject) -> str:
+def _clash(subject: Subject, way: Way) -> str:
     return (
         f"A different {subject.noun} called '{subject.name}' is here already. Rename that one "
         f"(on its page, or with: heddled mv {subject.kind} {subject.name} NEW_NAME), "
-        "then import again."
+        f"then {way.again}."
     )
 
 

@@ -27,7 +27,7 @@ class Exported:
 
 async def export(services: Services, agent: str, *, with_tests: bool) -> Exported:
     store = services.store
-    parts = Parts(await asyncio.to_thread(services.catalogue.version, agent))
+    parts = Parts.of(await asyncio.to_thread(services.catalogue.version, agent))
     owners = [each.name for each in parts.agents] if with_tests else []
     tests = [test for owner in owners for test in await store.read(saved_tests.every, owner)]
     secrets = (await store.read(services.engine.vault.load)).sensitive_values()
@@ -55,7 +55,7 @@ async def bring_in(services: Services, by: Actor, content: bytes, *, for_real: b
 
 def _open(content: bytes) -> tuple[Bundle, Parts, list[Written]]:
     bundle = bundles.unpack(content)
-    parts = Parts(bundle.version)
+    parts = Parts.of(bundle.version)
     tests = from_yaml(bundle.tests, bundles.TESTS) if bundle.tests else []
     agents = {agent.name for agent in parts.agents}
     if stray := next((test for test in tests if test.agent not in agents), None):
