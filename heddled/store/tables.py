@@ -485,3 +485,11 @@ workers = Table(
     Column("id", Text, primary_key=True),
     Column("alive_until", BigInteger, nullable=False),
 )
+
+jarvis_made = Table(
+    "jarvis_made",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("session_id", Text, nullable=False),
+)
