@@ -9,6 +9,7 @@ from functools import partial
 from heddled.authoring.author import Author
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
+from heddled.definitions.values import Version
 from heddled.models.gateway import Models
 from heddled.net.outbound import Outbound
 from heddled.operations.telemetry.traces import Tracer
@@ -36,6 +37,17 @@ from heddled.web.services import Services
 from heddled.worker.worker import Chore, Worker
 
 
+class _Off:
+    def version(self, conn: object, name: str) -> Version:
+        raise Unavailable("Jarvis is off.")
+
+    def scheduled(self, conn: object) -> dict[str, Version | None]:
+        return {}
+
+    def equip(self, version: Version, name: str) -> Version:
+        return version
+
+
 @asynccontextmanager
 async def open_heddled(
     home: Home,
@@ -55,7 +67,7 @@ async def open_heddled(
         key = await store.write(open_key, home.key_file, environ)
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)
-        versions = Versions(catalogue, store, key, clock)
+        versions = Versions(catalogue, store, key, clock, _Off())
         author = Author(home, catalogue, store, vault, versions, clock, library.rename_tool)
         await author.recover()
         outbound, models = Outbound(), Models(clock)

@@ -20,7 +20,7 @@ MAX_STEPS = 1000
 DEFAULT_CHANNELS = ("webchat",)
 KEYS = (
     *("name", "description", "model", "instructions", "fallback_models", "max_steps"),
-    *("workspace", "adapters", "triggers", "policies", "memory", "expose", "chat"),
+    *("workspace", "adapters", "triggers", "policies", "memory", "expose", "chat", "origin"),
 )
 _POINTERS = {
     **dict.fromkeys(POLICY_KEYS, "It belongs in a rule: indent it under 'policies:'."),
@@ -69,6 +69,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         notes=_switch(memory["notes"], "memory.notes"),
         expose_mcp=section["expose"].section(("mcp",))["mcp"].flag(),
         chat_people=_chat_people(section["chat"]),
+        from_jarvis=section["origin"].choice(("jarvis",), "an origin") is not None,
     )
 
 

@@ -7,6 +7,7 @@ from pathlib import Path
 from heddled.record.errors import Unavailable
 
 FOLDERS = ("agents", "tools", "work", "jarvis", "var", "data")
+WORKBENCH = "workbench"
 
 
 @dataclass(frozen=True)
@@ -39,6 +40,14 @@ class Home:
     @property
     def tools(self) -> Path:
         return self.root / "tools"
+
+    @property
+    def jarvis(self) -> "Home":
+        return Home(self.root / "jarvis")
+
+    @property
+    def workbench(self) -> Path:
+        return self.jarvis.root / WORKBENCH
 
     @property
     def database(self) -> Path:

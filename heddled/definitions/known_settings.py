@@ -58,6 +58,25 @@ def _above_zero(value: str) -> str:
     return value
 
 
+def _euros(value: str) -> str:
+    if _amount(value) > 1_000_000:
+        raise BadInput("It must be at most 1,000,000.")
+    return value
+
+
+def _steps(value: str) -> str:
+    if int(_count(value)) > 1000:
+        raise BadInput("It must be at most 1,000.")
+    return value
+
+
+def _switch(value: str) -> str:
+    for answer, spellings in (("yes", "yes true on 1"), ("no", "no false off 0")):
+        if value.lower() in spellings.split():
+            return answer
+    raise BadInput(f"It must be yes or no, not '{value}'.")
+
+
 def _zone(value: str) -> str:
     try:
         ZoneInfo(value)
@@ -142,6 +161,13 @@ SETTINGS = (
         _one_of("yes", "no"),
         "no",
     ),
+    Setting("jarvis_enabled", "Whether Jarvis is on.", _switch, "no"),
+    Setting("jarvis_model", "The model that Jarvis thinks with."),
+    Setting("jarvis_steps", "How many steps it takes before it reports back.", _steps, "8"),
+    Setting("jarvis_budget_eur", "What a new conversation with it may spend.", _euros, "2"),
+    Setting("jarvis_daily_budget_eur", "What its schedules may spend in a day.", _euros, "1"),
+    Setting("jarvis_bare_python", "Whether its Python may run with no sandbox.", _switch, "no"),
+    Setting("jarvis_terminal_network", "Whether its terminal has a network.", _switch, "no"),
     Setting("otel_exporter_otlp_endpoint", "The collector that gets traces.", _url),
     Setting("otel_exporter_otlp_headers", "Headers for it, as name=value.", sealed=True),
     Setting("otel_service_name", "This Heddled's name in traces.", default="heddled"),

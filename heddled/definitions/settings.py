@@ -52,6 +52,9 @@ class Settings:
                 raise BadInput(f"The environment variable {name.upper()}: {error}") from error
         return known.default
 
+    def is_on(self, name: str) -> bool:
+        return self.get(name) == "yes"
+
     def secret(self, name: str, *, keeps_to_hosts: bool = False) -> str:
         """Never read from the environment, or any action could ask for a model's key.
 

@@ -13,7 +13,7 @@ DEFAULT_TIMEOUT_S = 30
 MAX_TIMEOUT_S = 3600
 KEYS = (
     *("name", "description", "input", "output", "cost_eur", "timeout_s"),
-    *("untrusted", "read_only", "handler", "type", "config"),
+    *("untrusted", "read_only", "handler", "type", "config", "origin"),
 )
 _IN_CONFIG = (
     *("key", "table", "file", "column", "default", "method", "url", "headers", "query", "body"),
@@ -46,6 +46,7 @@ def read_tool(root: Field, document: Document) -> Tool | None:
     timeout_s = section["timeout_s"].between(0.01, MAX_TIMEOUT_S) or DEFAULT_TIMEOUT_S
     untrusted = section["untrusted"].flag()
     read_only = section["read_only"].flag(default=_only_reads(config))
+    section["origin"].choice(("jarvis",), "an origin")
     if config is None:
         return None
     return Tool(
@@ -58,6 +59,7 @@ def read_tool(root: Field, document: Document) -> Tool | None:
         timeout_s=timeout_s,
         untrusted=untrusted,
         read_only=read_only,
+        from_jarvis="origin" in section,  # left blank, it must not let code out of its sandbox
     )
 
 

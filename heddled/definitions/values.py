@@ -89,6 +89,12 @@ class Delegate(Struct, frozen=True):
     """Another agent, asked as a tool."""
 
     agent: str
+    # For Jarvis, which names the agent in each call: whose agents it chooses from.
+    among: Literal["jarvis", "owner"] | None = None
+
+
+class Builtin(Struct, frozen=True):
+    """Of Jarvis's own tools. The tool's name says what it does."""
 
 
 class McpServer(Struct, frozen=True):
@@ -122,7 +128,9 @@ class Served(Struct, frozen=True):
     tool: str  # by the server's own name for it
 
 
-ToolConfig = Lookup | Http | Fixed | Text | Webhook | Email | Python | Files | Delegate | Served
+ToolConfig = (
+    Lookup | Http | Fixed | Text | Webhook | Email | Python | Files | Delegate | Served | Builtin
+)
 
 
 class Tool(Struct, frozen=True):
@@ -135,6 +143,7 @@ class Tool(Struct, frozen=True):
     timeout_s: float = 30
     untrusted: bool = False
     read_only: bool = False
+    from_jarvis: bool = False  # a model wrote it, so its code is sandboxed and its hosts are public
 
 
 class Destination(Struct, frozen=True):
@@ -182,6 +191,8 @@ class Agent(Struct, frozen=True):
     notes: bool = False
     expose_mcp: bool = False
     chat_people: tuple[str, ...] | None = None  # in lower case; None: everyone with an account
+    from_jarvis: bool = False
+    reports_back: bool = False  # Jarvis itself: running out of steps is a pause, not an error
 
 
 class Version(Struct, frozen=True):
@@ -193,3 +204,4 @@ class Version(Struct, frozen=True):
     # Enough to make this value again with no disk: mounted agents' files are here too.
     files: tuple[PinnedFile, ...]
     others: tuple[Agent, ...] = ()  # every agent that it can reach, through any number of hops
+    filed_as: str = ""  # the agent's name in `files`, which a rename does not change

@@ -89,7 +89,7 @@ class Reader:
         tools |= file_tools(own.value)
         others = tuple(part.value for part in mounted if isinstance(part.value, Agent))
         tools |= asking_tools(own.value, others)
-        version = Version(_version_id(name, files), own.value, tools, files, others)
+        version = Version(_version_id(name, files), own.value, tools, files, others, name)
         return Loaded(own.file, version, problems, files)
 
     def _everything_mounted(self, name: str, mounts: Mounts) -> list[Loaded[Agent] | Loaded[Tool]]:

@@ -35,6 +35,7 @@ class Claim:
     cap: int | None  # None: counted, but not limited
     period: Period
     scope: str = ""  # the inputs that it is kept for, in words
+    books: str | None = None  # whose total it is, if not the agent's own
 
     def refusal(self, used: int) -> str:
         if self.period == "once":

@@ -74,3 +74,4 @@ class Outcome(Struct, frozen=True, omit_defaults=True):
     # A failure that certainly changed nothing: no connection, a missing secret, a 4xx answer.
     surely_not_done: bool = False
     untrusted: bool = False  # this call, unlike others of its tool, brought someone else's words
+    says: str | None = None  # the turn ends with these words, once its other calls have results

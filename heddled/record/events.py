@@ -15,12 +15,13 @@ Status = Literal["queued", "running", "waiting-approval", "waiting-answer", "com
 Purpose = Literal["reply", "summary"]
 
 
-class Reservation(Struct, frozen=True):
+class Reservation(Struct, frozen=True, omit_defaults=True):
     """What an intent added to a total, so that its outcome can settle or give back exactly that."""
 
     tool: str
     total: str
     amount: int
+    books: str | None = None  # whose total it is, if not the agent's own
 
 
 class Used(Struct, frozen=True):

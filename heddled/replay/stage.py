@@ -76,6 +76,9 @@ class _OneVersion(Versions):
     def load(self, conn: Connection, version_id: str) -> Version:
         return self._version
 
+    def as_run(self, conn: Connection, version_id: str, agent: str) -> Version:
+        return self._version
+
     async def pin(self, session: Session) -> Version:
         return self._version
 

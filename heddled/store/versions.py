@@ -19,7 +19,7 @@ def save(conn: Connection, key: Key, version: Version, now: Millis) -> None:
         save_content(conn, key, file)
     if conn.scalar(select(versions.c.id).where(versions.c.id == version.id)) is None:
         files = msgspec.json.encode({file.path: file.digest for file in version.files}).decode()
-        row = {"id": version.id, "agent": version.agent.name, "files": files, "created_at": now}
+        row = {"id": version.id, "agent": version.filed_as, "files": files, "created_at": now}
         conn.execute(insert(versions), {**row, "renames": former_names.count(conn)})
 
 

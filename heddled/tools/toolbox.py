@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from heddled.definitions.home import Home
 from heddled.definitions.served import Listed
 from heddled.definitions.values import (
+    Builtin,
     Delegate,
     Email,
     Files,
@@ -131,8 +132,8 @@ class Toolbox:
                 return await self._servers.call(config, attempt)
             case Files():
                 return await self._files.run(config, attempt)
-            case Delegate():
-                raise BadInput("Another assistant can only be asked from within a conversation.")
+            case Delegate() | Builtin():
+                raise BadInput("This action can only be used from within a conversation.")
             case _:
                 assert_never(config)
 

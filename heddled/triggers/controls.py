@@ -32,8 +32,8 @@ async def run_now(engine: Engine, trigger_id: str, by: str) -> str | None:
                 raise Conflict("This watcher is paused. Resume it, and it checks at once.")
             jobs.add(conn, TRIGGER_JOB, row.id, engine.clock.now())
             return None
-        if reason := why_not_now(conn, row):
-            raise Conflict(f"{reason} Let it finish, or stop it, first.")
+        if reason := why_not_now(conn, engine, row):
+            raise Conflict(f"It was not started. {reason}")
         fired = TriggerFired("schedule", row.id, schedule_in_words(trigger.cron), by=by)
         return start(conn, engine, agent, trigger, fired, trigger.message)
 

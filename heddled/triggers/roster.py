@@ -65,7 +65,7 @@ def _entry(engine: Engine, trigger: Trigger, settings: Settings) -> Entry:
 
 def _changes(conn: Connection, engine: Engine) -> dict[str, list[Entry]]:
     """The entries of each agent whose rows differ from them. One with an error keeps its rows."""
-    live = engine.versions.all_live(conn)
+    live = engine.versions.all_triggered(conn)
     have: dict[str, set[str]] = {}
     for row in triggers.every(conn):
         if not row.removed_at:

@@ -7,6 +7,7 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from sqlalchemy import Connection
 
+from heddled.definitions.realm import is_jarvis
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent, Schedule
 from heddled.record.clock import Millis
@@ -15,6 +16,7 @@ from heddled.store import pauses, sessions, triggers
 from heddled.store.triggers import Run, TriggerRow
 from heddled.triggers import ticks
 from heddled.triggers.starting import start
+from heddled.turns import purse
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import alerts
 from heddled.turns.trigger_words import moment_in_words, schedule_in_words
@@ -53,7 +55,7 @@ def fire_if_due(
         triggers.change(conn, row.id, cursor=tick, checked_at=now)
         if isinstance(found, str):
             alerts.failed(conn, engine, row.id, "check", found)
-        elif reason := why_not_now(conn, row):
+        elif reason := why_not_now(conn, engine, row):
             triggers.add_run(conn, Run(row.id, now, "skipped", reason, row.session_id))
         else:
             due, late = moment_in_words(tick, table.zone), now - tick > _LATE_AFTER_MS
@@ -64,7 +66,11 @@ def fire_if_due(
     return table.next_runs(max(now, row.cursor), 1)[0]
 
 
-def why_not_now(conn: Connection, row: TriggerRow) -> str | None:
+def why_not_now(conn: Connection, engine: Engine, row: TriggerRow) -> str | None:
+    if is_jarvis(row.agent):
+        today = purse.of_today(conn, engine.vault.load(conn), engine.clock.now())
+        if not today.left:
+            return today.refusal() if today.cap else "The daily budget for Jarvis's schedules is 0."
     if row.agent in pauses.every(conn):
         return "The assistant is paused."
     last_id = row.session_id or ""

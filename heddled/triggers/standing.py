@@ -128,7 +128,7 @@ def _row_for(agent: str, entry: Entry) -> TriggerRow:
 class _Survey:
     def __init__(self, conn: Connection, engine: Engine) -> None:
         self._conn, self._engine = conn, engine
-        versions = engine.versions.all_live(conn)
+        versions = engine.versions.all_triggered(conn)
         self.live = {name: each.agent if each else None for name, each in versions.items()}
         self._settings: Settings = engine.vault.load(conn)
         self._rows = [row for row in triggers.every(conn) if not row.removed_at]

@@ -101,7 +101,7 @@ def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate |
     if reason := verdicts.refusal(rules, situation):
         raise BadInput(reason)
     if other := delegated_to(scene, tool):
-        delegation.check_may_ask(scene, other)
+        delegation.check_may_ask(scene, delegation.whom(scene, other, arguments))
     gate = verdicts.gate(rules, situation)
     for version in versions:  # one version's leave does not speak for another
         own = version.tools.get(tool.name, tool)

@@ -1,6 +1,7 @@
 """A model call's intent, held to the caps on running costs, and the settling of its outcome."""
 
 from bisect import bisect_right
+from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass
 
@@ -10,12 +11,13 @@ from heddled.policies import claims
 from heddled.policies.claims import RunningCaps
 from heddled.policies.verdicts import applies
 from heddled.record.errors import Conflict, HeddledError, NotFound, Unavailable
-from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded
+from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded, Reservation
 from heddled.record.money import Micros
 from heddled.store import totals
-from heddled.turns import context, spending
+from heddled.turns import context, purse, spending
 from heddled.turns.decide import AskModel
 from heddled.turns.effects import Ask
+from heddled.turns.purse import Purse
 from heddled.turns.scene import Scene, policies_of
 from heddled.turns.spending import Bill, OverLimit
 
@@ -34,17 +36,20 @@ def ask(scene: Scene, step: AskModel) -> Ask | None:
     """None when a cap has no room for it, which is recorded as that model's failure."""
     state, before = scene.state, step.summarise_before
     prompt = context.build(state, scene.version(), before)
-    caps = _caps(scene)
+    caps, paying = _caps(scene), purse.behind(scene)
     try:
-        allowed = _allow(scene, step.model, prompt, caps) if caps else _Allowance()
+        allowed = (
+            _allow(scene, step.model, prompt, caps, paying) if caps or paying else _Allowance()
+        )
     except Unavailable:
         raise
     except HeddledError as error:
         scene.note(ModelFailed(step.model, str(error), prompt.purpose, refused=True))
         return None
-    wanted = (
-        [claims.running_cost(allowed.cost, caps.day, scene.situation())] if allowed.cost else []
-    )
+    wanted = []
+    if allowed.cost:
+        wanted.append(claims.running_cost(allowed.cost, caps.day, scene.situation()))
+        wanted += [paying.claim(allowed.cost)] if paying else []
     reserved = spending.reserve(scene, "", Bill(wanted))
     scene.note(
         context.describe(state, prompt, before, scene.engine.vault.key),
@@ -63,8 +68,8 @@ def settle(scene: Scene, outcome: ModelResponded | ModelFailed) -> None:
     spending.give_back(scene, asked.reserved)
     if cost:  # on the day that had room for it, should midnight have come between
         today = claims.running_cost(cost, None, scene.situation()).name
-        total = asked.reserved[0].total if asked.reserved else today
-        totals.add(scene.conn, scene.session.agent, "", total, cost)
+        for each in asked.reserved or [Reservation("", today, 0)]:
+            totals.add(scene.conn, each.books or scene.session.agent, "", each.total, cost)
 
 
 def _caps(scene: Scene) -> RunningCaps:
@@ -75,7 +80,9 @@ def _caps(scene: Scene) -> RunningCaps:
     return claims.running_caps(rule for rule in rules if applies(rule, {}, scene.situation()))
 
 
-def _allow(scene: Scene, model: str, prompt: Prompt, caps: RunningCaps) -> _Allowance:
+def _allow(
+    scene: Scene, model: str, prompt: Prompt, caps: RunningCaps, paying: Purse | None
+) -> _Allowance:
     """The longest answer for which there is room even at the most that the call can cost."""
     models, state = scene.engine.models, scene.state
     reading, longest = most_input_tokens(prompt), models.max_output_tokens(model, scene.settings)
@@ -84,7 +91,7 @@ def _allow(scene: Scene, model: str, prompt: Prompt, caps: RunningCaps) -> _Allo
         longest = min(longest, caps.tokens - state.tokens - reading)
         if longest < shortest:
             raise OverLimit(claims.over_tokens(state.tokens, caps.tokens, reading + shortest))
-    if caps.day is None and caps.session is None:
+    if caps.day is None and caps.session is None and paying is None:
         return _Allowance(longest, 0, reading + longest)
     price = models.price(model, scene.settings)
     if price is None:
@@ -92,15 +99,23 @@ def _allow(scene: Scene, model: str, prompt: Prompt, caps: RunningCaps) -> _Allo
             f"This assistant has a spending cap, but the price of {model} is not known. Set it in "
             f"euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
         )
+    lengths = range(shortest, longest + 1)
+    for left, refusal in _room(scene, caps, paying, price.most(reading, shortest)):
+        lengths = lengths[: bisect_right(lengths, left, key=lambda n: price.most(reading, n))]
+        if not lengths:
+            raise OverLimit(refusal)
+    return _Allowance(lengths[-1], price.most(reading, lengths[-1]), reading + lengths[-1])
+
+
+def _room(
+    scene: Scene, caps: RunningCaps, paying: Purse | None, needs: Micros
+) -> Iterator[tuple[Micros, str]]:
+    """What each limit has left, and what to say if that is too little."""
     total = claims.running_cost(0, None, scene.situation())
     today = totals.used(scene.conn, scene.session.agent, total.tool, total.name)
-    for period, used, cap in (("day", today, caps.day), ("session", state.cost, caps.session)):
+    limits = (("day", today, caps.day), ("session", scene.state.cost, caps.session))
+    for period, used, cap in limits:
         if cap is not None:
-            left, lengths = max(0, cap - used), range(shortest, longest + 1)
-            fitting = bisect_right(lengths, left, key=lambda length: price.most(reading, length))
-            if not fitting:
-                raise OverLimit(
-                    claims.over_running(period, used, cap, price.most(reading, shortest))
-                )
-            longest = lengths[fitting - 1]
-    return _Allowance(longest, price.most(reading, longest), reading + longest)
+            yield max(0, cap - used), claims.over_running(period, used, cap, needs)
+    if paying:
+        yield paying.left, paying.refusal()

@@ -83,7 +83,8 @@ def _follows_a_refusal(turn: OpenTurn, call: Call) -> bool:
 def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
     """Nothing is left to perform for an agent that is asked: it has a job of its own."""
     tool, arguments, bill = allowed.tool, allowed.arguments, allowed.bill
-    other = None if bill.simulated else delegated_to(scene, tool)
+    asks = None if bill.simulated else delegated_to(scene, tool)
+    other = delegation.whom(scene, asks, arguments) if asks else None
     called = ToolCalled(
         call.id,
         tool.name,

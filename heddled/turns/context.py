@@ -59,14 +59,16 @@ def recall(conn: Connection, engine: Engine, session_id: str, seq: int) -> Promp
     if not isinstance(built, ContextBuilt):
         raise NotFound(f"Step {seq} of this conversation is not a context.")
 
+    session = sessions.get(conn, session_id)
+
     def rebuild(events: list[Event]) -> Prompt:
         state = fold(events)
-        version = engine.versions.load(conn, state.open_turn.version)
+        version = engine.versions.as_run(conn, state.open_turn.version, session.agent)
         version = engine.versions.furnish(conn, version, state.open_turn.listing)
         return build(state, version, built.summarise_before)
 
     key = engine.vault.key
-    redactor = sealed.redactor_for(conn, key, sessions.get(conn, session_id))
+    redactor = sealed.redactor_for(conn, key, session)
     unsealed = [structs.replace(e, payload=redactor.reveal(e.payload)) for e in events]
     real = rebuild(unsealed)
     erased = any(holds_marker(event.payload) for event in unsealed)  # then nothing can be checked

@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 
 from heddled.definitions.values import Agent
+from heddled.policies.words import listed
 from heddled.record.calls import Call, Outcome
 from heddled.record.clock import Millis
 from heddled.record.events import ErrorKind, ModelFailed
+from heddled.record.labels import in_words
 from heddled.turns.approvals.requests import Request
 from heddled.turns.state import OpenTurn, State, signature
 from heddled.turns.summary import must_be_cut, where_to_cut
@@ -85,6 +87,8 @@ def decide(state: State, agent: Agent | None, now: Millis) -> Step:
     if interrupted := _interrupted(turn):
         error = "Heddled stopped while this action was running."
         return CloseCalls(interrupted, Outcome("unknown", error=error))
+    if turn.closing and not turn.calls:
+        return Finish(turn.closing)
     if ending := _reason_to_end(state, agent):
         return ending
     for request in turn.requests.waiting():
@@ -104,7 +108,7 @@ def _interrupted(turn: OpenTurn) -> list[Call]:
     ]
 
 
-def _reason_to_end(state: State, agent: Agent) -> Fail | None:
+def _reason_to_end(state: State, agent: Agent) -> Fail | Finish | None:
     turn = state.open_turn
     if turn.id in state.cancelled:
         return Fail("cancelled", f"Stopped by {state.cancelled[turn.id]}.")
@@ -115,12 +119,22 @@ def _reason_to_end(state: State, agent: Agent) -> Fail | None:
         )
     if not turn.calls and turn.steps >= agent.max_steps:
         steps = "1 step" if agent.max_steps == 1 else f"{agent.max_steps} steps"
+        if agent.reports_back:
+            return Finish(_report_back(turn, steps))
         return Fail(
             "step_limit",
             f"The assistant reached its limit of {steps} before it had an answer. "
             "Ask it to carry on, or raise max_steps in its file.",
         )
     return None
+
+
+def _report_back(turn: OpenTurn, steps: str) -> str:
+    used = listed([in_words(name).lower() for name in dict.fromkeys(turn.used)])
+    return (
+        f"I have taken my {steps} for this message, using {used}. "
+        "Nothing is lost: say “carry on”, and I will pick up where I left off."
+    )
 
 
 def _repeated_tool(turn: OpenTurn) -> str | None:

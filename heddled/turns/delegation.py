@@ -6,11 +6,12 @@ no crash can ask it twice or lose what it said.
 
 from msgspec import structs
 
-from heddled.definitions.renamed import called
-from heddled.definitions.values import Delegate
+from heddled.definitions.names import check_name
+from heddled.definitions.realm import is_jarvis, of_jarvis
+from heddled.definitions.values import Delegate, Version
 from heddled.policies.verdicts import hiding_in
 from heddled.policies.words import listed
-from heddled.record.calls import Outcome
+from heddled.record.calls import Arguments, Outcome
 from heddled.record.errors import Conflict
 from heddled.record.events import (
     CancelRequested,
@@ -21,7 +22,7 @@ from heddled.record.events import (
 )
 from heddled.record.ids import new_id
 from heddled.record.limits import storable
-from heddled.store import jobs, pauses, sessions, turns, versions
+from heddled.store import jobs, log, pauses, sessions, turns, versions
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
 from heddled.turns import books
@@ -34,8 +35,18 @@ from heddled.turns.scene import Scene
 _ENDED = ("completed", "error")
 
 
-def check_may_ask(scene: Scene, other: Delegate) -> None:
-    name = scene.engine.versions.mounted(scene.conn, scene.version(), other.agent).agent.name
+def whom(scene: Scene, other: Delegate, arguments: Arguments) -> Version:
+    """Jarvis's one bridge to the owner's side is here: a question by name, and nothing else."""
+    stored = scene.engine.versions
+    if other.among is None:
+        return stored.mounted(scene.conn, scene.version(), other.agent)
+    name = str(arguments["name"]).strip()
+    check_name(name)
+    return stored.live(scene.conn, of_jarvis(name) if other.among == "jarvis" else name, "prod")
+
+
+def check_may_ask(scene: Scene, version: Version) -> None:
+    name = version.agent.name
     chain = [session.agent for session in sessions.chain(scene.conn, scene.session)]
     shown, deepest = " → ".join([*chain, name]), scene.settings.get("heddled_max_call_depth")
     if name in chain:
@@ -45,12 +56,11 @@ def check_may_ask(scene: Scene, other: Delegate) -> None:
     pauses.check_not_paused(scene.conn, name)
 
 
-def begin_child(scene: Scene, other: Delegate, message: str) -> str:
+def begin_child(scene: Scene, version: Version, message: str) -> str:
     """It inherits all that rules are judged by, or one hop would get round them."""
     conn, engine, parent, now = scene.conn, scene.engine, scene.session, scene.journal.now
-    version = engine.versions.mounted(conn, scene.version(), other.agent)
     name = version.agent.name
-    versions.save(conn, engine.vault.key, called(version, other.agent), now)
+    versions.save(conn, engine.vault.key, version, now)
     child = Session(
         # It starts with the root's, so that a worker for one conversation takes its children too.
         new_id(f"{parent.root or parent.id}_s"),
@@ -95,8 +105,12 @@ def stop_children(scene: Scene, by: str, why: str) -> None:
 
 def _close(scene: Scene, call_id: str, child: Session, stopped: str | None = None) -> None:
     journal = Journal(scene.conn, scene.engine.vault.key, child, scene.journal.now)
-    events, asked = journal.read(), scene.state.open_turn.started[call_id]
-    scene.journal.redactor.take_after(journal.redactor)
+    asked = scene.state.open_turn.started[call_id]
+    # Jarvis writes what it hears into files, so what an owner's agent hides stays hidden from it.
+    kept_back = is_jarvis(scene.session.agent) and not is_jarvis(child.agent)
+    events = log.read(scene.conn, child.id) if kept_back else journal.read()
+    if not kept_back:
+        scene.journal.redactor.take_after(journal.redactor)
     outcome = _outcome(child, events, stopped)
     result = ToolResult(
         call_id,

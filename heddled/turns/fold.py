@@ -173,6 +173,8 @@ def _take_in_result(state: State, result: ToolResult) -> None:
     _count_repeat(turn, result.call_id, text if called and called.read_only else "")
     if outcome.status != "ok":  # "I have refunded it", said beside the call, is no longer true
         turn.last_words = ""
+    turn.used.append(result.tool)
+    turn.closing = outcome.says or turn.closing
     failed = outcome.status != "ok"
     turn.results[result.call_id] = ToolMessage(result.call_id, result.tool, text, failed)
     if len(turn.results) == len(turn.calls):

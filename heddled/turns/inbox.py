@@ -10,9 +10,12 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Connection
 
+from heddled.definitions.problems import quoted
+from heddled.definitions.realm import BUILDER, CHANNEL, is_jarvis
+from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent, Version
 from heddled.policies.verdicts import hiding_in
-from heddled.record.errors import Conflict, Forbidden, HeddledError
+from heddled.record.errors import Conflict, Forbidden, HeddledError, NotFound
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
@@ -21,7 +24,7 @@ from heddled.store.journal import Journal
 from heddled.store.keys import Terms
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
-from heddled.turns import key_limits
+from heddled.turns import key_limits, purse
 from heddled.turns.engine import TURN_JOB, Engine
 
 # Whoever has a terminal on the machine can edit the agent's file anyway.
@@ -84,6 +87,8 @@ class Inbox:
         await self.engine.store.write(self._cancel, session_id, by, turn_id)
 
     def _open_version(self, conn: Connection, incoming: Incoming) -> tuple[Version, Terms]:
+        if is_jarvis(incoming.agent) and (incoming.agent, incoming.channel) != (BUILDER, CHANNEL):
+            raise NotFound(f"There is no assistant called {quoted(incoming.agent)}.")
         env = sessions.get(conn, incoming.session_id).env if incoming.session_id else incoming.env
         terms, versions = keys.terms_of(conn, incoming.caller), self.engine.versions
         version = key_limits.version_for(conn, versions, terms, incoming.agent, env or "prod")
@@ -109,6 +114,8 @@ class Inbox:
         now = self.engine.clock.now()
         key_limits.count_message(conn, incoming.caller, terms, now)
         session = _session_for(conn, replace(incoming, agent=version.agent.name), now)
+        if session.agent == BUILDER:
+            _check_purse(conn, self.engine.vault.load(conn), session)
         if terms.callback and not session.calls_back:
             sessions.call_back(conn, session.id)
         journal = Journal(conn, self.engine.vault.key, session, now)
@@ -183,11 +190,20 @@ def queue_message(
     return turn
 
 
+def _check_purse(conn: Connection, settings: Settings, session: Session) -> None:
+    if not session.last_seq:
+        purse.fill(conn, settings, session)
+    elif not (paying := purse.of_conversation(conn, settings, session.id)).left:
+        raise Conflict(paying.refusal())
+
+
 def _session_for(conn: Connection, incoming: Incoming, now: int) -> Session:
     if incoming.session_id is None:
         origin = (incoming.agent, incoming.channel, incoming.caller, incoming.env or "prod")
         session = Session(new_id("s"), *origin, created_at=now, practice=incoming.practice)
-        return sessions.add(conn, structs.replace(session, private=incoming.channel == "chat"))
+        return sessions.add(
+            conn, structs.replace(session, private=incoming.channel in ("chat", CHANNEL))
+        )
     session = sessions.get(conn, incoming.session_id, lock=True)
     # Rules are judged against whoever began a conversation, so nobody else may carry it on.
     if session.caller != incoming.caller:

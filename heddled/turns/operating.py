@@ -155,7 +155,7 @@ def _give_back(
     conn: Connection, engine: Engine, agent: str, called: events.ToolCalled, ended: Millis
 ) -> None:
     for each in called.reserved:
-        totals.add(conn, agent, each.tool, each.total, -each.amount)
+        totals.add(conn, each.books or agent, each.tool, each.total, -each.amount)
     if called.moved or called.cost:
         day = day_of(ended, engine.vault.load(conn))
         spending.add(conn, Spent(day, agent, "tool", called.tool, -1, -called.cost, -called.moved))

@@ -89,7 +89,9 @@ class Performer:
     async def _reply(self, ask: Ask) -> Reply:
         feed = self.engine.store.feed
         words = _LiveWords(feed if ask.summarise_before is None else None, self.session.id, ask)
-        watched = self.session.channel in ("webchat", "chat") and ask.summarise_before is None
+        watched = (
+            self.session.channel in ("webchat", "chat", "jarvis") and ask.summarise_before is None
+        )
         try:
             return await self.engine.models.answer(
                 ask.model,

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from heddled.definitions.renamed import called
+from heddled.definitions.realm import is_jarvis
 from heddled.definitions.rules import Policy
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Version
@@ -47,11 +47,13 @@ class Scene:
         self.record(self.state.open_turn.id, *payloads)
 
     def version(self) -> Version:
-        stored = self.engine.versions.load(self.conn, self.state.open_turn.version)
-        return self._furnished(called(stored, self.session.agent))
+        version_id, agent = self.state.open_turn.version, self.session.agent
+        return self._furnished(self.engine.versions.as_run(self.conn, version_id, agent))
 
     def booked_as(self, tool: str) -> str:
         """The name under which a tool's totals are kept: a rename resets no cap in prod either."""
+        if is_jarvis(self.session.agent):  # the owner's renames are not about its tools
+            return tool
         return former_names.tool_now(self.conn, self.state.open_turn.version, tool)
 
     def versions(self) -> list[Version]:

@@ -15,6 +15,7 @@ from heddled.record.events import Reservation, ToolCalled, Used
 from heddled.record.money import Micros
 from heddled.store import totals
 from heddled.store.sessions import Session
+from heddled.turns import purse
 from heddled.turns.scene import Scene
 
 
@@ -54,8 +55,9 @@ def bill_for(
     wanted = [replace(claim, tool=booked_as) for claim in wanted]
     if tool.cost and not simulated:
         wanted.append(_running_cost(scene, policies, tool, arguments))
+        wanted += _from_the_purse(scene, tool)
     for claim in wanted:
-        if claim.cap is not None:
+        if claim.cap is not None and not claim.books:
             used = totals.used(scene.conn, books, claim.tool, claim.name)
             if used + claim.amount > claim.cap:
                 raise OverLimit(
@@ -72,17 +74,20 @@ def reserve(scene: Scene, tool: str, bill: Bill) -> tuple[Reservation, ...]:
     books = books_of(scene.session, bill.simulated)
     for claim in bill.claims:
         # The database has the last word. Were it to disagree, the whole commit is undone.
-        if not totals.add(scene.conn, books, claim.tool, claim.name, claim.amount, claim.cap):
-            raise OverLimit(claim.refusal(totals.used(scene.conn, books, claim.tool, claim.name)))
+        whose = claim.books or books
+        if not totals.add(scene.conn, whose, claim.tool, claim.name, claim.amount, claim.cap):
+            raise OverLimit(claim.refusal(totals.used(scene.conn, whose, claim.tool, claim.name)))
     if bill.rate_window_s:
         tool, keep_ms = scene.booked_as(tool), bill.rate_window_s * 1000
         totals.mark_call(scene.conn, books, tool, scene.journal.now, keep_ms)
-    return tuple(Reservation(claim.tool, claim.name, claim.amount) for claim in bill.claims)
+    return tuple(Reservation(c.tool, c.name, c.amount, c.books) for c in bill.claims)
 
 
 def give_back(scene: Scene, reserved: Sequence[Reservation]) -> None:
     for each in reserved:
-        totals.add(scene.conn, scene.session.agent, each.tool, each.total, -each.amount)
+        totals.add(
+            scene.conn, each.books or scene.session.agent, each.tool, each.total, -each.amount
+        )
 
 
 def give_back_call(scene: Scene, called: ToolCalled) -> None:
@@ -101,6 +106,13 @@ def _running_cost(scene: Scene, policies: list[Policy], tool: Tool, arguments: A
     if caps.session is not None and spent + tool.cost > caps.session:
         raise OverLimit(claims.over_running("session", spent, caps.session, tool.cost))
     return claims.running_cost(tool.cost, caps.day, situation)
+
+
+def _from_the_purse(scene: Scene, tool: Tool) -> list[Claim]:
+    paying = purse.behind(scene)
+    if paying and tool.cost > paying.left:
+        raise OverLimit(paying.refusal())
+    return [paying.claim(tool.cost)] if paying else []
 
 
 def _check_rate(scene: Scene, books: str, tool: str, rate: RateLimit) -> None:

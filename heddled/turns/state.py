@@ -53,7 +53,9 @@ class OpenTurn:
     repeats: dict[str, Repeats] = field(default_factory=dict)
     requests: Requests = field(default_factory=Requests)
     asking: ModelInvoked | None = None
+    used: list[str] = field(default_factory=list)  # the tool of each call that has a result
     last_words: str = ""
+    closing: str | None = None  # what a tool has asked it to end with
     answer: Reply | None = None
 
     def children(self) -> dict[str, str]:

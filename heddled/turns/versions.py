@@ -7,6 +7,7 @@ from contextlib import suppress
 from sqlalchemy import Connection
 
 from heddled.definitions.catalogue import Catalogue
+from heddled.definitions.realm import BUILDER, is_jarvis, of_jarvis
 from heddled.definitions.renamed import called
 from heddled.definitions.served import furnished
 from heddled.definitions.values import Version
@@ -18,6 +19,7 @@ from heddled.store import changes, former_names, listings, publications, session
 from heddled.store.database import Store
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
+from heddled.turns.realm import Realm
 
 _MOST_KEPT = 200
 
@@ -27,7 +29,10 @@ class VersionUnusable(Conflict):
 
 
 class Versions:
-    def __init__(self, catalogue: Catalogue, store: Store, key: Key, clock: Clock) -> None:
+    def __init__(
+        self, catalogue: Catalogue, store: Store, key: Key, clock: Clock, realm: Realm
+    ) -> None:
+        self._realm = realm
         self._catalogue = catalogue
         self._store = store
         self._key = key
@@ -39,7 +44,13 @@ class Versions:
 
     def live(self, conn: Connection, agent: str, env: str) -> Version:
         """What is published there, else the working files, which are all that dev ever runs."""
+        if is_jarvis(agent):
+            return self._realm.version(conn, agent)
         return self.published(conn, agent, env) or self._catalogue.version(agent)
+
+    def as_run(self, conn: Connection, version_id: str, agent: str) -> Version:
+        """A stored version, as it runs under the name that a session knows it by."""
+        return self._under(self.load(conn, version_id), agent)
 
     def published(self, conn: Connection, agent: str, env: str) -> Version | None:
         version_id = env != "dev" and publications.version_in(conn, agent, env)
@@ -47,11 +58,12 @@ class Versions:
 
     def live_for(self, conn: Connection, session: Session) -> Version:
         """What would run if the session began now. A child's is pinned by the top of its chain."""
-        if session.parent is None:
+        parent = sessions.get(conn, session.parent) if session.parent else None
+        if parent is None or parent.agent == BUILDER:  # which mounts nobody, and asks by name
             return self.live(conn, session.agent, session.env)
-        above = self.live_for(conn, sessions.get(conn, session.parent))
+        above = self.live_for(conn, parent)
         for name in above.agent.agents:
-            if former_names.name_now(conn, above.id, "agent", name) == session.agent:
+            if _name_now(conn, above, name) == session.agent:
                 return self.mounted(conn, above, name)
         raise Conflict(f"{above.agent.name} no longer asks {session.agent}.")
 
@@ -62,7 +74,7 @@ class Versions:
             self._mounted[above.id, name] = version
             if len(self._mounted) > _MOST_KEPT:
                 self._mounted.popitem(last=False)
-        return called(version, former_names.name_now(conn, above.id, "agent", name))
+        return self._under(version, _name_now(conn, above, name))
 
     def all_live(self, conn: Connection) -> dict[str, Version | None]:
         """What runs in prod, by name. None for an agent that has an error."""
@@ -73,6 +85,10 @@ class Versions:
                 with suppress(VersionUnusable):
                     found[agent] = self.live(conn, agent, env)
         return dict(sorted(found.items()))
+
+    def all_triggered(self, conn: Connection) -> dict[str, Version | None]:
+        """Those whose triggers fire: Jarvis's too."""
+        return self.all_live(conn) | self._realm.scheduled(conn)
 
     def at_address(self, conn: Connection, name: str, env: str) -> Version:
         """As `live`, but a published agent also answers to a former name that nothing has taken."""
@@ -93,7 +109,8 @@ class Versions:
         version = await self._store.read(self.live, session.agent, session.env)
         if version.id not in self._stored:
             await self._store.write(self._save, version)
-            self._keep(version)
+            if not is_jarvis(session.agent):  # what is kept is as its files give it
+                self._keep(version)
         return version
 
     def load(self, conn: Connection, version_id: str) -> Version:
@@ -126,7 +143,7 @@ class Versions:
         return found
 
     def of_turn(self, conn: Connection, turn: Turn) -> Version:
-        version = self.load(conn, str(turn.version))
+        version = self.as_run(conn, str(turn.version), sessions.get(conn, turn.session_id).agent)
         listing = listings.of_turn(conn, turn) if version.agent.mcp_servers else None
         return self.furnish(conn, version, listing)
 
@@ -138,6 +155,9 @@ class Versions:
         """Only reads, unless files have been changed on disk."""
         if await self._store.read(lambda conn: changes.unkept(conn, self._working())):
             await self._store.write(self.keep_history)
+
+    def _under(self, version: Version, name: str) -> Version:
+        return self._realm.equip(version, name) if is_jarvis(name) else called(version, name)
 
     def _working(self) -> list[Version]:
         return [entry.version for entry in self._catalogue.agents() if entry.version]
@@ -151,3 +171,10 @@ class Versions:
             self._stored[version.id] = version
             if len(self._stored) > _MOST_KEPT:
                 self._stored.popitem(last=False)
+
+
+def _name_now(conn: Connection, above: Version, name: str) -> str:
+    """An agent of Jarvis's can only have mounted another of Jarvis's."""
+    if is_jarvis(above.agent.name):
+        return of_jarvis(name)
+    return former_names.name_now(conn, above.id, "agent", name)

@@ -4,6 +4,8 @@ import random
 
 from heddled.authoring.create import STARTER_AGENT
 from heddled.definitions.starter_files import starter
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from heddled.record.calls import Usage
 from heddled.record.ids import new_id
 from heddled.replay import library
@@ -63,7 +65,7 @@ def run_a_month(heddled, model, far, days=30):
         cost_eur=0.02,
     )
     ways_in, about = ("webchat", "webhook", "chat"), "Pays suppliers’ invoices."
-    payables = {"model": MODEL, "policies": RULES, "description": about}
+    payables = {"model": MODEL, "policies": RULES, "description": about, "expose": {"mcp": True}}
     heddled.agent("payables", ["pay_supplier"], ways_in, **payables)
     far.answer(
         lambda request: Answer(
@@ -72,6 +74,9 @@ def run_a_month(heddled, model, far, days=30):
     )
     model.respond(_clerk)
     shop, dice = heddled.key("bookkeeping"), random.Random(1)
+    terms = Change(rate="500/day", signature="stripe", signing_secret="whsec_" + "made-up" * 4)
+    services = heddled.services
+    heddled.run(services.store.write(change_key, services.engine, "bookkeeping", terms, "owner"))
     for _ in range(days - 1):
         for _ in range(dice.randrange(4)):
             shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{dice.randrange(80, 400)}", "payables")

@@ -7,7 +7,6 @@ from sqlalchemy import Connection
 
 from heddled.channels.messages import Enclosures
 from heddled.definitions.home import Home
-from heddled.definitions.renamed import called
 from heddled.record.errors import HeddledError
 from heddled.record.outgoing import Dispatch
 from heddled.store import sessions, turns
@@ -30,7 +29,7 @@ async def enclosures_of(engine: Engine, home: Home, dispatch: Dispatch) -> Enclo
         session, turn = sessions.get(conn, session_id), turns.get(conn, turn_id)
         events = Journal(conn, engine.vault.key, session, engine.clock.now()).read(turn.first_seq)
         paths = written_in([event for event in events if event.turn_id == turn_id])
-        version = called(engine.versions.load(conn, str(turn.version)), session.agent)
+        version = engine.versions.as_run(conn, str(turn.version), session.agent)
         folder = paths and version.agent.workspace
         return Workspace(home, session.agent, folder) if folder else None, list(paths)
 

@@ -1,0 +1,86 @@
+"""Jarvis's budgets: one for each conversation with it, and one a day for all its schedules.
+
+Each covers every agent that is asked along the way, and is held as exactly as any cap.
+"""
+
+from dataclasses import dataclass
+from decimal import Decimal
+
+from sqlalchemy import Connection
+
+from heddled.definitions.realm import BUILDER, CHANNEL, is_jarvis
+from heddled.definitions.settings import Settings
+from heddled.policies.claims import Claim
+from heddled.record.clock import Millis
+from heddled.record.errors import BadInput, NotFound
+from heddled.record.money import Micros, format_euros, to_micros
+from heddled.store import audit, sessions, totals
+from heddled.store.sessions import Session
+from heddled.turns.engine import Engine
+from heddled.turns.scene import Scene, day_of
+
+MOST_TOP_UP = 1000_000_000
+
+
+@dataclass(frozen=True)
+class Purse:
+    used: Micros
+    cap: Micros
+    total: str
+    daily: bool
+
+    @property
+    def left(self) -> Micros:
+        return max(0, self.cap - self.used)
+
+    def claim(self, amount: Micros) -> Claim:
+        return Claim("", self.total, amount, self.cap, "day", books=BUILDER)
+
+    def refusal(self) -> str:
+        figures = f"{format_euros(self.used)} of {format_euros(self.cap)} is spent"
+        if self.daily:
+            return f"Today's budget for Jarvis's schedules is used up: {figures}."
+        return (
+            f"This conversation's budget has too little left: {figures}. "
+            "Add more under This conversation to carry on."
+        )
+
+
+def of_conversation(conn: Connection, settings: Settings, session_id: str) -> Purse:
+    name = f"spent {session_id}"
+    cap = totals.used(conn, BUILDER, "", f"budget {session_id}")
+    return Purse(totals.used(conn, BUILDER, "", name), cap, name, daily=False)
+
+
+def of_today(conn: Connection, settings: Settings, now: Millis) -> Purse:
+    name, cap = f"spent {day_of(now, settings)}", _euros(settings, "jarvis_daily_budget_eur")
+    return Purse(totals.used(conn, BUILDER, "", name), cap, name, daily=True)
+
+
+def behind(scene: Scene) -> Purse | None:
+    """The one that pays for this session, if any does."""
+    session = scene.session
+    if session.channel == CHANNEL:
+        return of_conversation(scene.conn, scene.settings, session.root or session.id)
+    if is_jarvis(session.agent):
+        return of_today(scene.conn, scene.settings, scene.journal.now)
+    return None
+
+
+def fill(conn: Connection, settings: Settings, session: Session) -> None:
+    """For a new conversation. A later change of the setting leaves it as it is."""
+    totals.add(conn, BUILDER, "", f"budget {session.id}", _euros(settings, "jarvis_budget_eur"))
+
+
+def top_up(conn: Connection, engine: Engine, session_id: str, amount: Micros, by: str) -> None:
+    if sessions.get(conn, session_id, lock=True).agent != BUILDER:
+        raise NotFound("That is not a conversation with Jarvis.")
+    if not 0 < amount <= MOST_TOP_UP:
+        raise BadInput(f"Add more than nothing, and at most {format_euros(MOST_TOP_UP)}.")
+    totals.add(conn, BUILDER, "", f"budget {session_id}", amount)
+    what = f"Added {format_euros(amount)} to the budget of a conversation with Jarvis."
+    audit.add(conn, engine.clock.now(), by, "agent", BUILDER, what)
+
+
+def _euros(settings: Settings, name: str) -> Micros:
+    return to_micros(Decimal(str(settings.get(name))))
