@@ -20,12 +20,14 @@ _ATTACHED = re.compile(
 )
 
 
-async def with_files(text: str, files: Sequence[Upload], workspace: Workspace | None) -> str:
+async def with_files(
+    text: str, files: Sequence[Upload], workspace: Workspace | None, folder: str = FOLDER
+) -> str:
     """The message names each file. With no workspace to put it in, it holds the file's text."""
     said, room = [text.rstrip()] if text.strip() else [], MOST_CHARACTERS
     for file in files:
         if workspace:
-            path = await asyncio.to_thread(workspace.add, f"{FOLDER}/{file.name}", file.content)
+            path = await asyncio.to_thread(workspace.add, f"{folder}/{file.name}", file.content)
             said.append(f'Attached file: "{path}"')
         else:
             words = await _text_of(file, room)

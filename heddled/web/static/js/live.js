@@ -31,7 +31,7 @@ export function showNewest() {
   panes.forEach(toEnd);
 }
 
-function apply(html) {
+export function apply(html) {
   const parsed = Object.assign(document.createElement("template"), { innerHTML: html });
   for (const fragment of [...parsed.content.children]) {
     const present = document.getElementById(fragment.id);
