@@ -47,6 +47,17 @@ def _keep_tests(heddled, answer):
     owner.run(STARTER_AGENT, attempts=2, comparison=new_id("m"))
 
 
+def _publish(heddled, file):
+    """Twice, so that it can be rolled back, and then a stricter rule that is not live yet."""
+    owner = Owner(heddled)
+    owner.publish(STARTER_AGENT, reason="The reported answer can wait.")
+    file.write_text(f"{file.read_text()}max_steps: 12\n")
+    for env in ("staging", "prod"):
+        owner.publish(STARTER_AGENT, env, "Only the number of steps changes.")
+    asks = "    requires_approval: true\n"
+    file.write_text(file.read_text().replace(asks, f"{asks}    once_per: [invoice_number]\n"))
+
+
 def run_a_month(heddled, model, far, days=30):
     """Needs a `FakeClock`. Ends on a day with a request, a failure, an unknown and a near cap."""
     for path, content in starter().items():
@@ -86,4 +97,5 @@ def run_a_month(heddled, model, far, days=30):
         shop.ask(f"Pay {dice.choice(SUPPLIERS)} €{amount}", "payables")
     shop.ask("Send the statement for NL91 ABNA 0417 1643 00", "payables")
     _keep_tests(heddled, shop.ask("Is invoice F-2231 paid?", STARTER_AGENT))
+    _publish(heddled, starter_file)
     return shop.ask("Refund €40 on F-2231", STARTER_AGENT)
