@@ -5,6 +5,7 @@ import re
 import pytest
 
 from heddled.record.calls import Usage
+from heddled.replay import library
 from heddled.store import replays, saved_tests
 from tests.support import kit
 from tests.support.browser import Forms, words
@@ -235,3 +236,12 @@ def test_yaml_is_edited_exported_and_imported(heddled, console, far):
 def test_an_admin_chooses_the_judge(console):
     page = console.submit("/settings/models", "/settings/models/judge", judge_model="scripted/two")
     assert 'value="scripted/two"' in page.text
+
+
+def test_a_report_leaves_home_with_its_assistant(heddled, console, owner, far):
+    kit.ruled(heddled, far)
+    answer = heddled.api.ask("Hi")
+    owner.do(library.report, answer["session_id"], answer["turn_id"], "Be brief.", "sam")
+    assert "sam reported" in words(console.get("/"))
+    console.submit("/agents/helper", "/agents/helper/delete")
+    assert "sam reported" not in words(console.get("/"))

@@ -54,6 +54,7 @@ async def show_home(request: Visit) -> Page:
     today = await services.store.read(_today, services.engine, decider)
     faults = await services.store.read(failing)
     reports = await services.store.read(open_reports) if request.who.builds else []
+    reports = [row for row in reports if any(each.name == row.test.agent for each in agents)]
     not_live = [each for each in agents if each.published.not_live]
     if not (today.latest or today.requests or reports or faults or not_live):
         return await page(request, "home/beginning.html", agents=agents, tools=tools)
