@@ -466,6 +466,24 @@ alarms = Table(
     Column("well_since", BigInteger),
 )
 
+# The transcript of Jarvis's terminal.
+terminal_commands = Table(
+    "terminal_commands",
+    metadata,
+    Column("number", _COUNTER, primary_key=True),
+    Column("id", Text, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("command", Text, nullable=False),
+    Column("cwd", Text, nullable=False),
+    Column("next_cwd", Text, nullable=False),  # the newest row's is where the terminal stands
+    Column("status", Integer),
+    Column("stop_asked", Boolean),
+    Column("at", BigInteger, nullable=False),
+    Column("changed_at", BigInteger, nullable=False),
+    Column("output", Text, nullable=False),
+    Index("terminal_commands_by_id", "id", unique=True),
+)
+
 jobs = Table(
     "jobs",
     metadata,

@@ -364,6 +364,22 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("day", "agent", "kind", "name"),
     )
     op.create_table(
+        "terminal_commands",
+        sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("command", sa.Text(), nullable=False),
+        sa.Column("cwd", sa.Text(), nullable=False),
+        sa.Column("next_cwd", sa.Text(), nullable=False),
+        sa.Column("status", sa.Integer(), nullable=True),
+        sa.Column("stop_asked", sa.Boolean(), nullable=True),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("changed_at", sa.BigInteger(), nullable=False),
+        sa.Column("output", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+    )
+    op.create_index("terminal_commands_by_id", "terminal_commands", ["id"], unique=True)
+    op.create_table(
         "totals",
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("tool", sa.Text(), nullable=False),
