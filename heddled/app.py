@@ -9,7 +9,9 @@ from functools import partial
 from heddled.authoring.author import Author
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
-from heddled.definitions.values import Version
+from heddled.jarvis.executor import TwoRealms
+from heddled.jarvis.realm import JarvisRealm
+from heddled.jarvis.whole import Jarvis
 from heddled.models.gateway import Models
 from heddled.net.outbound import Outbound
 from heddled.operations.telemetry.traces import Tracer
@@ -37,17 +39,6 @@ from heddled.web.services import Services
 from heddled.worker.worker import Chore, Worker
 
 
-class _Off:
-    def version(self, conn: object, name: str) -> Version:
-        raise Unavailable("Jarvis is off.")
-
-    def scheduled(self, conn: object) -> dict[str, Version | None]:
-        return {}
-
-    def equip(self, version: Version, name: str) -> Version:
-        return version
-
-
 @asynccontextmanager
 async def open_heddled(
     home: Home,
@@ -67,14 +58,18 @@ async def open_heddled(
         key = await store.write(open_key, home.key_file, environ)
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)
-        versions = Versions(catalogue, store, key, clock, _Off())
+        outbound, models = Outbound(), Models(clock)
+        jarvis = Jarvis(home, store, outbound, clock)
+        realm = JarvisRealm(jarvis.shelf, jarvis.notes, vault)
+        versions = Versions(catalogue, store, key, clock, realm)
         author = Author(home, catalogue, store, vault, versions, clock, library.rename_tool)
         await author.recover()
-        outbound, models = Outbound(), Models(clock)
-        toolbox = Toolbox(home, outbound, clock=clock)
-        for part in (outbound, models, toolbox):
+        toolbox = Toolbox(home, outbound, clock=clock, sandbox=jarvis.sandbox)
+        for part in (outbound, models, toolbox, jarvis):
             closing.push_async_callback(part.aclose)
-        engine = Engine(store, vault, versions, models, toolbox, outbound, clock)
+        builder = partial(jarvis.builder, partial(_assistants, store, versions))
+        executor = TwoRealms(toolbox, jarvis.toolbox, builder)
+        engine = Engine(store, vault, versions, models, executor, outbound, clock)
         passwords = Passwords()
         yield Services(
             home=home,
@@ -86,7 +81,14 @@ async def open_heddled(
             accounts=Accounts(store, vault, passwords, clock),
             doorman=Doorman(store, passwords, clock),
             author=author,
+            jarvis=jarvis,
         )
+
+
+async def _assistants(store: Store, versions: Versions) -> dict[str, str]:
+    """All that Jarvis is told of the owner's agents: each one's name and description."""
+    live = await store.read(versions.all_live)
+    return {name: version.agent.description for name, version in live.items() if version}
 
 
 async def warm_up(services: Services) -> None:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from heddled.authoring.author import Author
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
+from heddled.jarvis.whole import Jarvis
 from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
 from heddled.store.database import Store
@@ -24,3 +25,4 @@ class Services:
     accounts: Accounts
     doorman: Doorman
     author: Author
+    jarvis: Jarvis
