@@ -15,6 +15,7 @@ from heddled.turns.summary import must_be_cut, where_to_cut
 # The same call may be answered in this many steps of a turn. Asking once more ends the turn.
 MOST_REPEATS = 3
 _MOST_ATTEMPTS = 4
+OUT_OF_STEPS = "Nothing is lost: say “carry on”, and I will pick up where I left off."
 
 
 @dataclass(frozen=True)
@@ -131,10 +132,7 @@ def _reason_to_end(state: State, agent: Agent) -> Fail | Finish | None:
 
 def _report_back(turn: OpenTurn, steps: str) -> str:
     used = listed([in_words(name).lower() for name in dict.fromkeys(turn.used)])
-    return (
-        f"I have taken my {steps} for this message, using {used}. "
-        "Nothing is lost: say “carry on”, and I will pick up where I left off."
-    )
+    return f"I have taken my {steps} for this message, using {used}. {OUT_OF_STEPS}"
 
 
 def _repeated_tool(turn: OpenTurn) -> str | None:
