@@ -99,8 +99,10 @@ def _allow(
             f"This assistant has a spending cap, but the price of {model} is not known. Set it in "
             f"euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
         )
-    lengths = range(shortest, longest + 1)
-    for left, refusal in _room(scene, caps, paying, price.most(reading, shortest)):
+    lengths, least = range(shortest, longest + 1), price.most(reading, shortest)
+    if paying and paying.left < least:
+        purse.note_too_little(scene.conn, paying)
+    for left, refusal in _room(scene, caps, paying, least):
         lengths = lengths[: bisect_right(lengths, left, key=lambda n: price.most(reading, n))]
         if not lengths:
             raise OverLimit(refusal)

@@ -28,10 +28,16 @@ class Purse:
     cap: Micros
     total: str
     daily: bool
+    too_little: Micros  # the most that was left when a model could not be asked for it
 
     @property
     def left(self) -> Micros:
         return max(0, self.cap - self.used)
+
+    @property
+    def is_empty(self) -> bool:
+        """The last cents are seldom spent, since a call has to fit into them whole."""
+        return self.left <= self.too_little
 
     def claim(self, amount: Micros) -> Claim:
         return Claim("", self.total, amount, self.cap, "day", books=BUILDER)
@@ -47,14 +53,13 @@ class Purse:
 
 
 def of_conversation(conn: Connection, settings: Settings, session_id: str) -> Purse:
-    name = f"spent {session_id}"
     cap = totals.used(conn, BUILDER, "", f"budget {session_id}")
-    return Purse(totals.used(conn, BUILDER, "", name), cap, name, daily=False)
+    return _purse(conn, f"spent {session_id}", cap, daily=False)
 
 
 def of_today(conn: Connection, settings: Settings, now: Millis) -> Purse:
     name, cap = f"spent {day_of(now, settings)}", _euros(settings, "jarvis_daily_budget_eur")
-    return Purse(totals.used(conn, BUILDER, "", name), cap, name, daily=True)
+    return _purse(conn, name, cap, daily=True)
 
 
 def behind(scene: Scene) -> Purse | None:
@@ -80,6 +85,16 @@ def top_up(conn: Connection, engine: Engine, session_id: str, amount: Micros, by
     totals.add(conn, BUILDER, "", f"budget {session_id}", amount)
     what = f"Added {format_euros(amount)} to the budget of a conversation with Jarvis."
     audit.add(conn, engine.clock.now(), by, "agent", BUILDER, what)
+
+
+def note_too_little(conn: Connection, paying: Purse) -> None:
+    more = max(0, paying.left - paying.too_little)
+    totals.add(conn, BUILDER, "", f"short {paying.total}", more)
+
+
+def _purse(conn: Connection, total: str, cap: Micros, *, daily: bool) -> Purse:
+    used, short = (totals.used(conn, BUILDER, "", name) for name in (total, f"short {total}"))
+    return Purse(used, cap, total, daily, short)
 
 
 def _euros(settings: Settings, name: str) -> Micros:
