@@ -69,7 +69,7 @@ def fire_if_due(
 def why_not_now(conn: Connection, engine: Engine, row: TriggerRow) -> str | None:
     if is_jarvis(row.agent):
         today = purse.of_today(conn, engine.vault.load(conn), engine.clock.now())
-        if today.is_empty:
+        if not today.left:
             return today.refusal() if today.cap else "The daily budget for Jarvis's schedules is 0."
     if row.agent in pauses.every(conn):
         return "The assistant is paused."

@@ -100,7 +100,7 @@ def _allow(
             f"euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
         )
     lengths, least = range(shortest, longest + 1), price.most(reading, shortest)
-    if paying and paying.left < least:
+    if paying and paying.room < least:
         purse.note_too_little(scene.conn, paying)
     for left, refusal in _room(scene, caps, paying, least):
         lengths = lengths[: bisect_right(lengths, left, key=lambda n: price.most(reading, n))]
@@ -120,4 +120,4 @@ def _room(
         if cap is not None:
             yield max(0, cap - used), claims.over_running(period, used, cap, needs)
     if paying:
-        yield paying.left, paying.refusal()
+        yield paying.room, paying.refusal()

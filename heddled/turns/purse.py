@@ -31,13 +31,13 @@ class Purse:
     too_little: Micros  # the most that was left when a model could not be asked for it
 
     @property
-    def left(self) -> Micros:
+    def room(self) -> Micros:
         return max(0, self.cap - self.used)
 
     @property
-    def is_empty(self) -> bool:
-        """The last cents are seldom spent, since a call has to fit into them whole."""
-        return self.left <= self.too_little
+    def left(self) -> Micros:
+        """Nothing, once no call fits: the last cents are seldom spent."""
+        return self.room if self.room > self.too_little else 0
 
     def claim(self, amount: Micros) -> Claim:
         return Claim("", self.total, amount, self.cap, "day", books=BUILDER)
@@ -88,7 +88,7 @@ def top_up(conn: Connection, engine: Engine, session_id: str, amount: Micros, by
 
 
 def note_too_little(conn: Connection, paying: Purse) -> None:
-    more = max(0, paying.left - paying.too_little)
+    more = max(0, paying.room - paying.too_little)
     totals.add(conn, BUILDER, "", f"short {paying.total}", more)
 
 

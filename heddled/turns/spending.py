@@ -40,7 +40,7 @@ class Bill:
 
 def books_of(session: Session, simulated: bool) -> str:
     """Whose totals count. Practice meets the real caps, but with totals of its own."""
-    return session.id if simulated else session.agent
+    return f"{session.top} {session.agent}" if simulated else session.agent
 
 
 def bill_for(
@@ -110,7 +110,7 @@ def _running_cost(scene: Scene, policies: list[Policy], tool: Tool, arguments: A
 
 def _from_the_purse(scene: Scene, tool: Tool) -> list[Claim]:
     paying = purse.behind(scene)
-    if paying and tool.cost > paying.left:
+    if paying and tool.cost > paying.room:
         raise OverLimit(paying.refusal())
     return [paying.claim(tool.cost)] if paying else []
 
