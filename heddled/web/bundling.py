@@ -27,13 +27,14 @@ class Exported:
 
 async def export(services: Services, agent: str, *, with_tests: bool) -> Exported:
     store = services.store
-    parts = Parts.of(await asyncio.to_thread(services.catalogue.version, agent))
+    version = await asyncio.to_thread(services.catalogue.version, agent)
+    parts = Parts.of(version)
     owners = [each.name for each in parts.agents] if with_tests else []
     tests = [test for owner in owners for test in await store.read(saved_tests.every, owner)]
     secrets = (await store.read(services.engine.vault.load)).sensitive_values()
 
     def pack() -> bytes:
-        bundle = Bundle(parts.version, to_yaml(tests).encode() if tests else None)
+        bundle = Bundle(version, to_yaml(tests).encode() if tests else None)
         return bundles.pack(bundle, secrets)
 
     content = await asyncio.to_thread(pack)
