@@ -53,7 +53,7 @@ class Connections:
                 answer, from_public = await self._exchange(request, max_bytes, on_send)
             except NotSent as error:
                 raise NoAnswer(f"The server's redirect was not followed. {error}") from error
-        return replace(answer, redirected=followed > 0)
+        return replace(answer, redirected=followed > 0, url=request.url)
 
     async def aclose(self) -> None:
         await self._anywhere.aclose()

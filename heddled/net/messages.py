@@ -25,6 +25,7 @@ class Answer:
     whole: bool = True
     # True when this answers a later request than the one that was asked for.
     redirected: bool = False
+    url: str = field(default="", repr=False, compare=False)  # where the redirects ended
 
     @property
     def ok(self) -> bool:
