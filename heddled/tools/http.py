@@ -62,7 +62,7 @@ async def _send(config: Http, attempt: Attempt, outbound: Outbound) -> Answer:
             target.url,
             headers=headers,
             body=body,
-            public_only=target.chosen_by_model,
+            public_only=target.chosen_by_model or attempt.tool.from_jarvis,
             changes=changes,
             timeout_s=None,  # The toolbox times the whole call.
             on_send=attempt.mark_sent,

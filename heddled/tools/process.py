@@ -48,7 +48,7 @@ class Worker(asyncio.SubprocessProtocol):
             if not loaded:
                 await self._load(config, attempt)
             attempt.mark_sent()
-            reply = await self._ask(_call_message(attempt), attempt)
+            reply = await self._ask(call_message(attempt), attempt)
         finally:
             self._attempt = None
         self.ready = not self._stopped
@@ -69,7 +69,8 @@ class Worker(asyncio.SubprocessProtocol):
         return self._gone
 
     async def _load(self, config: Python, attempt: Attempt) -> None:
-        files = [self._source(file) for file in (config.handler, *config.modules)]
+        pinned = (config.handler, *config.modules)
+        files = [(str(self._home.root / file.path), source_text(file)) for file in pinned]
         reply = await self._ask({"files": files}, attempt)
         if "error" in reply:
             raise Failed(reply["error"])
@@ -80,12 +81,6 @@ class Worker(asyncio.SubprocessProtocol):
         except OSError as error:
             self.connection_lost(None)
             raise Unavailable(f"No process could be started for the handler: {error}.") from error
-
-    def _source(self, file: PinnedFile) -> tuple[str, str]:
-        try:
-            return str(self._home.root / file.path), decode(file.content)
-        except UnicodeDecodeError as error:
-            raise Failed(f"{file.path} is not text. Save it as UTF-8.") from error
 
     async def _ask(self, message: Json, attempt: Attempt) -> Json:
         self._output_ended.clear()
@@ -150,7 +145,14 @@ class Worker(asyncio.SubprocessProtocol):
             self._transport.close()
 
 
-def _call_message(attempt: Attempt) -> Json:
+def source_text(file: PinnedFile) -> str:
+    try:
+        return decode(file.content)
+    except UnicodeDecodeError as error:
+        raise Failed(f"{file.path} is not text. Save it as UTF-8.") from error
+
+
+def call_message(attempt: Attempt) -> dict[str, Json]:
     names = ("idempotency_key", "session_id", "agent", "channel", "caller")
     return {"args": attempt.arguments, "ctx": {n: getattr(attempt.context, n) for n in names}}
 

@@ -60,5 +60,6 @@ def bearer_for(sign_in: OAuth, url: str, filler: RequestFiller, attempt: Attempt
         used_at=audience,
         audience=audience,
         tries_basic=True,
+        public_only=attempt.tool.from_jarvis,
     )
     return Bearer(client, attempt.context.tokens, attempt)

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 import traceback
+from pathlib import Path
 from typing import assert_never
 
 from msgspec.structs import replace
@@ -42,6 +43,7 @@ from heddled.tools.lookup import Lookups
 from heddled.tools.mcp.servers import ServerLimits, Servers
 from heddled.tools.pool import Pool, PoolLimits
 from heddled.tools.protocol import CallContext
+from heddled.tools.sandbox import Sandbox
 from heddled.tools.schemas import find_problems, without_idle_nulls
 
 log = logging.getLogger(__name__)
@@ -54,7 +56,13 @@ class Toolbox:
         outbound: Outbound,
         limits: PoolLimits | None = None,
         clock: Clock | None = None,
+        *,
+        sandbox: Sandbox | None = None,
+        bench: Path | None = None,
     ) -> None:
+        """Python from Jarvis runs in `sandbox`, where `bench` is the one folder that it may use."""
+        self._sandbox = sandbox or Sandbox(home)
+        self._bench = bench
         self._outbound = outbound
         self._files = FileWork(home, clock)
         self._lookups = Lookups()
@@ -126,6 +134,8 @@ class Toolbox:
                 from heddled.tools.email import send_email  # Slow to import, and seldom needed.
 
                 return await send_email(config, attempt)
+            case Python() if attempt.tool.from_jarvis:
+                return await self._sandbox.call(config, attempt, self._bench)
             case Python():
                 return await self._pool.call(config, attempt)
             case Served():

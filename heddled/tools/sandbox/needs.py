@@ -21,7 +21,7 @@ def interpreter() -> Path:
 
 def python_files() -> list[Path]:
     """The interpreter, its standard library, and the shared libraries that they load."""
-    own = [interpreter(), _standard_library(), *sorted(Path(sys.base_prefix).glob("lib/*.so*"))]
+    own = [interpreter(), standard_library(), *sorted(Path(sys.base_prefix).glob("lib/*.so*"))]
     return outermost(path for path in (*map(Path, _SYSTEM), *own) if path.exists())
 
 
@@ -38,7 +38,7 @@ def libraries() -> dict[str, Path]:
 def private(folders: Iterable[Path] = ()) -> list[Path]:
     """What must stay out of sight even if it lies within what Python needs."""
     heddled = Path(__file__).parents[2]
-    installed = (Path(sysconfig.get_path("purelib")), _standard_library() / "site-packages")
+    installed = (Path(sysconfig.get_path("purelib")), standard_library() / "site-packages")
     paths = (heddled, *installed, *folders)
     return outermost(path.resolve() for path in paths if path.is_dir())
 
@@ -60,5 +60,5 @@ def without(path: Path, hidden: list[Path]) -> Iterator[Path]:
             yield from without(child, hidden)
 
 
-def _standard_library() -> Path:
+def standard_library() -> Path:
     return Path(sysconfig.get_path("stdlib")).resolve()

@@ -73,23 +73,25 @@ def main() -> None:
     try:
         handler = Handler(modules)
     except BaseException as error:  # noqa: BLE001 - reported, whatever the owner's code raises
-        wire.reply(_failure(error, modules, "The handler could not be loaded: "))
+        wire.reply(failure(error, modules, "The handler could not be loaded: "))
         wire.receive()  # Until Heddled stops this process.
         return
     wire.reply({"loaded": True})
     while True:
         message = wire.receive()
         os.chdir(home)
-        wire.reply(_run(handler, message["args"], Context(wire, message["ctx"]), modules))
+        wire.reply(run_call(handler, message["args"], Context(wire, message["ctx"]), modules))
 
 
-def _run(handler: Handler, args: Any, context: Context, modules: PinnedModules) -> dict[str, Any]:
+def run_call(
+    handler: Handler, args: Any, context: Context, modules: PinnedModules
+) -> dict[str, Any]:
     try:
         result = handler.call(args, context)
         # A generator does its work only as it is read.
         return _success(list(result) if hasattr(result, "__next__") else result)
     except BaseException as error:  # noqa: BLE001 - reported, whatever the owner's code raises
-        return _failure(error, modules)
+        return failure(error, modules)
     finally:
         context.close()
 
@@ -105,7 +107,7 @@ def _success(result: Any) -> dict[str, Any]:
     return {"result": result}
 
 
-def _failure(error: BaseException, modules: PinnedModules, lead: str = "") -> dict[str, Any]:
+def failure(error: BaseException, modules: PinnedModules, lead: str = "") -> dict[str, Any]:
     kind, message = type(error).__name__, str(error)[:_MAX_ERROR_CHARACTERS]
     trace = [*modules.trace(error), f"{kind}: {message}" if message else kind]
     if isinstance(error, SystemExit):
