@@ -114,7 +114,8 @@ _POLICY = {
     "requires_approval": "true: it waits for a person",
     "approval_callers": "only these callers need approval",
     "approval_reason": "shown to whoever approves",
-    "approval_adapter": f"how they are asked: {_any(built('approval', policy_entries.APPROVAL_ADAPTERS))}",
+    "approval_adapter": "how they are asked: "
+    f"{_any(built('approval', policy_entries.APPROVAL_ADAPTERS))}",
     "approvers": "who may approve",
     "approvals_needed": "how many of them",
     "approval_expires": "like 4h or 2d",
@@ -123,8 +124,8 @@ _POLICY = {
     "allow_callers": "only for these people or keys",
     "deny_callers": "never for these",
     "rate_limit": "`{max_calls: 5, per_seconds: 60}`",
-    "budget": "any of `max_eur_per_day`, `max_eur_per_session`, `max_tokens_per_session`; `amount:` "
-    "names the input that holds the euros moved, and `per:` an input to keep totals by",
+    "budget": "any of `max_eur_per_day`, `max_eur_per_session`, `max_tokens_per_session`; "
+    "`amount:` names the input that holds the euros moved, and `per:` an input to keep totals by",
     "once_per": "inputs for whose values it may run only once, like `[invoice]`",
     "redact": f"hidden in the record: {_any(policy_entries.REDACTIONS)}",
     "redact_fields": "inputs and result fields to hide in the record",

@@ -1,6 +1,16 @@
 """The JSON API."""
 
-from heddled.web.api import approvals, catalogue, health, metrics, openai, sessions, tests, webhook
+from heddled.web.api import (
+    approvals,
+    catalogue,
+    health,
+    jarvis,
+    metrics,
+    openai,
+    sessions,
+    tests,
+    webhook,
+)
 from heddled.web.api.description import route as description
 
 ROUTES = [
@@ -9,6 +19,7 @@ ROUTES = [
     *metrics.ROUTES,
     *catalogue.ROUTES,
     *webhook.ROUTES,
+    *jarvis.ROUTES,
     *openai.ROUTES,
     *sessions.ROUTES,
     *approvals.ROUTES,

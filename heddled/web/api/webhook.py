@@ -14,6 +14,7 @@ from heddled.turns.answers import Answer, answer_so_far, wait_for_answer
 from heddled.turns.inbox import Incoming
 from heddled.web.access import SENDERS, UNCHECKED
 from heddled.web.api.messages import read_message
+from heddled.web.api.shapes import Message
 from heddled.web.visit import Visit
 
 # These senders say what happened in a header, and not in the body.
@@ -24,13 +25,20 @@ _EVENT = re.compile(r"[a-z_./]{1,60}")
 @post("/api/agents/{name:str}/webhook", access=SENDERS)
 async def webhook(request: Visit, name: FromPath[str]) -> Response[Answer]:
     message = await read_message(request, whole=request.flag("whole"))
+    env = _environment(request.who, message.env)
+    return await send(request, message, name, "webhook", env)
+
+
+async def send(
+    request: Visit, message: Message, agent: str, channel: str, env: str | None
+) -> Response[Answer]:
     inbox, engine = request.services.inbox, request.services.engine
     incoming = Incoming(
-        agent=name,
+        agent=agent,
         text=message.text,
-        channel="webhook",
+        channel=channel,
         caller=request.who.name,
-        env=_environment(request.who, message.env),
+        env=env,
         session_id=message.session_id or None,
         idempotency_key=request.headers.get("idempotency-key"),
         awaited=request.flag("sync") or bool(message.sync),

@@ -37,6 +37,16 @@ LIMIT = Parameter("limit", "The most items on a page.", _SIZE)
 _PAGED = (LIMIT, Parameter("after", "Where the page before ended."))
 _AFTER_SEQ = Parameter("after", "Only events after this `seq`.", _SEQ)
 _AGENT = Parameter("agent", "Only this agent's.")
+_SENDING = (
+    Parameter("sync", "As the field of that name.", _FLAG),
+    Parameter("whole", "Keep the other fields of a body that has `text`.", _FLAG),
+    Parameter(
+        "Idempotency-Key",
+        "A retry with the same value gets the same turn, and counts against no rate.",
+        place="header",
+    ),
+)
+_SENT = {200: "With `sync`: it has ended, or waits for a person.", 202: "It was taken."}
 
 # By heading, and then by the name of the route's function.
 OPERATIONS = {
@@ -47,17 +57,9 @@ OPERATIONS = {
             "The agent needs `webhook` in `adapters.channels`. Any other JSON, form or text "
             "becomes the message as a whole.",
             shapes.Message,
-            (
-                Parameter("sync", "As the field of that name.", _FLAG),
-                Parameter("whole", "Keep the other fields of a body that has `text`.", _FLAG),
-                Parameter(
-                    "Idempotency-Key",
-                    "A retry with the same value gets the same turn, and counts against no rate.",
-                    place="header",
-                ),
-            ),
+            _SENDING,
             (409,),
-            {200: "With `sync`: it has ended, or waits for a person.", 202: "It was taken."},
+            _SENT,
         ),
         "signed_webhook": Operation(
             "Deliver a signed event",
@@ -67,6 +69,16 @@ OPERATIONS = {
             "HMAC-SHA256. A repeated delivery makes one turn. `reply` and `error` are always null.",
             shapes.Message,
             errors=(401, 403, 409, 429),
+        ),
+        "message_jarvis": Operation(
+            "Send Jarvis a message",
+            Answer,
+            "As the webhook, but only in `prod`. It is refused while Jarvis is off, has no real "
+            "model, or has used up the conversation's budget.",
+            shapes.Message,
+            _SENDING,
+            (404, 409),
+            _SENT,
         ),
     },
     "Conversations": {
