@@ -1,0 +1,36 @@
+// Jarvis's screen. Without this script the same links and forms work, one page load at a time.
+
+import "./copy.js";
+import "./jarvis-layout.js";
+import "./jarvis-workbench.js";
+import { refresh, wanted } from "./jarvis-beside.js";
+
+const stepsOver = () => document.querySelectorAll(".deed[data-over], .exchange[data-state=done]").length;
+let seen = stepsOver();
+
+document.addEventListener("conversation-begun", ({ detail: id }) => {
+  wanted.conversation = id;
+  refresh();
+});
+
+document.addEventListener("conversation-changed", () => {
+  if (seen !== stepsOver()) refresh();
+  seen = stepsOver();
+});
+
+const filter = document.getElementById("filter");
+filter.addEventListener("submit", (event) => event.preventDefault());
+filter.addEventListener("input", () => {
+  wanted.q = filter.elements.q.value.trim();
+  document.dispatchEvent(new CustomEvent("filter-changed", { detail: wanted.q }));
+  refresh();
+});
+
+for (const idea of document.querySelectorAll("[data-idea]")) {
+  idea.addEventListener("click", (event) => {
+    event.preventDefault();
+    const { text } = document.getElementById("composer").elements;
+    text.value = idea.dataset.idea;
+    text.focus();
+  });
+}
