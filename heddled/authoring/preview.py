@@ -136,7 +136,7 @@ def hindsight(
             hidden += 1
             continue
         session, day = call.session, as_datetime(call.at, zone).date().isoformat()
-        situation = Situation(session.id, session.channel, session.caller, call.untrusted, day)
+        situation = Situation(session.top, session.channel, session.caller, call.untrusted, day)
         trial = Trial(tool, call.arguments, situation, call.at)
         rules = [rule, *verdicts.covering(others, tool.name)]
         findings = [_judge(each, trial, books) for each in rules]

@@ -8,6 +8,7 @@ from sqlalchemy import (
     ColumnElement,
     Connection,
     bindparam,
+    exists,
     func,
     insert,
     literal_column,
@@ -17,12 +18,12 @@ from sqlalchemy import (
 
 from heddled.record.clock import Millis
 from heddled.record.errors import NotFound
-from heddled.record.events import Status
+from heddled.record.events import OutcomeSettled, Status
 from heddled.record.money import Micros
 from heddled.store import keys
 from heddled.store import search as full_text
 from heddled.store.prepared import Prepared
-from heddled.store.tables import sessions
+from heddled.store.tables import events, sessions
 
 
 class Session(Struct, frozen=True):
@@ -47,6 +48,11 @@ class Session(Struct, frozen=True):
     version: str | None = None
     calls_back: bool = False  # its key had a callback address when a message came
     number: int = 0
+
+    @property
+    def top(self) -> str:
+        """The id of the conversation that someone began, which this one is or works for."""
+        return self.root or self.id
 
 
 class Reader(Protocol):
@@ -117,6 +123,19 @@ def by_id(conn: Connection, ids: Iterable[str]) -> dict[str, Session]:
 def chain(conn: Connection, session: Session) -> list[Session]:
     """From the conversation that someone began, down to this one."""
     return [*chain(conn, get(conn, session.parent)), session] if session.parent else [session]
+
+
+def relatives_ever_unsure(conn: Connection, session: Session) -> list[Session]:
+    """The others under the same top that have had an unknown outcome, settled or not."""
+    settled = exists().where(
+        events.c.session_id == sessions.c.id, events.c.type == OutcomeSettled.type
+    )
+    query = select(sessions).where(
+        (sessions.c.root == session.top) | (sessions.c.id == session.top),
+        sessions.c.id != session.id,
+        (sessions.c.unsure > 0) | settled,
+    )
+    return [Session(*row) for row in conn.execute(query)]
 
 
 def last_seqs(conn: Connection, ids: Iterable[str]) -> dict[str, int]:

@@ -16,11 +16,11 @@ from heddled.store import pauses
 from heddled.tools.arguments import check_arguments
 from heddled.turns import delegation, spending
 from heddled.turns.context import offered_tools
+from heddled.turns.doubts import may_have_happened
 from heddled.turns.finding import FIND_TOOLS
 from heddled.turns.results import READ_RESULT
 from heddled.turns.scene import Scene, policies_of
 from heddled.turns.spending import Bill, OverLimit
-from heddled.turns.state import signature
 
 _MAY_HAVE_HAPPENED = (
     "The same call was made before and its outcome is unknown. Check that it did not happen."
@@ -106,7 +106,7 @@ def _judge(scene: Scene, tool: Tool, arguments: Arguments) -> tuple[Bill, Gate |
     for version in versions:  # one version's leave does not speak for another
         own = version.tools.get(tool.name, tool)
         gate = gate or verdicts.default_gate(version.agent.policies, own, arguments, situation)
-    if scene.state.unknown and signature(tool.name, arguments) in scene.state.unknown.values():
+    if may_have_happened(scene, tool, arguments):
         rest = gate or Gate("")
         gate = replace(rest, reason=f"{_MAY_HAVE_HAPPENED} {rest.reason}".strip())
     # In practice the asker may answer any request, so nothing that is asked about may really run.

@@ -63,13 +63,13 @@ def begin_child(scene: Scene, version: Version, message: str) -> str:
     versions.save(conn, engine.vault.key, version, now)
     child = Session(
         # It starts with the root's, so that a worker for one conversation takes its children too.
-        new_id(f"{parent.root or parent.id}_s"),
+        new_id(f"{parent.top}_s"),
         *(name, parent.channel, parent.caller, parent.env),
         created_at=now,
         practice=parent.practice,
         private=parent.private,
         parent=parent.id,
-        root=parent.root or parent.id,
+        root=parent.top,
         version=version.id,
     )
     journal = Journal(conn, engine.vault.key, sessions.add(conn, child), now)

@@ -78,7 +78,7 @@ class Scene:
 
     def situation(self) -> Situation:
         session, day = self.session, day_of(self.journal.now, self.settings)
-        return Situation(session.id, session.channel, session.caller, self.state.untrusted, day)
+        return Situation(session.top, session.channel, session.caller, self.state.untrusted, day)
 
     def _furnished(self, version: Version) -> Version:
         return self.engine.versions.furnish(self.conn, version, self.state.open_turn.listing)

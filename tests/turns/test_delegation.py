@@ -1,9 +1,12 @@
 import json
+from functools import partial
 
 import pytest
 
 from heddled.authoring.author import TERMINAL
 from heddled.turns import operating
+from heddled.turns.answers import wait_for_answer
+from heddled.turns.inbox import Incoming
 from tests.support import kit
 from tests.support.model_server import Fail, Say, Use
 
@@ -209,3 +212,47 @@ def test_the_stand_in_passes_a_plain_question_on(heddled):
     heddled.agent(tools=["agent:billing_support"])
     reply = heddled.api.ask("Is invoice F-2231 paid?")["reply"]
     assert reply.startswith("I asked billing support. For F-2231")
+
+
+@pytest.mark.parametrize("practice", [False, True])
+def test_asking_again_starts_no_new_cap_per_conversation(heddled, far, practice):
+    desk(heddled, far, {"budget": {"max_eur_per_session": 150}})
+    text = through("billing", say=kit.order(kit.pay()))
+
+    def ask(session_id=None):
+        incoming = Incoming("helper", text, "webchat", "owner", None, session_id, practice=practice)
+        turn = heddled.run(heddled.services.inbox.accept(incoming))
+        return heddled.run(wait_for_answer(heddled.services.engine, turn))
+
+    assert "Conversation budget would be exceeded" in ask(ask().session_id).reply
+    assert "budget" not in ask().reply
+    assert kit.amounts(far) == ([] if practice else [100, 100])
+
+
+@pytest.mark.parametrize(("first", "second"), [(1, 1), (0, 1), (1, 0)])
+def test_a_call_in_doubt_needs_approval_whoever_makes_it_again(heddled, far, first, second):
+    def pay(hops, amount=100, **body):
+        say = through(*["billing"] * hops, say=kit.order(kit.pay(amount)))
+        return heddled.api.ask(say, **body)
+
+    desk(heddled, far, tools=["agent:billing", "pay"])
+    far.answer(504)
+    session_id = pay(first)["session_id"]
+    far.answer(json={})
+    assert pay(second, 7, session_id=session_id)["status"] == "completed"
+    assert pay(second, session_id=session_id)["status"] == "waiting-approval"
+    assert "its outcome is unknown" in heddled.api.approvals()[0]["reason"]
+    assert pay(second)["status"] == "completed"
+    assert kit.amounts(far) == [100, 7, 100]
+
+
+@pytest.mark.parametrize("happened", [True, False])
+def test_a_childs_doubt_is_lifted_only_if_nothing_happened(heddled, owner, far, happened):
+    desk(heddled, far)
+    far.answer(504)
+    session_id = refund(heddled)["session_id"]
+    (child,) = children(heddled, session_id)
+    (call,) = heddled.api.payloads(child, "tool.called")
+    owner.do(partial(operating.settle, happened=happened), child, call["call_id"], "owner")
+    again = refund(heddled, session_id=session_id)
+    assert again["status"] == ("waiting-approval" if happened else "completed")

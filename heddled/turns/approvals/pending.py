@@ -186,7 +186,7 @@ def _totals(
         return
     day = day_of(engine.clock.now(), engine.vault.load(conn))
     # As if untrusted, so that no cap that could bite is left off the page.
-    situation = Situation(session.id, session.channel, session.caller, True, day)
+    situation = Situation(session.top, session.channel, session.caller, True, day)
     with suppress(BadInput):  # it will be refused, and there is no amount to show
         for claim in claims.claims_of(rules, tool, arguments, situation, engine.vault.key.hash):
             if claim.cap is not None and claim.period != "once":
