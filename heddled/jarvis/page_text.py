@@ -62,12 +62,15 @@ def _article(markup: str | bytes, url: str) -> tuple[str, str]:
 
     markup = decode_file(markup)
     tree = trafilatura.load_html(markup)
-    title = "" if tree is None else " ".join(tree.xpath("string(//title)").split())[:200]
-    text = trafilatura.extract(
-        markup, url=url, output_format="markdown", include_links=True, favor_recall=True
-    )
-    if len(text or "") >= _THIN:
-        return title, (text or "").strip()
+    title = ""
+    if tree is not None:
+        title = " ".join(tree.xpath("string(//title)").split())[:200]
+        tree.make_links_absolute(url, handle_failures="discard")
+        found = trafilatura.extract(
+            tree, output_format="markdown", include_links=True, favor_recall=True
+        )
+        if found and len(found) >= _THIN:
+            return title, found.strip()
     # Too little to be an article: all that a browser would show is the better reading.
     text = html_text(markup).strip()
     if len(text) < _THIN and re.search(r"(?i)<script\b", markup):

@@ -8,6 +8,7 @@ from urllib.parse import urlsplit
 from msgspec import Struct
 
 from heddled.jarvis.page_text import text_of
+from heddled.net.errors import NoAnswer, NotPublic
 from heddled.net.messages import Answer
 from heddled.net.outbound import Outbound
 from heddled.record.errors import BadInput, TooLarge, Unavailable
@@ -17,6 +18,10 @@ MAX_BYTES = 10_000_000
 MAX_ADDRESS_LENGTH = 2_000
 FETCH_S = READ_S = 20
 _MEMORY_BYTES = 1_500_000_000
+_PRIVATE = (
+    "That address, or one that it redirects to, is not on the public internet. "
+    "Pages on your own network cannot be read here."
+)
 _ACCEPTED = "text/html, application/xhtml+xml, text/*;q=0.9, application/pdf;q=0.8, */*;q=0.5"
 
 
@@ -30,15 +35,20 @@ class Page(Struct, frozen=True):
 async def read_page(outbound: Outbound, url: str) -> Page:
     """Raises a `HeddledError` that says why, if it cannot."""
     url = _address(url)
-    answer = await outbound.request(
-        "GET",
-        url,
-        headers={"accept": _ACCEPTED},
-        public_only=True,
-        timeout_s=FETCH_S,
-        max_bytes=MAX_BYTES,
-    )
-    return await page_from(url, answer)
+    try:
+        answer = await outbound.request(
+            "GET",
+            url,
+            headers={"accept": _ACCEPTED},
+            public_only=True,
+            timeout_s=FETCH_S,
+            max_bytes=MAX_BYTES,
+        )
+    except (NotPublic, NoAnswer) as error:
+        if isinstance(error, NotPublic) or isinstance(error.__cause__, NotPublic):
+            raise NotPublic(_PRIVATE) from error
+        raise
+    return await page_from(answer.url, answer)
 
 
 async def page_from(url: str, answer: Answer) -> Page:

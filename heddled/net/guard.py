@@ -6,7 +6,7 @@ from ipaddress import ip_address
 import httpcore2
 
 from heddled.net.addresses import Resolver
-from heddled.net.errors import NotSent
+from heddled.net.errors import NotPublic, NotSent
 
 # How long one of a host's addresses may stay silent before the next is tried.
 _PATIENCE_S = 3
@@ -28,9 +28,9 @@ class GuardedBackend(httpcore2.AsyncNetworkBackend):
     ) -> httpcore2.AsyncNetworkStream:
         addresses = await self._resolve(host)
         if not all(map(self._allows, addresses)):
-            raise NotSent(
+            raise NotPublic(
                 f"{host} is not on the public internet. A private address can be reached only "
-                "when it is written in the action itself."
+                "when it is written in the action itself, and never by one that came from Jarvis."
             )
         for address in addresses[:-1]:
             try:

@@ -81,9 +81,9 @@ class Enclosure:
             extra += ["--size", str(SCRATCH_BYTES), "--tmpfs", place]
         extra += ["--setenv", "PATH", f"{python.parent}:/usr/local/bin:/usr/bin:/bin"]
         extra += ["--setenv", "PYTHONPATH", bubblewrap.LIBRARIES]
-        around = bubblewrap.command(
-            self._home.workbench, network=network, hidden=[self._home.root], extra=extra
-        )
+        home = self._home
+        hidden = [home.root, home.database.parent]  # The second may be a link to another disk.
+        around = bubblewrap.command(home.workbench, network=network, hidden=hidden, extra=extra)
         return [*around, str(python), "-I", "-S", _SERVER, bubblewrap.FOLDER, "0"]
 
     async def _end(self) -> bytes:

@@ -33,11 +33,13 @@ class Places:
         self._enclosure = Enclosure(home)
 
     async def standing(self, settings: Settings) -> TerminalStanding:
+        network = settings.is_on(NETWORK)
         if greeting := await greet(self._socket):
             reach = "can reach the network" if greeting.network else "has no network"
             sentence = f"Runs in a container of its own, which sees only this folder and {reach}."
+            if network != greeting.network:
+                sentence += " In Docker, HEDDLED_JARVIS_NETWORK decides that, not Settings."
             return TerminalStanding(True, "container", sentence)
-        network = settings.is_on(NETWORK)
         try:
             await self._enclosure.socket(network)
         except Unavailable as error:

@@ -145,8 +145,10 @@ class Command:
         limits, look_at = self._request["limits"], 0.0
         deadline = time.monotonic() + self._request["seconds"]
         while child.poll() is None:
-            wait = TICK_S if self._streams else 0.005
-            ready = select.select([self._peer, *self._streams], [], [], wait)[0]
+            time.sleep(0.01)  # Many small writes then travel as one message.
+            wait = TICK_S if self._streams else 0
+            watched: list[Any] = [self._peer, *self._streams]
+            ready = select.select(watched, [], [], wait)[0]
             if self._peer in ready:
                 return "stop"
             if passed := self._relay(ready):

@@ -17,7 +17,7 @@ from heddled.record.errors import Unavailable
 
 MAX_LINE_BYTES = 64_000
 # Lines that carry nothing would otherwise count against no limit.
-_LEAST_PER_LINE = 16
+_LEAST_PER_LINE = 64
 
 
 class Broken(Unavailable):
