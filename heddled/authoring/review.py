@@ -25,6 +25,11 @@ NO_CODE = (
     "Only an admin can add or change {}, because it runs with Heddled's own rights. "
     "An admin can open this to members with the setting members_write_code."
 )
+NO_RELEASE = (
+    "Only an admin can remove 'origin: jarvis', because that line keeps this action away from "
+    "your files and your own network. An admin can open this to members with the setting "
+    "members_write_code."
+)
 NO_FOLDER = (
     "Only an admin can give an assistant a folder outside Heddled's home, because it is read and "
     "written with Heddled's own rights. Choose a folder under work/, or ask an admin."
@@ -64,6 +69,8 @@ class Review:
         repointed = subject.named(new, "handler") not in (None, subject.named(old, "handler"))
         if repointed or any(path.lower().endswith(".py") for path in written):
             raise Forbidden(NO_CODE.format("Python code"))
+        if _from_jarvis(self.before, subject) and _from_jarvis(self.after, subject) is False:
+            raise Forbidden(NO_RELEASE)
         known = mcp_commands(subject.document(old))
         if any(command not in known for command in mcp_commands(subject.document(new))):
             raise Forbidden(NO_CODE.format("an MCP server's command"))
@@ -139,6 +146,16 @@ class Review:
 def _errors(reader: Reader, subject: Subject) -> list[Problem]:
     load = reader.load_version if subject.kind == "agent" else reader.load_tool
     return [problem for problem in load(subject.name).problems if not problem.warning]
+
+
+def _from_jarvis(reader: Reader, subject: Subject) -> bool | None:
+    """None for what cannot be told: an agent, or a tool that is missing or not even YAML."""
+    if subject.kind != "tool" or not subject.place(reader.source):
+        return None
+    if tool := reader.load_tool(subject.name).value:
+        return tool.from_jarvis
+    document = subject.document(reader.source)
+    return None if document is None else "origin" in document
 
 
 def _rules(reader: Reader, agent: Subject) -> tuple[Policy, ...]:

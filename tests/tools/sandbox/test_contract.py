@@ -1,6 +1,6 @@
 """A handler from Jarvis is written like any other."""
 
-from pathlib import Path
+import tempfile
 
 import openpyxl
 import pytest
@@ -61,7 +61,11 @@ async def test_it_works_with_spreadsheets_documents_and_databases_in_its_folder(
 
 
 @pytest.mark.parametrize("bench", [None])
-async def test_once_adopted_it_has_a_folder_that_lasts_for_one_call(code, home, way):
+async def test_once_adopted_it_has_a_folder_that_lasts_for_one_call(
+    code, home, tmp_path, monkeypatch
+):
+    (temporary := tmp_path / "tmp").mkdir()
+    monkeypatch.setattr(tempfile, "tempdir", str(temporary))
     (home.workbench / "left.txt").write_text("Jarvis's")
     source = """
         import os
@@ -71,12 +75,11 @@ async def test_once_adopted_it_has_a_folder_that_lasts_for_one_call(code, home, 
             try:
                 return open(args["path"]).read()
             except OSError:
-                return before, os.getcwd()
+                return before
     """
     for _ in range(2):
-        before, folder = (await code(source, {"path": str(home.workbench / "left.txt")})).result
-        assert before == []
-    assert way == "bubblewrap" or not Path(folder).exists()
+        assert (await code(source, {"path": str(home.workbench / "left.txt")})).result == []
+    assert list(temporary.iterdir()) == []
 
 
 @pytest.mark.parametrize("way", ["landlock"])

@@ -1,6 +1,5 @@
 """What Python from Jarvis cannot reach. Everything aimed at here is the test's own."""
 
-import os
 import socket
 import sqlite3
 import subprocess
@@ -81,16 +80,21 @@ async def test_a_request_that_fails_says_that_there_is_no_network(code, far):
     assert not far.requests
 
 
-async def test_it_neither_sees_nor_signals_another_process(succeeding):
+@pytest.fixture
+def other():
     waiting = [sys.executable, "-S", "-c", "import sys; sys.stdin.read()"]
-    with subprocess.Popen(waiting, stdin=subprocess.PIPE, env={**os.environ, "A": "b"}) as other:
-        statements = [
-            *("open(f'/proc/{pid}/environ').read()", "open(f'/proc/{pid}/cmdline').read()"),
-            *("os.readlink(f'/proc/{pid}/cwd')", "os.listdir('/proc')"),
-            *("os.kill(pid, signal.SIGTERM)", "os.pidfd_open(pid)"),
-            "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
-            "resource.prlimit(pid, resource.RLIMIT_NOFILE, (1, 1))",
-            "os.setpriority(os.PRIO_PROCESS, pid, 19)",
-        ]
-        assert await succeeding(statements, pid=other.pid) == []
-        assert other.poll() is None
+    with subprocess.Popen(waiting, stdin=subprocess.PIPE) as other:
+        yield other
+
+
+async def test_it_neither_sees_nor_signals_another_process(succeeding, other):
+    statements = [
+        *("open(f'/proc/{pid}/environ').read()", "open(f'/proc/{pid}/cmdline').read()"),
+        *("os.readlink(f'/proc/{pid}/cwd')", "os.listdir('/proc')"),
+        *("os.kill(pid, signal.SIGTERM)", "os.pidfd_open(pid)"),
+        "fcntl.fcntl(os.pipe()[0], fcntl.F_SETOWN, pid)",
+        "resource.prlimit(pid, resource.RLIMIT_NOFILE, (1, 1))",
+        "os.setpriority(os.PRIO_PROCESS, pid, 19)",
+    ]
+    assert await succeeding(statements, pid=other.pid) == []
+    assert other.poll() is None

@@ -14,6 +14,7 @@ from heddled.definitions.problems import Problem, quoted
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Email, Fixed, Http, Lookup, Python, Tool, Webhook
 from heddled.record.errors import NotFound
+from heddled.tools.sandbox import Protection
 from heddled.web.console.dependents import Dependent, dependents_of
 from heddled.web.console.files import address_of
 from heddled.web.console.tools.kinds import Kind, kind_of
@@ -39,6 +40,7 @@ class Action:
     missing_secrets: Sequence[str]
     lacks_mail: bool
     dependents: Sequence[Dependent] = ()  # `users` with their rules, on its own pages
+    protection: Protection | None = None  # of Python from Jarvis, on its own pages
 
     @property
     def kind(self) -> Kind | None:
@@ -84,7 +86,9 @@ async def action_named(request: Visit, name: str) -> Action:
     settings = await services.store.read(services.engine.vault.load)
     dependents = await dependents_of(request, "tool", name)
     action = _action(request, entry, [each.name for each in dependents], settings)
-    return replace(action, dependents=dependents)
+    sandboxed = entry.tool and entry.tool.from_jarvis and isinstance(entry.tool.config, Python)
+    protection = await services.jarvis.sandbox.protection(settings) if sandboxed else None
+    return replace(action, dependents=dependents, protection=protection)
 
 
 def _action(request: Visit, entry: ToolEntry, users: list[str], settings: Settings) -> Action:
@@ -103,7 +107,7 @@ def _action(request: Visit, entry: ToolEntry, users: list[str], settings: Settin
 
 def _secrets_of(tool: Tool) -> list[str]:
     config = tool.config
-    if isinstance(config, Lookup | Fixed):
+    if isinstance(config, Lookup | Fixed) or (tool.from_jarvis and isinstance(config, Python)):
         return []
     if isinstance(config, Python):
         return _SECRET_IN_CODE.findall(re.sub(r"(?m)^\s*#.*", "", decode(config.handler.content)))
