@@ -18,14 +18,11 @@ _INPUTS = {
 }
 
 
+def asking_tool(other: Agent) -> Tool:
+    description = f"Ask the assistant {other.name}. {other.description}".strip()
+    return Tool(f"ask_{other.name}", description, Delegate(other.name), _INPUTS)
+
+
 def asking_tools(agent: Agent, others: Iterable[Agent]) -> dict[str, Tool]:
-    described = {each.name: each.description for each in (agent, *others)}
-    return {
-        f"ask_{name}": Tool(
-            f"ask_{name}",
-            f"Ask the assistant {name}. {described[name]}".strip(),
-            Delegate(name),
-            _INPUTS,
-        )
-        for name in agent.agents
-    }
+    by_name = {each.name: each for each in (agent, *others)}
+    return {tool.name: tool for tool in (asking_tool(by_name[name]) for name in agent.agents)}

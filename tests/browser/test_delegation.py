@@ -6,9 +6,14 @@ from tests.support.browser import assert_fit_for_everyone, sign_in
 
 def test_a_childs_request_is_followed_in_activity_and_decided_in_try_it(page, heddled, far):
     kit.ruled(heddled, far, {"requires_approval": True}, name="billing")
-    heddled.agent(tools=["agent:billing"])
+    heddled.agent()
     far.answer(json={"receipt": "R-77"})
-    sign_in(page, "/agents/helper/try")
+    sign_in(page, "/agents/helper/actions")
+    expect(page.get_by_role("button", name="Add Ask helper")).to_have_count(0)
+    page.get_by_role("button", name="Add Ask billing").click()
+    expect(page.get_by_role("link", name="Ask billing")).to_be_visible()
+    expect(page.locator("button[value='agent:billing']")).to_have_count(0)
+    page.goto("/agents/helper/try")
     page.get_by_label("Message").fill(kit.order(("ask_billing", {"message": kit.order(kit.pay())})))
     page.keyboard.press("Enter")
     expect(page.get_by_role("button", name="Approve")).to_be_visible()

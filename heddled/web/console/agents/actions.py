@@ -8,8 +8,10 @@ from litestar.params import FromPath
 
 from heddled.authoring.detaching import Parting, detaching, parting
 from heddled.authoring.subjects import Subject
+from heddled.definitions.asking_tools import asking_tool
+from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.editing import Append
-from heddled.definitions.values import Delegate, McpServer, Served, Tool
+from heddled.definitions.values import Agent, Delegate, McpServer, Served, Tool
 from heddled.policies.verdicts import covering
 from heddled.record.errors import HeddledError
 from heddled.record.labels import in_words
@@ -22,6 +24,7 @@ from heddled.web.visit import Visit
 
 _TAB = "What it can do"
 _ADDRESS = "/agents/{name:str}/actions"
+_ANOTHER = "agent:"
 
 
 @dataclass(frozen=True)
@@ -64,9 +67,10 @@ async def _change(opened: Opened) -> Page:
     return opened.done("actions", said)
 
 
-async def _add(opened: Opened, tool: str) -> str:
+async def _add(opened: Opened, mount: str) -> str:
+    tool = mount.replace(_ANOTHER, "ask_", 1)
     if tool not in opened.version.tools:
-        await opened.save([Append(("adapters", "tools"), tool)])
+        await opened.save([Append(("adapters", "tools"), mount)])
     return f"It can now use “{in_words(tool)}”."
 
 
@@ -83,8 +87,7 @@ async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
     agent = opened.version.agent
     own = (name for name, t in opened.version.tools.items() if not isinstance(t.config, Served))
     names = [*own, *agent.built_ins]
-    entries = await asyncio.to_thread(opened.request.services.catalogue.tools)
-    others = [each.tool for each in entries if each.tool and each.name not in agent.tools]
+    others = await asyncio.to_thread(_on_offer, opened.request.services.catalogue, agent)
     query = opened.request.query_params.get("q", "").strip()
     return await opened.show(
         "actions",
@@ -92,9 +95,19 @@ async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
         labels=[_label(opened, name) for name in names],
         servers=[await _mounted(opened, server) for server in agent.mcp_servers],
         others=others,
-        found=[tool.name for tool in others if _matches(tool, query)],
+        found=[mount for mount, tool in others.items() if _matches(tool, query)],
         query=query,
     )
+
+
+def _on_offer(catalogue: Catalogue, agent: Agent) -> dict[str, Tool]:
+    """The actions and assistants that it does not have, by how its file would name them."""
+    tools = {e.name: e.tool for e in catalogue.tools() if e.tool and e.name not in agent.tools}
+    return tools | {
+        _ANOTHER + entry.name: asking_tool(entry.version.agent)
+        for entry in catalogue.agents()
+        if entry.version and entry.name not in (agent.name, *agent.agents)
+    }
 
 
 def _label(opened: Opened, name: str) -> Label:
