@@ -5,9 +5,10 @@ import hashlib
 from heddled.models.cleaning import encode
 from heddled.models.draft import Draft, DraftCall, count
 from heddled.models.failures import reported_failure
-from heddled.models.history import in_layout, kept, object_schema, tidy, wire_name
+from heddled.models.history import in_layout, kept, tidy, wire_name
 from heddled.models.protocol import AssistantMessage, Prompt, ToolMessage, UserMessage, Words
 from heddled.models.services import Route
+from heddled.models.tool_schemas import object_schema
 from heddled.record.calls import Call, Finish, Json, Usage
 
 _CACHE = {"type": "ephemeral"}
@@ -45,7 +46,7 @@ class MessagesDraft(Draft):
                 {
                     "name": wire_name(tool.name),
                     "description": tool.description,
-                    "input_schema": object_schema(tool),
+                    "input_schema": object_schema(tool, plain_names=True),
                 }
                 for tool in prompt.tools
             ]

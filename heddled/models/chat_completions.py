@@ -6,10 +6,11 @@ from decimal import Decimal
 
 from heddled.models.draft import Draft, DraftCall, arguments_text, inclusive_usage
 from heddled.models.failures import reported_failure
-from heddled.models.history import join_users, kept, object_schema, tidy, wire_name
+from heddled.models.history import join_users, kept, tidy, wire_name
 from heddled.models.protocol import AssistantMessage, Message, Prompt, ToolMessage, Words
 from heddled.models.services import Route
 from heddled.models.think_tags import ThinkTags
+from heddled.models.tool_schemas import object_schema
 from heddled.record.calls import Finish, Json, Reply
 
 _FINISHES: dict[str, Finish] = {

@@ -13,7 +13,6 @@ from heddled.models.protocol import (
     Message,
     Prompt,
     ToolMessage,
-    ToolSpec,
     UserMessage,
 )
 from heddled.record.calls import Call, Json
@@ -27,10 +26,6 @@ def wire_name(tool: str) -> str:
         return tool
     digest = hashlib.sha256(tool.encode(errors="replace")).hexdigest()[:8]
     return f"{re.sub(r'[^a-zA-Z0-9_-]', '_', tool)[:55]}_{digest}"
-
-
-def object_schema(tool: ToolSpec) -> dict[str, Json]:
-    return {"type": "object", "properties": {}, **tool.schema}
 
 
 def tidy(prompt: Prompt, model: str, wire: str, *, afresh: bool) -> list[Message]:

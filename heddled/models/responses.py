@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from heddled.models.draft import Draft, DraftCall, arguments_text, inclusive_usage
 from heddled.models.failures import reported_failure
-from heddled.models.history import in_layout, kept, object_schema, tidy, wire_name
+from heddled.models.history import in_layout, kept, tidy, wire_name
 from heddled.models.protocol import AssistantMessage, Message, Prompt, ToolMessage, Words
 from heddled.models.services import Route
+from heddled.models.tool_schemas import object_schema
 from heddled.record.calls import Call, Json
 
 

@@ -25,6 +25,13 @@ def _tools(body, tools, schema):
     for tool in tools:
         _name(tool["name"])
         need(tool[schema].get("type") == "object", "A tool's schema must be of type object.")
+        barred = {"anyOf", "oneOf", "allOf", "enum", "not"} & tool[schema].keys()
+        need(not barred, f"A tool's schema may not have {barred} at the top level.")
+        for name, each in tool[schema].get("properties", {}).items():
+            if schema == "input_schema":
+                need(re.fullmatch(r"[\w.-]{1,64}", name, re.A), f"Invalid property key {name!r}.")
+            else:
+                need(each.get("type") != "array" or "items" in each, "Array schema missing items.")
     need(len({tool["name"] for tool in tools}) == len(tools), "Tool names must be unique.")
 
 

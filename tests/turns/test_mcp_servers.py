@@ -1,5 +1,6 @@
 """Assistants that use MCP servers, against one built on the SDK."""
 
+import json
 import os
 import sys
 
@@ -241,8 +242,28 @@ def test_a_program_gets_little_is_started_again_and_is_stopped(heddled, monkeypa
     [
         (["no-such-program"], "There is no program called 'no-such-program'"),
         ([sys.executable, "-c", "import sys; sys.exit('No licence')"], "last said: No licence"),
+        ([sys.executable, "-c", "print('x' * 10_100_000, end='', flush=True); input()"], "10 MB"),
     ],
 )
 def test_a_program_that_does_not_start_says_why(heddled, command, why):
     heddled.agent(tools=[{"mcp": {"name": "crm", "command": command}}])
     assert why in why_down(heddled)
+
+
+@pytest.mark.parametrize("service", ["scripted", "openai", "anthropic"])
+def test_a_schema_that_services_refuse_is_told_in_words(heddled, crm, model, service):
+    def branch(name):
+        return {"properties": {name: {"type": "string"}}, "required": [name]}
+
+    inputs = {"$top": {"type": "integer"}, "tags": {"type": "array"}}
+    schema = {"type": "object", "properties": inputs, "anyOf": [branch("id"), branch("mail")]}
+    crm.tools[:] = [{"name": "find", "inputSchema": schema}]
+    if service != "scripted":
+        heddled.set(f"{service}_base_url", model.url.removesuffix("/v1" * (service != "openai")))
+        heddled.set(f"{service}_api_key", "made-up-key")
+    heddled.agent(model=f"{service}/one", tools=[crm.mount()])
+    model.script(Use(("crm__find", {})), Use(("crm__find", {"id": "7", "$top": 1})), Say("Found."))
+    answer = heddled.api.ask("Look.")
+    assert (answer["error"], crm.calls) == (None, [("find", {"id": "7", "$top": 1})])
+    told = json.dumps(model.requests[0]["tools"])
+    assert all(part in told for part in ('"mail": {', "must also fit", "anyOf", "$top"))

@@ -20,7 +20,7 @@ from heddled.record.labels import full_stop
 from heddled.tools.attempt import Failed
 from heddled.tools.mcp import reading
 from heddled.tools.mcp.targets import Address, Program, Target
-from heddled.tools.mcp.wires import Explained, Stderr, over_http, over_pipes
+from heddled.tools.mcp.wires import Ending, Explained, over_http, over_pipes
 
 _MOST_PAGES = 100
 _TURNED_DOWN = (types.INVALID_PARAMS, types.METHOD_NOT_FOUND)
@@ -38,7 +38,7 @@ class Link:
 
     def __init__(self, target: Target, folder: Path, tls: ssl.SSLContext) -> None:
         self._target = target
-        self._stderr = Stderr()
+        self._ending = Ending()
         self._client: Client | None = None
         self._fault: HeddledError = NotSent("The connection was closed.")
         self._settled = asyncio.Event()
@@ -88,7 +88,7 @@ class Link:
         wire = (
             over_http(target, tls)
             if isinstance(target, Address)
-            else over_pipes(target, folder, self._stderr)
+            else over_pipes(target, folder, self._ending)
         )
         try:
             # A result that misses its schema is still news of something that was done.
@@ -133,8 +133,7 @@ class Link:
             return NoAnswer(full_stop(f"The server had a fault: {error}"))
         if isinstance(self._target, Address):
             return NoAnswer("The connection ended before a whole answer.")
-        said = self._stderr.last_line()
-        return NoAnswer("The program stopped." + (f" It last said: {said}" if said else ""))
+        return NoAnswer(self._ending.in_words())
 
 
 def _innermost(error: BaseException) -> BaseException:

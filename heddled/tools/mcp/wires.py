@@ -16,11 +16,13 @@ from heddled.net.connections import why_no_connection
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.outbound import MAX_ANSWER_BYTES
 from heddled.record.errors import HeddledError
+from heddled.tools.mcp.long_lines import bounded_utf8
 from heddled.tools.mcp.targets import Address, Program, TurnedAway
 
 # Below the 5 s after which many servers hang up. A write that crossed that would be in doubt.
 _KEEP_ALIVE_S = 3
 _MOST_STDERR = 100_000
+_TOO_LONG = f"Its answer is over {MAX_ANSWER_BYTES // 10**6} MB."
 
 
 class Explained(httpx2.TransportError):
@@ -89,22 +91,28 @@ class _Bounded(httpx2.AsyncByteStream):
         async for chunk in self._stream:
             size += len(chunk)
             if size > MAX_ANSWER_BYTES:
-                raise Explained(NoAnswer(f"Its answer is over {MAX_ANSWER_BYTES // 10**6} MB."))
+                raise Explained(NoAnswer(_TOO_LONG))
             yield chunk
 
     async def aclose(self) -> None:
         await self._stream.aclose()
 
 
-class Stderr:
-    """The last that a program complained of. In memory only, since it may print its secrets."""
+class Ending:
+    """Why a program's connection ended. In memory only, since its stderr may hold its secrets."""
 
     def __init__(self) -> None:
         self._tail = b""
+        self._flooded = False
 
-    def last_line(self) -> str:
+    def in_words(self) -> str:
+        if self._flooded:
+            return _TOO_LONG
         lines = self._tail.decode(errors="replace").strip().splitlines()
-        return lines[-1].strip() if lines else ""
+        return "The program stopped." + (f" It last said: {lines[-1].strip()}" if lines else "")
+
+    def flood(self) -> None:
+        self._flooded = True
 
     def drain(self, pipe: int) -> None:
         with open(pipe, "rb", buffering=0) as source:
@@ -113,18 +121,19 @@ class Stderr:
 
 
 @asynccontextmanager
-async def over_pipes(program: Program, folder: Path, stderr: Stderr) -> AsyncIterator[Any]:
+async def over_pipes(program: Program, folder: Path, ending: Ending) -> AsyncIterator[Any]:
     """The SDK adds only HOME, PATH and the like to `env`, and ends the program's whole family."""
     first, *rest = program.command
-    parameters = StdioServerParameters(
-        command=first,
-        args=rest,
-        env=dict(program.env),
-        cwd=folder,
-        encoding_error_handler="replace",
-    )
     ours, theirs = os.pipe()
-    threading.Thread(target=stderr.drain, args=(ours,), daemon=True).start()
-    with os.fdopen(theirs, "w") as errlog:
+    threading.Thread(target=ending.drain, args=(ours,), daemon=True).start()
+    with os.fdopen(theirs, "w") as errlog, bounded_utf8(MAX_ANSWER_BYTES, ending.flood) as encoding:
+        parameters = StdioServerParameters(
+            command=first,
+            args=rest,
+            env=dict(program.env),
+            cwd=folder,
+            encoding=encoding,
+            encoding_error_handler="replace",
+        )
         async with stdio_client(parameters, errlog) as streams:
             yield streams
