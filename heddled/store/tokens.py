@@ -32,6 +32,7 @@ class _Standing(Struct, frozen=True):
     good_until: Millis = 0
     lease: str = ""
     leased_until: Millis = 0
+    got_with: str = ""  # a keyed hash of the client's secret
 
 
 @dataclass(frozen=True)
@@ -65,11 +66,25 @@ class TokenKeeper:
 
         await self.store.write(keep)
 
+    async def disconnect(self, client: Client, by: str) -> None:
+        def forget(conn: Connection) -> None:
+            self.vault.replace_tokens(conn, client.owner, {})
+            _note(conn, client, _Standing())
+            what = f"Disconnected the {client.owner}."
+            audit.add(conn, self.vault.clock.now(), by, "setting", client.owner, what)
+
+        await self.store.write(forget)
+
     def _look(self, conn: Connection, client: Client) -> tuple[str | None, bool]:
         """The token if it is still good, and whether someone is renewing it."""
         standing, now = _standing(conn, client), self.vault.clock.now()
         token = self.vault.load(conn).tokens.get(client.token_name("access"))
-        return token if now < standing.good_until else None, now < standing.leased_until
+        good = now < standing.good_until and standing.got_with == self._hash_of_secret(client)
+        return token if good else None, now < standing.leased_until
+
+    def _hash_of_secret(self, client: Client) -> str:
+        """A new secret gets a new token, and a consent carries over to it."""
+        return self.vault.key.hash(client.secret or "")
 
     async def _renew(self, client: Client) -> str | None:
         """None if someone else was first."""
@@ -106,7 +121,8 @@ class TokenKeeper:
             tokens[client.token_name("refresh")] = refresh_token
         self.vault.replace_tokens(conn, client.owner, tokens)
         good_for_s = max(grant.life_s - _MARGIN_S, grant.life_s // 2)
-        _note(conn, client, _Standing(self.vault.clock.now() + good_for_s * 1000))
+        good_until = self.vault.clock.now() + good_for_s * 1000
+        _note(conn, client, _Standing(good_until, got_with=self._hash_of_secret(client)))
 
 
 def _standing(conn: Connection, client: Client) -> _Standing:

@@ -62,6 +62,14 @@ def test_a_token_is_got_once_shared_and_never_shown(heddled, far, login):
     assert far.requests[-1].headers["Authorization"] == "Bearer minted-2"
 
 
+def test_a_new_client_secret_gets_a_new_token(heddled, far, login):
+    call(heddled, by_oauth(far, login))
+    heddled.secret("client", "another-account")
+    call(heddled, by_oauth(far, login))
+    assert b"another-account" in login.requests[-1].body
+    assert far.requests[-1].headers["Authorization"] == "Bearer minted-2"
+
+
 def test_a_refused_token_is_renewed_once(heddled, far, login):
     far.answer(lambda request: Answer(401, body=request.headers["Authorization"]))
     error = call(heddled, by_oauth(far, login))["error"]

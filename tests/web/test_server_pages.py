@@ -178,6 +178,12 @@ def test_signing_in_and_renewing_a_refused_token(heddled, forms, crm):
     assert "access-token" not in answer["reply"]
     assert heddled.files_holding("access-token") == heddled.files_holding("refresh-token") == []
 
+    assert f"{CRM}/disconnect" in forms.get(CRM).text
+    page = forms.submit(CRM, f"{CRM}/disconnect")
+    assert "It wants someone to sign in" in words(page) and "/disconnect" not in page.text
+    heddled.api.ask(FIND, session_id=session)
+    assert (len(crm.calls), len(asked)) == (2, 2)
+
 
 def test_a_sign_in_for_another_address_is_refused(heddled, forms, crm):
     with_sign_in(crm, resource="https://bank.example/mcp")

@@ -68,6 +68,11 @@ def registered(server: McpServer, settings: Settings) -> oauth.Client | None:
     return msgspec.json.decode(kept, type=oauth.Client) if kept else None
 
 
+def is_connected(server: McpServer, settings: Settings) -> bool:
+    client = registered(server, settings)
+    return client is not None and client.token_name("access") in settings.tokens
+
+
 async def register(
     outbound: Outbound, url: str, back_to: str, known: oauth.Client | None
 ) -> oauth.Client:

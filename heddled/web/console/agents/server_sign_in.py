@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from litestar import get
+from litestar import get, post
 from litestar.params import FromPath
 
 from heddled.record.errors import BadInput, HeddledError
@@ -28,6 +28,11 @@ async def finish_signing_in(request: Visit) -> Page:
     asked = consent.returning(request, "on the server's page")
     agent, _, server = asked.name.partition("/")
     return await on_tab(request, agent, TAB, partial(_finish, name=server, asked=asked))
+
+
+@post("/agents/{name:str}/servers/{server:str}/disconnect", access=ADMINS, status_code=200)
+async def disconnect(request: Visit, name: FromPath[str], server: FromPath[str]) -> Page:
+    return await on_tab(request, name, TAB, partial(_disconnect, name=server))
 
 
 async def _begin(opened: Opened, name: str) -> Page:
@@ -61,4 +66,11 @@ async def _finish(opened: Opened, name: str, asked: consent.Asked) -> Page:
     return await check(opened, server, "Connected.")
 
 
-ROUTES = [begin_signing_in, finish_signing_in]
+async def _disconnect(opened: Opened, name: str) -> Page:
+    engine, server = opened.request.services.engine, server_named(opened, name)
+    if client := sign_in.registered(server, await engine.store.read(engine.vault.load)):
+        await engine.tokens.disconnect(client, opened.request.who.name)
+    return await check(opened, server, "Disconnected.")
+
+
+ROUTES = [begin_signing_in, finish_signing_in, disconnect]

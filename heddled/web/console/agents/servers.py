@@ -14,7 +14,7 @@ from heddled.definitions.values import McpServer
 from heddled.record.errors import HeddledError, NotFound
 from heddled.store import listings
 from heddled.store.listings import Sighting
-from heddled.tools.mcp.sign_in import registered
+from heddled.tools.mcp.sign_in import is_connected
 from heddled.turns.finding import MOST_SHOWN_UNASKED
 from heddled.turns.servers import look_at
 from heddled.web.access import BUILDERS, PEOPLE
@@ -84,7 +84,7 @@ async def show_server(
         rows=rows_of(server, found),
         draft=typed or current,
         shown=shown(current),
-        signs_in=bool(registered(server, await engine.store.read(engine.vault.load))),
+        connected=is_connected(server, await engine.store.read(engine.vault.load)),
         rules=server_parting(opened.version.agent, server),
         most_shown=MOST_SHOWN_UNASKED,
     )
