@@ -1,4 +1,4 @@
-"""Planning to take something of Jarvis's: an arrival that says where it is from, under new names."""
+"""Planning to take something of Jarvis's: an arrival under unused names, marked with its origin."""
 
 from collections.abc import Collection
 from contextlib import suppress

@@ -13,6 +13,7 @@ from heddled.record.money import format_euros, to_micros
 # These are a summary. What it leaves out is in the event itself.
 MOST_DETAILS = 12
 LONGEST_VALUE = 400
+OF_JARVIS = "Jarvis:"  # before the name of an agent that is still Jarvis's
 
 _EURO_SUFFIX = re.compile(r"[_ -](in[_ -])?eur(os?)?$", re.IGNORECASE)
 _AMOUNT = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
@@ -27,7 +28,13 @@ class Detail(Struct, frozen=True):
 
 
 def in_words(name: str) -> str:
-    """`lookup_invoice` as `Lookup invoice`."""
+    """`lookup_invoice` as `Lookup invoice`, and `Jarvis:clerk` as `Clerk (Jarvis)`."""
+    if name.startswith(OF_JARVIS) and (own := name.removeprefix(OF_JARVIS)):
+        return f"{_spelt(own)} (Jarvis)"
+    return _spelt(name)
+
+
+def _spelt(name: str) -> str:
     words = [word for word in _WORD_BREAK.split(name) if word]
     text = " ".join(map(_in_its_case, words))
     return text[:1].upper() + text[1:] or name

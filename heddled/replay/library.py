@@ -7,6 +7,7 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Connection
 
+from heddled.definitions.realm import is_jarvis
 from heddled.policies.verdicts import hiding_in
 from heddled.record.detecting import own_patterns
 from heddled.record.errors import BadInput, Conflict, NotFound, TooLarge
@@ -37,6 +38,8 @@ def script_of(test: SavedTest) -> Script:
 def save(conn: Connection, engine: Engine, session_id: str, name: str, by: str) -> SavedTest:
     """Without a name, it takes the conversation's title."""
     session = sessions.get(conn, session_id)
+    if is_jarvis(session.agent):
+        raise Conflict("Tests are for your own assistants. Make this one yours, then talk to it.")
     exchanges, blank = recorded(conn, engine, session)
     if not exchanges:
         raise Conflict("This conversation has no finished answer yet. Save it once it has one.")

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from heddled.definitions.realm import is_jarvis
 from heddled.record.errors import Forbidden, NotSignedIn
 from heddled.store import sessions
 from heddled.store.accounts import Role
@@ -53,3 +54,6 @@ async def _check_conversation(request: Visit) -> None:
     session_id, store = request.path_params.get("session_id"), request.services.store
     if session_id and not await store.read(sessions.may_read, session_id, request.who):
         raise sessions.missing(session_id)
+    steers = session_id and request.method != "GET" and request.who.role != "admin"
+    if steers and is_jarvis((await store.read(sessions.get, str(session_id))).agent):
+        raise Forbidden("Only an admin can steer Jarvis.")

@@ -1,4 +1,4 @@
-"""What an exported assistant holds, in words that let someone decide whether to trust it."""
+"""What an exported assistant or a thing of Jarvis's holds, in words to judge it by."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -17,6 +17,7 @@ from heddled.operations.secret_uses import secret_uses
 from heddled.policies.words import channel_in_words, listed, sentences
 from heddled.record.labels import in_words
 from heddled.turns.trigger_words import trigger_in_words
+from heddled.web.reach import hosts_of, unruled
 
 
 class Item(NamedTuple):
@@ -55,12 +56,12 @@ def contents_of(
     shared, paused = (arrival.shared, arrival.paused) if arrival else ([], [])
     users = _secret_users(agents, tools)
     groups = [
-        Group("Assistants", "", [_agent(agent, shared, paused) for agent in agents]),
-        Group("Actions", "What it can do, and where each goes.", [_tool(t, shared) for t in tools]),
-        Group("Code", "It runs with Heddled's own rights, so read it.", _code(agents, tools)),
+        *parts_in_words(parts, shared, paused),
+        Group("Code", "It runs with Heddled's own rights, so read it.", code_in(agents, tools)),
         Group("Other servers", "", [*(item for agent in agents for item in _servers(agent))]),
-        Group("Starts by itself", "", [*(item for agent in agents for item in _triggers(agent))]),
-        Group("Rules", "", [*(item for agent in agents for item in _rules(agent))]),
+        Group("Starts by itself", "", triggers_in(agents)),
+        rules_in(agents),
+        without_a_rule(parts),
         Group("Secrets", "Their values are never in the file.", [*_secrets(users, settings)]),
         Group("Saved tests", "", [Item(f"{tests} test{'s' * (tests > 1)}")] if tests else []),
         Group("Left out", "The assistant does not need these.", [*map(Item, left_out)]),
@@ -68,6 +69,41 @@ def contents_of(
     missing = [name for name in users if settings is None or name not in settings.secrets]
     writes = bool(arrival and arrival.plan.steps)
     return Contents(agents[0].name, [g for g in groups if g.items], tests, missing, paused, writes)
+
+
+def parts_in_words(
+    parts: Parts, shared: Sequence[Subject], paused: Sequence[str] = ()
+) -> list[Group]:
+    tools = [_tool(tool, shared) for tool in parts.tools]
+    return [
+        Group("Assistants", "", [_agent(agent, shared, paused) for agent in parts.agents]),
+        Group("Actions", "What it can do, and where each goes.", tools),
+    ]
+
+
+def triggers_in(agents: Sequence[Agent]) -> list[Item]:
+    return [item for agent in agents for item in _triggers(agent)]
+
+
+def rules_in(agents: Sequence[Agent]) -> Group:
+    return Group("Rules", "", [item for agent in agents for item in _rules(agent)])
+
+
+def hosts_in(parts: Parts) -> list[Item]:
+    items = []
+    for host, users in hosts_of(parts).items():
+        chosen = any(found["input"] for found in PLACEHOLDER.finditer(host))
+        used = f"From {listed([*map(in_words, users)])}."
+        items.append(Item(host, used, "The model chooses" * chosen, chosen))
+    return items
+
+
+def without_a_rule(parts: Parts) -> Group:
+    items = [
+        Item(in_words(tool.name), f"{in_words(agent)} can use it without asking.", "No rule", True)
+        for agent, tool in unruled(parts)
+    ]
+    return Group("Changes things with no rule", "", items)
 
 
 def _agent(agent: Agent, shared: Sequence[Subject], paused: Sequence[str]) -> Item:
@@ -99,7 +135,7 @@ def _tool(tool: Tool, shared: Sequence[Subject]) -> Item:
     return Item(in_words(tool.name), does, "Already here" * (Subject("tool", tool.name) in shared))
 
 
-def _code(agents: Sequence[Agent], tools: Sequence[Tool]) -> list[Item]:
+def code_in(agents: Sequence[Agent], tools: Sequence[Tool]) -> list[Item]:
     programs = [tool.config for tool in tools if isinstance(tool.config, Python)]
     files = {file.path: file for each in programs for file in (each.handler, *each.modules)}
     commands = [server for agent in agents for server in agent.mcp_servers if server.command]

@@ -11,6 +11,7 @@ from jinja2 import Environment, FileSystemLoader, StrictUndefined, pass_environm
 from litestar import MediaType, Response
 from litestar.response import Redirect
 
+from heddled.definitions.realm import is_jarvis
 from heddled.policies.words import channel_in_words
 from heddled.record.labels import file_size, in_words, input_label
 from heddled.record.money import format_euros
@@ -117,5 +118,6 @@ def _templates() -> Environment:
     environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
     environment.filters.update(euros=format_euros, way_in=channel_in_words, as_text=as_text)
     environment.filters.update(pairs=_pairs, input_label=input_label, file_size=file_size)
+    environment.tests.update(of_jarvis=is_jarvis)
     environment.globals.update(stylesheet_version=stylesheet().version)
     return environment

@@ -15,7 +15,7 @@ from tests.support.heddled import ADMIN
 from tests.support.mail_server import MailServer
 from tests.support.model_server import Say
 
-TABS = ("", "/models", "/secrets", "/mail", "/notices", "/keys", "/audit")
+TABS = ("", "/models", "/secrets", "/mail", "/notices", "/keys", "/jarvis", "/audit")
 HIDDEN = "hunter2-very-private"
 
 
@@ -42,7 +42,8 @@ def changes(heddled, kind):
     return [(entry.by, entry.what) for entry in reversed(entries)]
 
 
-def test_every_setting_has_a_field(admin):
+def test_every_setting_has_a_field(heddled, admin):
+    heddled.set("jarvis_bare_python", "yes")  # beside a sandbox, it is only there to be withdrawn
     pages = admin.everything()
     names = [s.name.replace("<service>", "groq") for s in SETTINGS if "<model>" not in s.name]
     assert [name for name in names if f'name="{name}"' not in pages] == []

@@ -7,6 +7,7 @@ it fails, until it has been well for a while.
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
+from heddled.definitions.realm import is_jarvis
 from heddled.record.ids import new_id
 from heddled.record.labels import in_words
 from heddled.record.outgoing import Dispatch, Recipient
@@ -89,7 +90,8 @@ def _tell(
 ) -> None:
     settings = engine.vault.load(conn)
     subject = f"{in_words(row.agent)}: {news.format(_NAMES[row.kind])}"
-    path = f"activity/{session_id}" if session_id else f"agents/{row.agent}/triggers"
+    listed_at = "activity/triggers" if is_jarvis(row.agent) else f"agents/{row.agent}/triggers"
+    path = f"activity/{session_id}" if session_id else listed_at
     url = f"{own_address(conn, settings)}/{path}"
     data = {
         "type": "alert.raised" if error else "alert.recovered",

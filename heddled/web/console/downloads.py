@@ -23,11 +23,15 @@ class Upload(NamedTuple):
 
 def download(file: BinaryIO, path: str) -> Stream:
     """Always to be saved: as a page, a file could act in the name of whoever opened it."""
-    name, size = safe_name(path), os.fstat(file.fileno()).st_size
-    plain = re.sub(r"[^A-Za-z0-9 ()._-]", "_", name)
-    saved_as = f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
-    headers = {"Content-Disposition": saved_as, "Content-Length": str(size)}
+    size = os.fstat(file.fileno()).st_size
+    headers = {"Content-Disposition": attachment(path), "Content-Length": str(size)}
     return Stream(_chunks(file, size), media_type="application/octet-stream", headers=headers)
+
+
+def attachment(path: str) -> str:
+    name = safe_name(path)
+    plain = re.sub(r"[^A-Za-z0-9 ()._-]", "_", name)
+    return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
 
 
 async def uploads(request: Visit, most: int) -> list[Upload]:

@@ -7,7 +7,8 @@ from litestar import post
 from litestar.params import FromPath
 from sqlalchemy import Connection
 
-from heddled.record.errors import BadInput, HeddledError, NotFound
+from heddled.definitions.realm import is_jarvis
+from heddled.record.errors import BadInput, Conflict, HeddledError, NotFound
 from heddled.record.events import MessageReceived
 from heddled.store import log, sessions, turns
 from heddled.turns import operating
@@ -83,6 +84,8 @@ async def _branch(request: Visit, session_id: str) -> Page:
     engine, turn_id = request.services.engine, await request.field("turn_id")
     practice = await request.field("practice") == "yes"
     agent = (await engine.store.read(sessions.get, session_id)).agent
+    if is_jarvis(agent):
+        raise Conflict("A conversation of Jarvis's cannot be branched.")
     await engine.versions.current(agent, "dev")  # says so if it is gone or broken
     is_first, message = await engine.store.read(_message_of, session_id, turn_id)
     text = _carried(message)

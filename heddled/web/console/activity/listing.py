@@ -5,6 +5,7 @@ from typing import get_args
 
 from litestar import get
 
+from heddled.definitions.realm import BUILDER, CHANNEL
 from heddled.policies.words import channel_in_words
 from heddled.record.clock import Millis, as_datetime
 from heddled.record.errors import BadInput
@@ -15,6 +16,7 @@ from heddled.store import sessions, turns
 from heddled.store.sessions import Search
 from heddled.web.access import PEOPLE
 from heddled.web.console.agents.frame import every_assistant
+from heddled.web.console.jarvis.gate import is_on
 from heddled.web.console.triggers.cards import causes_of
 from heddled.web.rendering import Page, page, url
 from heddled.web.visit import Visit
@@ -38,6 +40,8 @@ async def list_conversations(request: Visit) -> Page:
     shown = found[:PER_PAGE]
     older = url(request, "activity", **chosen, before=shown[-1].id) if found[PER_PAGE:] else None
     agents = [each.name for each in await every_assistant(request)]
+    jarvis = await is_on(request)
+    channels = [*_CHANNELS, *[CHANNEL] * jarvis]
     return await page(
         request,
         "activity/list.html",
@@ -50,8 +54,10 @@ async def list_conversations(request: Visit) -> Page:
         is_new=not found
         and not await store.read(sessions.find, Search(limit=1, reader=request.who)),
         is_narrowed=bool(chosen),
-        agents=[(name, in_words(name)) for name in _also(agents, given["agent"])],
-        channels=[(name, _way_in(name)) for name in _also([*_CHANNELS], given["channel"])],
+        agents=[
+            (name, in_words(name)) for name in _also(agents + [BUILDER] * jarvis, given["agent"])
+        ],
+        channels=[(name, _way_in(name)) for name in _also(channels, given["channel"])],
         newest=url(request, "activity", **chosen) if before else None,
         older=older,
     )

@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from datetime import tzinfo
 
+from heddled.definitions.realm import BUILDER, is_jarvis
 from heddled.record.clock import Millis, as_datetime
+from heddled.store import sessions
 from heddled.web.console.activity.steps import start_of
 from heddled.web.rendering import url
 from heddled.web.times import when
@@ -17,12 +19,29 @@ class View:
     request: Visit
     session_id: str
     zone: tzinfo
+    agent: str
+    jarvis_is_on: bool
 
     start_of = staticmethod(start_of)
 
     @property
     def builds(self) -> bool:
-        return self.request.who.builds
+        """Whether they may steer it. Jarvis is for admins."""
+        who = self.request.who
+        return who.role == "admin" if is_jarvis(self.agent) else who.builds
+
+    @property
+    def repeatable(self) -> bool:
+        """Whether they may branch it, or save it as a test."""
+        return self.builds and not is_jarvis(self.agent)
+
+    @property
+    def assistant_address(self) -> str | None:
+        """What Jarvis has made comes and goes, so it has no page to count on."""
+        if not is_jarvis(self.agent):
+            return self.url("agents", self.agent)
+        opens = self.agent == BUILDER and self.builds and self.jarvis_is_on
+        return self.url("jarvis", self.session_id) if opens else None
 
     @property
     def csrf(self) -> str:
@@ -48,4 +67,8 @@ class View:
 
 async def view_of(request: Visit, session_id: str) -> View:
     engine = request.services.engine
-    return View(request, session_id, (await engine.store.read(engine.vault.load)).timezone())
+    settings, session = await engine.store.read(
+        lambda conn: (engine.vault.load(conn), sessions.get(conn, session_id))
+    )
+    jarvis_is_on = settings.is_on("jarvis_enabled")
+    return View(request, session_id, settings.timezone(), session.agent, jarvis_is_on)
