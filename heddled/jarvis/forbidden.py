@@ -120,6 +120,10 @@ def _items(field: Field) -> list[Field]:
 def _scalars(node: Node | None) -> Iterator[Scalar]:
     if isinstance(node, Scalar):
         yield node
+    elif isinstance(node, Items):
+        for item in node.items:
+            yield from _scalars(item)
     elif node is not None:
-        for each in node.items if isinstance(node, Items) else node.values.values():
-            yield from _scalars(each)
+        for key, value in node.values.items():
+            yield Scalar(node.key_lines[key], key, plain=False)  # keys are filled in too
+            yield from _scalars(value)

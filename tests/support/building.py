@@ -14,6 +14,8 @@ class Jarvis:
         heddled.set("jarvis_enabled", "yes")
         heddled.set("jarvis_model", "scripted/builder")
         heddled.set("jarvis_steps", "40")
+        for name in ("builder", "made"):
+            heddled.set(f"price.scripted/{name}", "input=0 output=0")
 
     def say(self, text="Go on."):
         body = {"text": text, "sync": True, "session_id": self.session_id}

@@ -1,21 +1,22 @@
 """Runs one call of one of the builder's tools."""
 
 import asyncio
+import logging
 import time
 from collections.abc import Awaitable, Callable, Mapping
-from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
+from sqlalchemy import Connection
 
 from heddled.definitions.realm import BUILDER
 from heddled.definitions.values import Files, Tool
-from heddled.jarvis.builder import making
+from heddled.jarvis.builder import making, new_files
 from heddled.jarvis.builder.tools import COMMAND_TIMEOUT_S, FILE_TOOLS
 from heddled.jarvis.notes import Notes
 from heddled.jarvis.pages import read_page
 from heddled.jarvis.shelf import Shelf
+from heddled.jarvis.terminal import Terminal
 from heddled.net.outbound import Outbound
 from heddled.record.calls import Arguments, Json, Outcome
 from heddled.record.clock import Clock
@@ -29,19 +30,14 @@ from heddled.tools.files import FileWork
 from heddled.tools.protocol import CallContext
 from heddled.turns.fold import fold
 from heddled.workspace.folder import Workspace
-from heddled.workspace.paths import shown, split
-
-if TYPE_CHECKING:
-    from heddled.jarvis.terminal import Terminal
 
 TryTool = Callable[[Tool, Arguments, CallContext], Awaitable[Outcome]]
 # The owner's agents, each with its description: all that the builder can know of them.
 Assistants = Callable[[], Awaitable[Mapping[str, str]]]
 
 _OUTPUT_CHARACTERS = 12_000
-_MOST_FILES_FOLLOWED = 1000
-# Not data/: a file that turns up there during a command may be one that the person has added.
-_OWN_FOLDERS = ("scripts", "out", "tmp")
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -49,7 +45,7 @@ class Builder:
     shelf: Shelf
     notes: Notes
     bench: Workspace
-    terminal: "Terminal"
+    terminal: Terminal
     outbound: Outbound
     store: Store
     clock: Clock
@@ -68,6 +64,9 @@ class Builder:
             outcome = Outcome("failed" if tool.read_only else "unknown", error=late)
         except HeddledError as error:
             outcome = Outcome("failed", error=str(error), surely_not_done=not attempt.sent)
+        except Exception:  # a fault of ours must not lose the outcome
+            logger.exception("%s failed unexpectedly.", tool.name)
+            outcome = Outcome("failed", error=f"{tool.name} failed; Heddled's log says why.")
         return replace(
             outcome,
             untrusted=outcome.untrusted or attempt.untrusted,
@@ -166,18 +165,19 @@ class Builder:
         work, config = FileWork(self.shelf.home, self.clock), Files(BUILDER, self.bench.root.name)
         if attempt.tool.read_only:
             return await work.run(config, attempt)
-        new = not await asyncio.to_thread(_has, self.bench, attempt.arguments["path"])
+        new = not await asyncio.to_thread(new_files.has, self.bench, attempt.arguments["path"])
         written = await work.run(config, attempt)
         await self._made("file", [written["path"]] if new else [], attempt)
         return written
 
     async def _run_command(self, attempt: Attempt) -> Json:
         given, settings = attempt.arguments, attempt.context.settings
-        before = await asyncio.to_thread(_own_files, self.bench)
+        before = await asyncio.to_thread(new_files.own_files, self.bench)
         entry = await self.terminal.run(
             given["command"], BUILDER, settings, given.get("timeout_s", COMMAND_TIMEOUT_S)
         )
-        if before is not None and (after := await asyncio.to_thread(_own_files, self.bench)):
+        after = await asyncio.to_thread(new_files.own_files, self.bench)
+        if before is not None and after:
             await self._made("file", sorted(after - before), attempt)
         attempt.untrusted = settings.is_on("jarvis_terminal_network")
         output = _both_ends(entry.output)
@@ -189,28 +189,12 @@ class Builder:
 
     async def _made(self, kind: jarvis_made.Kind, names: list[str], attempt: Attempt) -> None:
         if names and (session_id := attempt.context.session_id):
-            await self.store.write(
-                lambda conn: [jarvis_made.add(conn, kind, name, session_id) for name in names]
-            )
+            await self.store.write(_remember, kind, names, session_id)
 
 
-def _has(bench: Workspace, path: str) -> bool:
-    with suppress(HeddledError), bench.open(shown(*split(path))):
-        return True
-    return False
-
-
-def _own_files(bench: Workspace) -> set[str] | None:
-    """None when there are too many to tell which are new."""
-    files, folders, seen = set[str](), list(_OWN_FOLDERS), 0
-    while folders:
-        with suppress(HeddledError):
-            for entry in bench.entries(folders.pop()):
-                if (seen := seen + 1) > _MOST_FILES_FOLLOWED:
-                    return None
-                if entry.path.startswith(tuple(f"{each}/" for each in _OWN_FOLDERS)):
-                    (folders.append if entry.is_folder else files.add)(entry.path)
-    return files
+def _remember(conn: Connection, kind: jarvis_made.Kind, names: list[str], session_id: str) -> None:
+    for name in names:
+        jarvis_made.add(conn, kind, name, session_id)
 
 
 def _both_ends(output: str) -> str:
