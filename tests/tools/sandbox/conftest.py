@@ -77,7 +77,7 @@ def succeeding(code):
 
     async def succeeding(statements, **names):
         source = """
-            import ctypes, fcntl, os, resource, signal, socket, sqlite3, subprocess, threading
+            import fcntl, mmap, os, resource, signal, socket, sqlite3, subprocess, threading
             def handle(args, ctx):
                 passed = []
                 for statement in args["statements"]:

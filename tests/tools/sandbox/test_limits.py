@@ -35,7 +35,7 @@ async def test_it_starts_nothing_and_raises_no_limit(succeeding):
     statements = [
         *("os.fork() or os._exit(0)", "subprocess.run(['true'])", "threading.Thread().start()"),
         *("resource.setrlimit(resource.RLIMIT_AS, (-1, -1))", "os.memfd_create('more')"),
-        "[os.pipe() for _ in range(40)]",
+        *("mmap.mmap(-1, 4096)", "[os.pipe() for _ in range(40)]"),
     ]
     assert await succeeding(statements) == []
 

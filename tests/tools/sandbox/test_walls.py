@@ -1,5 +1,6 @@
 """What Python from Jarvis cannot reach. Everything aimed at here is the test's own."""
 
+import os
 import socket
 import sqlite3
 import subprocess
@@ -98,3 +99,26 @@ async def test_it_neither_sees_nor_signals_another_process(succeeding, other):
     ]
     assert await succeeding(statements, pid=other.pid) == []
     assert other.poll() is None
+
+
+@pytest.mark.parametrize("anyio_backend", [("asyncio", {"use_uvloop": True})])
+async def test_it_inherits_nothing_under_the_servers_event_loop(
+    succeeding, home, monkeypatch, anyio_backend
+):
+    monkeypatch.setenv("SHOP_PASSWORD", "planted")
+    home.key_file.write_text("planted")
+    with home.key_file.open("rb") as key:
+        held = os.dup2(key.fileno(), 700, inheritable=True)
+    # Clearing `os.environ` leaves the first environment in memory, just after the arguments.
+    remembered = """
+import ctypes
+first = ctypes.c_void_p.in_dll(ctypes.CDLL(None), "program_invocation_name").value
+end = ctypes.CDLL(None).getauxval
+end.restype = ctypes.c_ulong
+ctypes.string_at(first, end(31) - first).index(wanted.encode())
+"""
+    try:
+        assert await succeeding([f"os.read({held}, 7)", remembered], wanted="planted") == []
+        assert await succeeding([remembered], wanted="utf8") == [remembered]
+    finally:
+        os.close(held)

@@ -13,6 +13,7 @@ from heddled.tools.worker.pinned import PinnedModules
 from heddled.tools.worker.wire import Wire
 
 NO_SECRETS = "Python from Jarvis is given no secrets."
+_EVERY_DESCRIPTOR = 1 << 20 if sys.platform == "linux" else 10_240
 
 
 class _OneWayWire(Wire):
@@ -45,6 +46,8 @@ class _Libraries:
 
 
 def main(job: dict[str, Any]) -> None:
+    # No sandbox takes back a file or socket that came open, and uvloop closes none for a child.
+    os.closerange(3, _EVERY_DESCRIPTOR)
     wire = _OneWayWire()
     if job["scratch"]:
         tempfile.tempdir = job["scratch"]

@@ -14,7 +14,7 @@ _ALLOWED = """
     open openat stat lstat fstat newfstatat statx access faccessat faccessat2 readlink readlinkat
     getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2
     ftruncate fsync fdatasync umask pipe pipe2
-    brk mmap mremap munmap mprotect msync futex
+    brk mremap munmap mprotect msync futex
     poll ppoll select pselect6 epoll_create1 epoll_ctl epoll_wait epoll_pwait
     getsockname getsockopt recvfrom sendto shutdown
     rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack restart_syscall alarm setitimer
@@ -32,6 +32,7 @@ _IGNORED = "chmod fchmod fchmodat"
 
 _ALLOW, _ERRNO, _EQUAL, _MASKED_EQUAL = 0x7FFF0000, 0x00050000, 4, 7
 _AF_UNIX = _SOCK_STREAM = 1
+_MAP_SHARED, _MAP_ANONYMOUS = 0x01, 0x20
 # Copies, flags and locks of a descriptor; not F_SETOWN, which aims a signal at another process.
 _FCNTL = (0, 1, 2, 3, 4, 5, 6, 7, 1030)
 _IOCTL = (0x5401, 0x5421, 0x5450, 0x5451)  # TCGETS, FIONBIO, FIONCLEX, FIOCLEX
@@ -64,6 +65,9 @@ class Filter:
         stream = _Test(1, _MASKED_EQUAL, 0xF, _SOCK_STREAM)
         self._add(_ALLOW, "socketpair", _Test(0, _EQUAL, _AF_UNIX), stream)
         self._add(_ALLOW, "prlimit64", _Test(0, _EQUAL, 0), _Test(2, _EQUAL, 0))  # only to read
+        # Not both: such memory outlives its mapping, which is all that the limit counts.
+        for flag in (_MAP_SHARED, _MAP_ANONYMOUS):
+            self._add(_ALLOW, "mmap", _Test(3, _MASKED_EQUAL, flag, 0))
         self._add(_ALLOW, "tgkill", _Test(0, _EQUAL, os.getpid()))
         for name, commands in (("fcntl", _FCNTL), ("ioctl", _IOCTL)):
             for command in commands:
