@@ -210,7 +210,7 @@ def test_it_tries_its_python_on_the_workbench_and_hears_why_it_failed(jarvis):
         *(("try_tool", {"name": "share", "args": args}) for args in ({"by": 7}, {"by": 0}, None)),
     )
     assert divided["result"] == 3
-    assert "ZeroDivisionError" in by_zero["error"]
+    assert "by zero" in by_zero["error"]
     assert "'by'" in no_input["error"]
 
 

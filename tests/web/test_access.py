@@ -22,6 +22,8 @@ def test_every_route_states_who_may_use_it_and_holds_to_that(heddled):
 
     for method, path, access in routes(heddled):
         assert isinstance(access, Access), f"{method} {path} has no rule"
+        if "jarvis" in path:
+            heddled.set("jarvis_enabled", "yes")  # while it is off, admins are refused too
         for role, client in callers.items() if access.roles else ():
             with client.stream(method, path) as response:  # some never end
                 sent_to_sign_in = response.headers.get("location", "").startswith("/login")

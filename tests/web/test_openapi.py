@@ -76,6 +76,7 @@ def test_real_answers_fit_the_description(heddled, owner, far):
     call("cancel", status=409, **it)
     call("test_tool", {"args": {"id": "7"}}, name="look")
     call("signed_webhook", {"id": 1}, status=401, name="helper", key="shop")
+    call("message_jarvis", {"text": "Hi"}, status=403)
     call("list_agents", client=shop)
     for plain in ("list_agents", "list_tools", "list_sessions", "list_tests", "health", "openapi"):
         assert call(plain)
