@@ -36,9 +36,11 @@ def key() -> None:
 
 @key.command("add")
 @click.argument("name")
-@click.option("--env", default="prod", show_default=True, help="dev, staging or prod.")
+@click.option(
+    "--env", help="dev, staging or prod. Without it prod, or as the revoked key of this name."
+)
 @_with_terms
-def add_key(name: str, env: str, **options: Any) -> None:
+def add_key(name: str, env: str | None, **options: Any) -> None:
     """Make a key and print it. It is not shown again."""
     from heddled.people.keys import make_key
     from heddled.store.audit import COMMAND_LINE

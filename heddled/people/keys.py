@@ -9,6 +9,7 @@ from heddled.people import roster
 from heddled.people.key_changes import Change, applied, what_changed, without_the_lost
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict
+from heddled.record.limits import storable
 from heddled.record.sealing import CannotUnseal, hash_token
 from heddled.store import accounts, audit, keys, publications
 from heddled.store.accounts import Account
@@ -22,15 +23,17 @@ def add_key(conn: Connection, name: str, env: str, by: str, now: Millis) -> str:
     """Returns the key itself, which is not kept and cannot be shown again."""
     key, name = KEY_PREFIX + secrets.token_urlsafe(32), roster.new_name(name)
     roster.add(conn, Account(name, "key", hash_token(key), check_environment(env), created_at=now))
-    keys.start_afresh(conn, name)
+    keys.begin(conn, name)
     audit.add(conn, now, by, "key", name, f"Made the key {name} for {env}.")
     return key
 
 
 def make_key(
-    conn: Connection, engine: Engine, name: str, env: str, change: Change, by: str
+    conn: Connection, engine: Engine, name: str, env: str | None, change: Change, by: str
 ) -> tuple[str, str | None]:
     """The key, and what `change_key` returns. It never exists without its limits."""
+    revoked = revoked_key(conn, name)
+    env = env or (revoked and revoked.env) or "prod"
     key = add_key(conn, name, env, by, engine.clock.now())
     return key, change_key(conn, engine, name, change, by)
 
@@ -58,6 +61,11 @@ def working_key(conn: Connection, name: str) -> Account:
     if account.suspended:
         raise Conflict(f"The key {account.name} has been revoked. Make a new one with its name.")
     return account
+
+
+def revoked_key(conn: Connection, name: str) -> Account | None:
+    account = accounts.named(conn, storable(roster.plain_name(name)))
+    return account if account and account.is_key and account.suspended else None
 
 
 def every_key(conn: Connection) -> list[tuple[Account, Terms]]:

@@ -70,12 +70,13 @@ _MARKED_AT = select(key_marks.c.at).where(_OWN_MARKS, key_marks.c.number == bind
 _MARK = insert(key_marks)
 
 
-def start_afresh(conn: Connection, name: str) -> None:
-    """A key that takes a revoked one's name inherits nothing, least of all its secrets."""
+def begin(conn: Connection, name: str) -> None:
+    """A key that takes a revoked one's name keeps its limits, but no secret: it may have leaked."""
+    earlier = terms_of(conn, name)
     conn.execute(delete(keys).where(keys.c.name == name))
-    for table in (key_agents, key_marks):
-        conn.execute(delete(table).where(table.c.key == name))
+    conn.execute(delete(key_marks).where(key_marks.c.key == name))
     conn.execute(insert(keys), {"name": name, "limited": False, "per": "minute"})
+    set_terms(conn, name, Terms(earlier.agents, earlier.rate, earlier.per))
 
 
 def terms_of(conn: Connection, caller: str | None) -> Terms:

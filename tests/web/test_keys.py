@@ -6,16 +6,18 @@ import pytest
 
 from heddled.authoring.author import TERMINAL
 from heddled.people.key_changes import Change
-from heddled.people.keys import change_key
+from heddled.people.keys import change_key, make_key, working_key
 from heddled.record.errors import BadInput
 from heddled.record.sealing import Key
 from heddled.store import audit, keys
 from tests.support.browser import Forms, words
+from tests.support.filled_form import FilledForm
 from tests.support.heddled import Heddled
 from tests.support.kit import order, together
 from tests.support.releasing import Owner
 
 SECRET = "a-secret-that-only-they-know"
+REVOKE = "/settings/keys/revoke"
 
 
 def post(client, agent="helper", **options):
@@ -137,6 +139,25 @@ def test_the_console_sets_every_term_and_shows_no_secret_again(heddled, far):
     admin.submit(here, f"{here}/callback", do="remove")
     admin.submit(here, f"{here}/limits", reach="every", agents="helper")
     assert terms(heddled) == keys.Terms(signature="hmac")
+
+
+@pytest.mark.parametrize("way", ["button", "typed", "command"])
+def test_a_key_that_replaces_a_revoked_one_keeps_its_limits_and_no_secret(heddled, far, way):
+    heddled.agent()
+    heddled.key("shop", "dev")
+    limit(heddled, agents=("helper",), rate="5/day", callback=far.url)
+    limit(heddled, signature="hmac", signing_secret=SECRET)
+    admin, owner = Forms(heddled).sign_in(), Owner(heddled)
+    assert "keys?replace=shop" in admin.submit("/settings/keys", REVOKE, name="shop").text
+    if way == "button":
+        FilledForm(admin, admin.get("/settings/keys?replace=shop"), "/settings/keys").send()
+    elif way == "typed":
+        admin.submit("/settings/keys", name="Shop", env="dev", reach="every", rate="")
+    else:
+        owner.do(make_key, "shop", None, Change(), "owner")
+    assert terms(heddled) == keys.Terms(("helper",), 5, "day")
+    assert owner.read(working_key, "shop").env == "dev"
+    assert owner.read(keys.secrets_of, heddled.services.engine.vault.key, "shop") == keys.Secrets()
 
 
 def test_secrets_saved_under_a_lost_key_are_asked_for_again(heddled, far):

@@ -45,6 +45,11 @@ class Limits:
         rate = self.rate and f"{self.rate}/{self.per}"
         return Change(self.agents, every_agent=not self.only, rate=rate)
 
+    def as_additions(self) -> Change:
+        """For a new key. What was left blank takes no limit off one that replaces a revoked key."""
+        rate = f"{self.rate}/{self.per}" if self.rate else None
+        return Change(self.agents if self.only else None, rate=rate)
+
 
 @get("/settings/key/{name:str}", access=ADMINS)
 async def show_key(request: Visit, name: FromPath[str]) -> Page:

@@ -8,6 +8,7 @@ from heddled.operations.probes import Probes
 from heddled.people import keys
 from heddled.people.roster import plain_name
 from heddled.record.errors import BadInput, Conflict
+from heddled.store.keys import terms_of
 from heddled.web.access import ADMINS
 from heddled.web.console.settings.fields import Attempt
 from heddled.web.console.settings.key_terms import Limits, webhook_addresses
@@ -18,6 +19,11 @@ from heddled.web.visit import Visit
 
 @get("/settings/keys", access=ADMINS)
 async def show_keys(request: Visit) -> Page:
+    read = request.services.store.read
+    if revoked := await read(keys.revoked_key, request.query_params.get("replace", "")):
+        typed = {"name": revoked.name, "env": revoked.env or "prod"}
+        limits = Limits.of(await read(terms_of, revoked.name))
+        return await _tab(request, Attempt("new", typed), limits=limits)
     return await _tab(request, Attempt())
 
 
@@ -26,7 +32,7 @@ async def make_key(request: Visit) -> Page:
     name, env = await request.field("name"), await request.field("env", "prod")
     engine, limits = request.services.engine, await Limits.sent(request)
     try:
-        about = (name, env, limits.as_change(), request.who.name)
+        about = (name, env, limits.as_additions(), request.who.name)
         key, _ = await engine.store.write(keys.make_key, engine, *about)
     except (BadInput, Conflict) as error:
         refused = Attempt("new", {"name": name, "env": env}, str(error))
