@@ -1,8 +1,9 @@
-"""Which actions use which secret, and whether each of them may. Nothing here sends anything."""
+"""Which actions, servers and triggers use which secret, and whether they may. Nothing is sent."""
 
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import msgspec
 
@@ -10,7 +11,18 @@ from heddled.definitions.catalogue import ToolEntry
 from heddled.definitions.hosts import destination, is_among
 from heddled.definitions.placeholders import PLACEHOLDER, SECRET_NAME
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import Email, Http, Python, Text, Tool, Version, Webhook
+from heddled.definitions.values import (
+    Agent,
+    Destination,
+    Email,
+    Http,
+    McpServer,
+    Python,
+    Text,
+    Tool,
+    Version,
+    Webhook,
+)
 from heddled.operations.findings import Finding
 from heddled.record.labels import in_words
 from heddled.record.scrubbing import Scrubber
@@ -20,30 +32,54 @@ _ASKED_FOR = re.compile(rf"""\.secret\(\s*(?:name\s*=\s*)?["']({SECRET_NAME})["'
 _UP_TO_THE_PATH = re.compile(r"(?:[^/]*//)?[^/?#]*")
 
 
+class Use(NamedTuple):
+    name: str  # of the tool, or of the agent whose server or trigger it is
+    part: Tool | McpServer | Destination
+
+    @property
+    def title(self) -> str:
+        if isinstance(self.part, McpServer):
+            return f"{in_words(self.name)}’s MCP server {self.part.name}"
+        return in_words(self.name) + ("’s trigger" if isinstance(self.part, Destination) else "")
+
+    @property
+    def page(self) -> tuple[str, ...]:
+        if isinstance(self.part, McpServer):
+            return "agents", self.name, "servers", self.part.name
+        is_tool = isinstance(self.part, Tool)
+        return ("tools", self.name) if is_tool else ("agents", self.name, "triggers")
+
+
 def secret_uses(
-    entries: Iterable[ToolEntry], published: Iterable[Version] = ()
-) -> dict[str, list[Tool]]:
+    entries: Iterable[ToolEntry], versions: Sequence[Version] = (), agents: Iterable[Agent] = ()
+) -> dict[str, list[Use]]:
     """A published version goes on needing a secret that the files no longer name."""
-    uses: dict[str, list[Tool]] = defaultdict(list)
-    pinned = (tool for version in published for tool in version.tools.values())
-    for tool in (*(entry.tool for entry in entries if entry.tool), *pinned):
-        for name in _secrets_of(tool):
-            if tool not in uses[name]:
-                uses[name].append(tool)
+    tools = [entry.tool for entry in entries if entry.tool]
+    tools += (tool for version in versions for tool in version.tools.values())
+    parts = [Use(tool.name, tool) for tool in tools]
+    for agent in (*agents, *(version.agent for version in versions)):
+        places = (place for trigger in agent.triggers for place in trigger.deliver_to)
+        parts += (Use(agent.name, server) for server in agent.mcp_servers)
+        parts += (Use(agent.name, place) for place in places)
+    uses: dict[str, list[Use]] = defaultdict(list)
+    for use in parts:
+        for name in _secrets_of(use.part) if isinstance(use.part, Tool) else _named_in(use.part):
+            if use not in uses[name]:
+                uses[name].append(use)
     return dict(uses)
 
 
-def check_secret(name: str, tools: Sequence[Tool], settings: Settings) -> Finding:
+def check_secret(name: str, uses: Sequence[Use], settings: Settings) -> Finding:
     if name not in settings.secrets:
         lost = "It was saved under a key that is no longer here. Enter it again."
         return Finding(False, lost if name in settings.unreadable else "It is not set.")
-    if not tools:
+    if not uses:
         return Finding(True, "It can be read. No action uses it yet.")
-    verdicts = [_judge(name, tool, settings) for tool in tools]
+    verdicts = [_judge(name, use.part, settings) for use in uses]
     scrubber = Scrubber(settings.sensitive_values())
     lines = tuple(
-        scrubber.text(f"“{in_words(tool.name)}” {words}")
-        for tool, (_, words) in zip(tools, verdicts, strict=True)
+        scrubber.text(f"“{use.title}” {words}")
+        for use, (_, words) in zip(uses, verdicts, strict=True)
     )
     if all(ok for ok, _ in verdicts):
         last = "Nothing was sent. To see whether the other side accepts it, test the action."
@@ -66,11 +102,13 @@ def _named_in(config: msgspec.Struct) -> set[str]:
     return {found["secret"] for found in PLACEHOLDER.finditer(written) if found["secret"]}
 
 
-def _judge(name: str, tool: Tool, settings: Settings) -> tuple[bool, str]:
-    config, hosts = tool.config, settings.hosts.get(name)
+def _judge(name: str, part: Tool | McpServer | Destination, settings: Settings) -> tuple[bool, str]:
+    config, hosts = part.config if isinstance(part, Tool) else part, settings.hosts.get(name)
+    if isinstance(config, McpServer) and config.url:
+        return _judge_address(config.url, hosts, settings)
     if not isinstance(config, Http | Webhook):
         if hosts:
-            return False, "is refused it: only a call to an API or a webhook gets a tied secret."
+            return False, "is refused it: a tied secret goes only into a request to its hosts."
         return True, "may use it."
     if hosts and "host" in map(str.lower, config.headers):
         return False, "is refused it, because it sets a Host header of its own."

@@ -5,7 +5,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from heddled.operations.secret_uses import check_secret
+from heddled.operations.secret_uses import Use, check_secret
 from heddled.turns.trial import try_tool
 from tests.support.far_end import Answer, FarEnd
 from tests.support.heddled import Heddled
@@ -116,7 +116,7 @@ def test_a_tied_secret_must_allow_the_token_server_and_the_api(heddled, far, log
         ran, allowed = call(heddled, by_oauth(far, login)), " " in hosts
         assert ran["ok"] if allowed else "may only be sent to" in ran["error"]
         tools, settings = (
-            [heddled.services.catalogue.tool("call")],
+            [Use("call", heddled.services.catalogue.tool("call"))],
             heddled.run(store.read(vault.load)),
         )
         assert check_secret("client", tools, settings).ok == allowed

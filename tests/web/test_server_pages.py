@@ -189,3 +189,22 @@ def test_a_sign_in_for_another_address_is_refused(heddled, forms, crm):
     with_sign_in(crm, resource="https://bank.example/mcp")
     heddled.agent(tools=[crm.mount()])
     assert "meant for another address" in words(forms.get(f"{CRM}/connect"))
+
+
+def test_secrets_knows_of_servers_and_triggers(heddled, forms):
+    def tested(name, hosts):
+        fields = {"name": name, "hosts": hosts, "test": "yes"}
+        return words(forms.submit("/settings/secrets", "/settings/secrets/change", **fields))
+
+    remote = {"name": "crm", "url": "https://crm.example/mcp", "token": "{{secret.crm}}"}
+    local = {"name": "stock", "command": ["stock"], "env": {"TOKEN": "{{secret.stock}}"}}
+    daily = {"schedule": "0 8 * * *", "message": "Go.", "deliver_to": {"slack": "{{secret.room}}"}}
+    heddled.agent(tools=[{"mcp": remote}, {"mcp": local}], triggers=[daily])
+    heddled.secret("crm", "a-made-up-token")
+    heddled.secret("stock", "another-token")
+    page = forms.get("/settings/secrets")
+    assert "Used by Helper’s MCP server crm" in words(page) and f'href="{CRM}"' in page.text
+    assert "Helper’s trigger cannot run without it" in words(page)
+    assert "may send it to crm.example" in tested("crm", "crm.example")
+    assert "is refused it, because it calls crm.example" in tested("crm", "other.example")
+    assert "server stock” is refused it" in tested("stock", "crm.example")

@@ -6,8 +6,7 @@ from litestar import get, post
 from sqlalchemy import Connection
 
 from heddled.authoring.releases import published_versions
-from heddled.definitions.values import Tool
-from heddled.operations.secret_uses import check_secret, secret_uses
+from heddled.operations.secret_uses import Use, check_secret, secret_uses
 from heddled.record.errors import BadInput, Conflict, NotFound
 from heddled.web.access import ADMINS
 from heddled.web.console.settings.fields import Attempt
@@ -81,10 +80,15 @@ async def _sent(request: Visit) -> tuple[str, str, str]:
     return name, value, hosts
 
 
-async def _uses(request: Visit) -> dict[str, list[Tool]]:
+async def _uses(request: Visit) -> dict[str, list[Use]]:
     services = request.services
     published = await services.store.read(published_versions, services.engine.versions)
-    return await asyncio.to_thread(lambda: secret_uses(services.catalogue.tools(), published))
+
+    def find() -> dict[str, list[Use]]:
+        drafts = [entry.version for entry in services.catalogue.agents() if entry.version]
+        return secret_uses(services.catalogue.tools(), [*drafts, *published])
+
+    return await asyncio.to_thread(find)
 
 
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
