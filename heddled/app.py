@@ -92,12 +92,17 @@ async def _assistants(store: Store, versions: Versions) -> dict[str, str]:
 
 
 async def warm_up(services: Services) -> None:
-    """Loads the libraries that the agents will need, so that no first message waits for them."""
+    """Loads the libraries that the agents will need, so that no first message waits for them.
+
+    Jarvis's sandbox is probed too, and the log says what does not hold.
+    """
     settings = await services.store.read(services.engine.vault.load)
     await asyncio.to_thread(importlib.import_module, "jsonschema")
     for version in (await services.store.read(services.engine.versions.all_live)).values():
         if version:
             await services.engine.models.prepare(version.agent.model, settings)
+    if settings.is_on("jarvis_enabled"):
+        await services.jarvis.sandbox.protection(settings)
 
 
 def make_worker(services: Services, only: str = "") -> Worker:

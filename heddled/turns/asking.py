@@ -95,9 +95,10 @@ def _allow(
         return _Allowance(longest, 0, reading + longest)
     price = models.price(model, scene.settings)
     if price is None:
+        limit = "Jarvis works within a budget" if paying else "This assistant has a spending cap"
         raise OverLimit(
-            f"This assistant has a spending cap, but the price of {model} is not known. Set it in "
-            f"euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
+            f"{limit}, but the price of {model} is not known. Set it under Settings, Models, or "
+            f"in euros per million tokens: heddled setting set price.{model} 'input=2 output=8'"
         )
     lengths, least = range(shortest, longest + 1), price.most(reading, shortest)
     if paying and paying.room < least:
