@@ -30,7 +30,7 @@ AT_ONCE = 16
 TICK_S = 0.05
 _SET_DUMPABLE, _SET_CHILD_SUBREAPER = 4, 36
 # The shell says where it ended up on a descriptor of its own, which no output can be taken for.
-_SHELL = 'trap "pwd 2>/dev/null >&$2" EXIT; eval "set --; $1"'
+_SHELL = 'trap "pwd 2>/dev/null >&$2" EXIT; __typed=$1; set --; eval "$__typed"'
 
 Request = dict[str, Any]
 
