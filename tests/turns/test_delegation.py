@@ -8,6 +8,7 @@ from heddled.turns import operating
 from heddled.turns.answers import wait_for_answer
 from heddled.turns.inbox import Incoming
 from tests.support import kit
+from tests.support.browser import Forms, words
 from tests.support.model_server import Fail, Say, Use
 
 ASK = {"requires_approval": True}
@@ -256,3 +257,10 @@ def test_a_childs_doubt_is_lifted_only_if_nothing_happened(heddled, owner, far, 
     owner.do(partial(operating.settle, happened=happened), child, call["call_id"], "owner")
     again = refund(heddled, session_id=session_id)
     assert again["status"] == ("waiting-approval" if happened else "completed")
+
+
+def test_an_approver_is_told_that_an_assistant_worded_the_request(heddled, far):
+    desk(heddled, far, ASK)
+    refund(heddled)
+    page = words(Forms(heddled).sign_in().get("/approvals"))
+    assert "The assistant Helper, in its own words, for owner" in page

@@ -65,6 +65,7 @@ class Pending:
     cannot_refuse: str | None
     cannot_correct: str | None
     own_request: bool
+    relayed_by: str | None  # the agent whose model wrote `question`, if no person or system did
     # From someone else's chat, and not this reader's to decide: it holds nothing that was said.
     withheld: bool = False
 
@@ -138,6 +139,7 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
         cannot_refuse=why_not_refuse(decider, demands, session.caller),
         cannot_correct=why_not_correct(decider, demands),
         own_request=signer_for(decider, session.caller).own_request,
+        relayed_by=sessions.get(conn, session.parent).agent if session.parent else None,
     )
     return found if is_asked or sessions.may_read(conn, session.id, decider) else _withheld(found)
 

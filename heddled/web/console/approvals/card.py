@@ -114,10 +114,12 @@ class Card:
 
     @property
     def asked_by(self) -> str:
-        session = self.pending.session
-        if nobody := NOBODY.get(session.channel):
-            return nobody.capitalize()
-        return f"{session.caller or 'Someone'}, through {channel_in_words(session.channel)}"
+        session, relay = self.pending.session, self.pending.relayed_by
+        nobody, way = NOBODY.get(session.channel), channel_in_words(session.channel)
+        caller = f"{session.caller or 'Someone'}, through {way}"
+        if relay:
+            return f"The assistant {in_words(relay)}, in its own words, for {nobody or caller}"
+        return nobody.capitalize() if nobody else caller
 
     @property
     def question(self) -> tuple[str, str]:
