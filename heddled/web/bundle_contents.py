@@ -1,10 +1,9 @@
 """What an exported assistant or a thing of Jarvis's holds, in words to judge it by."""
 
+import shlex
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
-
-import msgspec
 
 from heddled.authoring.bundles_arriving import Arrival, Parts
 from heddled.authoring.subjects import Subject
@@ -12,7 +11,7 @@ from heddled.definitions.catalogue import ToolEntry
 from heddled.definitions.documents import text_of
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import Agent, Email, Http, Lookup, Python, Tool, Webhook
+from heddled.definitions.values import Agent, Email, Http, Lookup, McpServer, Python, Tool, Webhook
 from heddled.operations.secret_uses import secret_uses
 from heddled.policies.words import channel_in_words, listed, sentences
 from heddled.record.labels import in_words
@@ -141,8 +140,14 @@ def code_in(agents: Sequence[Agent], tools: Sequence[Tool]) -> list[Item]:
     commands = [server for agent in agents for server in agent.mcp_servers if server.command]
     return [
         *(Item(path, "", "Python", True, text_of(file) or "") for path, file in files.items()),
-        *(Item(server.name, " ".join(server.command), "Command", True) for server in commands),
+        *(Item(server.name, _command(server), "Command", True) for server in commands),
     ]
+
+
+def _command(server: McpServer) -> str:
+    """With its variables: one such as NODE_OPTIONS decides what runs as much as the command."""
+    variables = (f"with {name}={value!r}" for name, value in server.env.items())
+    return "\n".join((shlex.join(server.command), *variables))
 
 
 def _servers(agent: Agent) -> Iterator[Item]:
@@ -154,7 +159,8 @@ def _triggers(agent: Agent) -> Iterator[Item]:
         places = [each.to or f"the {each.way} address in Settings" for each in trigger.deliver_to]
         places += ["whoever sent the mail"] if getattr(trigger, "reply", False) else []
         sends = f" sends its answer to {listed(places)}" if places else ""
-        yield Item(trigger_in_words(trigger), in_words(agent.name) + sends)
+        zone = f" ({named})" if (named := getattr(trigger, "timezone", None)) else ""
+        yield Item(trigger_in_words(trigger) + zone, in_words(agent.name) + sends)
 
 
 def _rules(agent: Agent) -> Iterator[Item]:
@@ -163,18 +169,13 @@ def _rules(agent: Agent) -> Iterator[Item]:
 
 
 def _secret_users(agents: Sequence[Agent], tools: Sequence[Tool]) -> dict[str, list[str]]:
-    uses = secret_uses(ToolEntry(tool.name, "", tool, ()) for tool in tools)
-    users = {name: [tool.name for tool in its] for name, its in uses.items()}
-    for agent in agents:
-        written = msgspec.json.encode((agent.triggers, agent.mcp_servers)).decode()
-        for name in {found["secret"] for found in PLACEHOLDER.finditer(written)} - {None}:
-            users.setdefault(name, []).append(agent.name)
-    return dict(sorted(users.items()))
+    uses = secret_uses((ToolEntry(tool.name, "", tool, ()) for tool in tools), agents=agents)
+    return {name: [*dict.fromkeys(use.title for use in uses[name])] for name in sorted(uses)}
 
 
 def _secrets(users: dict[str, list[str]], settings: Settings | None) -> Iterator[Item]:
     for name, its in users.items():
-        used = f"Used by {listed([*map(in_words, its)])}."
+        used = f"Used by {listed(its)}."
         if settings is None:
             yield Item(name, used)
         elif name in settings.secrets:

@@ -91,6 +91,16 @@ def test_everything_that_it_mounts_arrives_and_waits(heddled, owner, admin, tmp_
         assert len(Owner(other).read(saved_tests.every)) == 1
 
 
+def test_a_command_is_shown_with_its_variables(admin):
+    env = "{NODE_OPTIONS: --require ./x.js, TOKEN: '{{secret.crm}}'}"
+    mount = f"adapters:\n  tools:\n    - mcp: {{name: crm, command: [node, a b], env: {env}}}\n"
+    shown = upload(
+        admin, zipped({**GUEST, "agents/guest.yaml": GUEST["agents/guest.yaml"] + mount})
+    )
+    assert "node 'a b' with NODE_OPTIONS='--require ./x.js'" in words(shown)
+    assert "Used by Guest’s MCP server crm." in words(shown)
+
+
 @pytest.mark.parametrize("path", ["tools/ledger/sums.py", "tools/shared/prices.csv"])
 def test_a_typed_secret_stops_the_export(heddled, admin, path):
     furnish(heddled)
