@@ -3,15 +3,18 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from heddled.definitions.realm import BUILDER
 from heddled.record.account import Line
 from heddled.record.calls import Json, Outcome
 from heddled.record.events import ToolCalled, ToolResult
+from heddled.record.fencing import unfenced
 from heddled.record.labels import Detail, detail, details, in_words
 from heddled.turns.decide import OUT_OF_STEPS
 from heddled.web.console.transcript import Turn
 
 _QUESTION = "ask_person"
 _LONGEST_SUBJECT = 70
+_MAKING = ("write_tool", "write_agent", "write_note", "write_file", "schedule", "unschedule")
 
 
 class _Words(NamedTuple):
@@ -80,14 +83,15 @@ def tell(turn: Turn) -> Told:
     # Two calls can have equal lines, so a line is known by its identity.
     behind = {id(step.line): step.event.payload for step in turn.steps}
     outcomes = _outcomes(turn)
+    told_with_its_call = {id(outcome) for outcome in outcomes.values()}
     parts: list[str | Line | list[Deed]] = []
     asks, before = False, None
     for part in turn.parts:
         payload = behind.get(id(part))
-        if isinstance(payload, ToolResult) and id(payload.outcome) in map(id, outcomes.values()):
+        if isinstance(payload, ToolResult) and id(payload.outcome) in told_with_its_call:
             continue
         if not isinstance(payload, ToolCalled):
-            parts.append(part)
+            parts.append(_about_jarvis(part))
             before = None
             continue
         outcome = outcomes.get(id(payload))
@@ -103,6 +107,12 @@ def tell(turn: Turn) -> Told:
     return Told(parts, asks, out_of_steps or turn.error == "budget")
 
 
+def _about_jarvis(part: str | Line) -> str | Line:
+    if isinstance(part, str) or not part.sentence.startswith("The assistant "):
+        return part
+    return Line(part.kind, part.sentence.replace("The assistant", BUILDER, 1), part.details)
+
+
 def _outcomes(turn: Turn) -> dict[int, Outcome]:
     """By the identity of each call: some models give every step's call the same id."""
     calls, outcomes = {}, {}
@@ -116,7 +126,7 @@ def _outcomes(turn: Turn) -> dict[int, Outcome]:
 
 def _deed(call: ToolCalled, outcome: Outcome | None, before: ToolCalled | None, over: bool) -> Deed:
     words = _WORDS.get(call.tool) or _plain("action", "use/Using/Used", in_words(call.tool))
-    subject, given = _subject(call, words.subject, before), details(call.arguments)
+    subject, given = _subject(call, words.subject, before), _given(call)
     doing, done, failed = (each.replace("{}", subject) for each in words[1:4])
     if outcome is None and not over:
         return Deed(f"{doing}…", words.icon, "accent", given, over=False)
@@ -130,10 +140,29 @@ def _deed(call: ToolCalled, outcome: Outcome | None, before: ToolCalled | None, 
         return Deed(f"{done}: it ended with status {status}", "alert", "warn", given + output)
     if _field(outcome.result, "new") is False:
         done = done.replace("Wrote", "Rewrote", 1)
-    if call.tool in ("write_tool", "write_agent", "write_note", "write_file"):
+    if call.tool in _MAKING:
         return Deed(done, words.icon, "accent", given)  # the result is for the model alone
     tone = "good" if call.tool.startswith("try_") else "plain"
-    return Deed(done, words.icon, tone, given + details(outcome.result))
+    return Deed(done, words.icon, tone, given + _answer(outcome.result))
+
+
+def _given(call: ToolCalled) -> tuple[Detail, ...]:
+    """Without the name, which the sentence has."""
+    if call.tool == "try_tool":
+        rest = call.arguments.get("args")
+    else:
+        rest = {key: value for key, value in call.arguments.items() if key != "name"}
+    return details(rest) if rest else ()
+
+
+def _answer(result: Json) -> tuple[Detail, ...]:
+    if isinstance(result, dict):
+        result = {key: _unmarked(value) for key, value in result.items()}
+    return details(_unmarked(result), "Answer") if result else ()
+
+
+def _unmarked(value: Json) -> Json:
+    return "\n".join(filter(None, unfenced(value))) if isinstance(value, str) else value
 
 
 def _subject(call: ToolCalled, key: str, before: ToolCalled | None) -> str:

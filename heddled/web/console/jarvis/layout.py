@@ -1,4 +1,4 @@
-"""Which parts of the screen show: what its reader has folded, and the tab that the address names."""
+"""What shows of the screen: all that its reader has not folded, at the tab in the address."""
 
 from dataclasses import dataclass
 

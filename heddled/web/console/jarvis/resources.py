@@ -42,6 +42,7 @@ class Section:
     things: list[Thing]
     note: str = ""
     left_out: int = 0
+    overview: str = ""  # the address of a page about all of them
 
     @property
     def count(self) -> int:
@@ -115,7 +116,8 @@ async def _jobs(request: Visit, settings: Settings) -> Section:
     note = f"{format_euros(today.left)} of today's {format_euros(today.cap)} is left."
     if not today.cap:
         note = "The daily budget is 0, so its own schedules never run."
-    return Section("jobs", "clock", "Nothing is scheduled.", things, note)
+    overview = url(request, "jarvis", "jobs") if things else ""
+    return Section("jobs", "clock", "Nothing is scheduled.", things, note, overview=overview)
 
 
 def _job(request: Visit, job: Job) -> Thing:

@@ -1,6 +1,6 @@
 """The Jarvis screen, and the conversation in the middle of it."""
 
-from litestar import get, post
+from litestar import Response, get, post
 from litestar.params import FromPath
 from litestar.response import Stream
 
@@ -12,7 +12,7 @@ from heddled.web.console.jarvis.gate import is_on
 from heddled.web.console.jarvis.screen import Screen
 from heddled.web.console.numbers import read_number
 from heddled.web.failures import status_of
-from heddled.web.rendering import Page, done, page
+from heddled.web.rendering import Page, done, from_script, page
 from heddled.web.visit import Visit
 
 _BEGUN = "/jarvis/{session_id:str}"
@@ -62,8 +62,13 @@ async def add_to_budget(request: Visit, session_id: FromPath[str]) -> Page:
         amount = to_micros(read_number(await request.field("amount"), euros=True))
         await engine.store.write(purse.top_up, engine, session_id, amount, request.who.name)
     except HeddledError as error:
+        if from_script(request):
+            raise
         return await screen.show(status_of(error), error=f"Nothing was added. {error}")
-    return done(request, screen.address(), f"Added {format_euros(amount)} to the budget.")
+    said = f"Added {format_euros(amount)} to the budget."
+    return (
+        Response({"said": said}) if from_script(request) else done(request, screen.address(), said)
+    )
 
 
 async def _show(request: Visit, session_id: str | None) -> Page:

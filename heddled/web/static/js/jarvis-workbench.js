@@ -3,30 +3,10 @@
 import "./upload.js";
 import { announce } from "./announce.js";
 import { refresh, wanted } from "./jarvis-beside.js";
+import { sendInPlace } from "./jarvis-forms.js";
 import { apply, follow } from "./live.js";
-import { post } from "./post.js";
 
 const byId = (id) => document.getElementById(id);
-
-/** Sends the form by script. A refusal shows in its pane, and what was typed stays. */
-function sendInPlace(form, then) {
-  const trouble = form.closest("[data-pane]").querySelector("[data-trouble]");
-  form.addEventListener("submit", async (event) => {
-    event.preventDefault();
-    if (form.ariaBusy) return;
-    form.ariaBusy = "true";
-    const fields = new FormData(form, event.submitter);
-    try {
-      then(await post(form.action, fields), fields);
-      trouble.hidden = true;
-    } catch (error) {
-      trouble.hidden = false;
-      trouble.querySelector("p").textContent = error.message;
-    } finally {
-      form.ariaBusy = null;
-    }
-  });
-}
 
 function setUpFiles(upload) {
   byId("workbench").addEventListener("click", async (event) => {
@@ -37,9 +17,12 @@ function setUpFiles(upload) {
     await refresh();
     byId("listing").querySelector("a")?.focus();
   });
-  upload.addEventListener("change", () => upload.requestSubmit());
+  upload.addEventListener("change", () => {
+    upload.requestSubmit();
+    // Or choosing the same file after a refusal would be no change.
+    if (upload.checkValidity()) upload.reset();
+  });
   sendInPlace(upload, ({ said }) => {
-    upload.reset();
     announce(said);
     if (wanted.folder !== "data") wanted.folder = "";
     refresh();

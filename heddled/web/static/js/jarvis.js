@@ -3,7 +3,9 @@
 import "./copy.js";
 import "./jarvis-layout.js";
 import "./jarvis-workbench.js";
+import { announce } from "./announce.js";
 import { refresh, wanted } from "./jarvis-beside.js";
+import { sendInPlace } from "./jarvis-forms.js";
 
 const stepsOver = () => document.querySelectorAll(".deed[data-over], .exchange[data-state=done]").length;
 let seen = stepsOver();
@@ -16,6 +18,13 @@ document.addEventListener("conversation-begun", ({ detail: id }) => {
 document.addEventListener("conversation-changed", () => {
   if (seen !== stepsOver()) refresh();
   seen = stepsOver();
+});
+
+const budget = document.getElementById("this-conversation");
+sendInPlace(budget, ({ said }) => {
+  budget.hidePopover();
+  announce(said);
+  refresh();
 });
 
 const filter = document.getElementById("filter");

@@ -4,7 +4,7 @@ const PATIENCE_MS = 20_000;
 const PATIENCE_WITH_FILES_MS = 300_000;
 
 /** Resolves to the server's answer, or throws an error whose message can be shown as it is. */
-export async function post(address, fields) {
+export async function post(address, fields, patienceMs = PATIENCE_MS) {
   const hasFiles = [...fields.values()].some((value) => value instanceof File);
   let response;
   try {
@@ -12,7 +12,7 @@ export async function post(address, fields) {
       method: "POST",
       headers: { "X-CSRF-Token": fields.get("csrf") },
       body: hasFiles ? fields : new URLSearchParams(fields),
-      signal: AbortSignal.timeout(hasFiles ? PATIENCE_WITH_FILES_MS : PATIENCE_MS),
+      signal: AbortSignal.timeout(hasFiles ? PATIENCE_WITH_FILES_MS : patienceMs),
     });
   } catch {
     throw new Error("Heddled could not be reached. Check your connection, then try again.");
