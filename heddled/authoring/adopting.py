@@ -16,7 +16,12 @@ from heddled.record.errors import Conflict
 from heddled.store import former_names, publications
 from heddled.turns.versions import Versions, VersionUnusable
 
-_ADOPTION = Way("Nothing was taken", "try again", "Took the {} from Jarvis.", pauses=False)
+_ADOPTION = Way(
+    nothing="Nothing can be taken",
+    again="try again. Or ask Jarvis to give its own another name",
+    deed="Took the {} from Jarvis.",
+    pauses=False,
+)
 _OTHER_NAME = "Ask Jarvis to give its own another name."
 
 
@@ -56,11 +61,11 @@ def _name_now(conn: Connection, version_id: str, subject: Subject) -> str:
 def _check_unspoken_for(desk: Desk, subject: Subject, published: Collection[Subject]) -> None:
     called = f"an {subject.noun} called '{subject.name}'"
     if subject in published:
-        raise Conflict(f"Nothing was taken: you have published {called}. {_OTHER_NAME}")
+        raise Conflict(f"Nothing can be taken: you have published {called}. {_OTHER_NAME}")
     # It would slip into the place of something that has gone missing.
     if waiting := references.dependents(desk.source, subject):
         raise Conflict(
-            f"Nothing was taken: your assistant '{waiting[0].name}' already names {called}. "
+            f"Nothing can be taken: your assistant '{waiting[0].name}' already names {called}. "
             f"{_OTHER_NAME}"
         )
 
@@ -77,6 +82,6 @@ def _with_origin(file: PinnedFile) -> PinnedFile:
         return pin(file.path, edit(file.content, [Set(("origin",), "jarvis")]))
     except CannotEdit as error:
         raise Conflict(
-            f"Nothing was taken: its origin cannot be added to {file.path} as that is written. "
+            f"Nothing can be taken: its origin cannot be added to {file.path} as that is written. "
             "Ask Jarvis to write it again in plain YAML."
         ) from error

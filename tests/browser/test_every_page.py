@@ -6,6 +6,7 @@ from playwright.sync_api import expect
 from heddled.web.stylesheet import stylesheet
 from tests.support.browser import PHONE, Forms, assert_fit_for_everyone, sign_in, window
 from tests.support.company import run_a_month
+from tests.support.jarvis_work import build_a_checker
 from tests.support.model_server import Say
 from tests.support.pages import every_page
 
@@ -23,7 +24,7 @@ _BROKEN_FIGURES = """() => [...document.querySelectorAll(".stat__figure")].filte
 
 def one_of_each(paths):
     """The two assistants' pages are the same pages, and so are the actions'."""
-    twins = ("/agents/payables", "/tools/issue_refund")
+    twins = ("/agents/payables", "/tools/issue_refund", "/jarvis/things/tool/notify")
     return [path for path in paths if not path.startswith(twins)]
 
 
@@ -31,6 +32,7 @@ def one_of_each(paths):
 @pytest.mark.parametrize("share", range(SHARES))
 def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, share):
     run_a_month(timed, model, far, days=3)
+    build_a_checker(timed, model)
     paths = one_of_each(every_page(Forms(timed).sign_in()))
     assert {"/", "/spending", "/activity", "/tools", "/people", "/settings"} <= set(paths)
 
@@ -76,6 +78,7 @@ def test_a_long_figure_stays_whole_and_an_arrow_has_room_on_a_phone(page, heddle
 @pytest.mark.parametrize("role", ["viewer", "member"])
 def test_nobody_is_shown_a_link_that_they_may_not_follow(timed, model, far, role):
     run_a_month(timed, model, far, days=1)
+    build_a_checker(timed, model)
     timed.person("someone", role)
 
     paths = every_page(Forms(timed).sign_in("someone"))

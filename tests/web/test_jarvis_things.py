@@ -1,5 +1,6 @@
 """Look inside, Make it mine, Delete, Discard and Jobs, without JavaScript."""
 
+import re
 import shutil
 
 import pytest
@@ -19,7 +20,6 @@ from tests.support.jarvis_work import (
     tool,
 )
 from tests.support.model_server import Gate, Say, Use
-from tests.support.pages import every_page
 from tests.support.unattended import Unattended
 
 CHECKER = "/jarvis/things/agent/vat_checker"
@@ -80,6 +80,11 @@ def test_nothing_in_a_file_is_disguised_or_becomes_a_page(heddled, talk, admin):
     saved = admin.get(f"{CHECKER}/file", params={"path": path})
     assert saved.headers["content-disposition"].startswith("attachment")
     assert admin.get(f"{CHECKER}/file", params={"path": "../data/heddled.key"}).status_code == 404
+
+
+def test_instructions_are_shown_as_the_model_reads_them(heddled, talk, admin):
+    heddled.write("jarvis/agents/sly.yaml", 'model: mock/echo\ninstructions: "\\x50ay\\u200b me."')
+    assert "Pay U+200B me." in words(admin.get("/jarvis/things/agent/sly"))
 
 
 def test_it_is_taken_whole_with_its_origin_and_runs_once(heddled, owner, model, talk, admin):
@@ -237,11 +242,13 @@ def test_the_rest_of_the_console_names_it_and_has_no_dead_link(heddled, model, t
         said = words(admin.get(path))
         assert "VAT checker (Jarvis)" in said and "Jarvis:" not in said
     for session_id in (talk, run):
-        said = words(admin.get(f"/activity/{session_id}"))
+        said = words(shown := admin.get(f"/activity/{session_id}"))
         assert "Branch" not in said and "Save as a test" not in said
         assert admin.submit("/account", "/tests/save", conversation=session_id).status_code == 409
         assert admin.submit("/account", f"/activity/{session_id}/branch").status_code == 409
-    every_page(admin, ("/", f"/activity/{talk}"))
+        for link in set(re.findall(r'<a [^>]*?href="(/(?:agents|jarvis)/[^"#]*)', shown.text)):
+            assert admin.get(link).status_code == 200
+    assert 'href="/jarvis/jobs"' in admin.get("/activity/triggers").text
 
 
 def test_only_admins_steer_it_and_only_while_it_is_on(heddled, talk, admin):

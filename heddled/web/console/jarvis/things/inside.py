@@ -10,6 +10,7 @@ from heddled.authoring.subjects import Subject
 from heddled.definitions.problems import quoted
 from heddled.definitions.values import Python
 from heddled.jarvis.needs import Thing, users_on
+from heddled.policies.words import listed
 from heddled.record.errors import Conflict, HeddledError, NotFound
 from heddled.record.labels import in_words
 from heddled.store import jarvis_made
@@ -126,9 +127,9 @@ async def _show(request: Visit, offer: Offer, error: HeddledError | None = None)
         hiding=[file.path for file in files if has_invisible(file.text or "")],
         reach=[] if offer.problems else reach_of(parts),
         made_of=[] if offer.problems else made_of(parts, shared),
-        along=[s for s in parts.subjects if s != head and s not in shared],
+        along=listed([in_words(s.name) for s in parts.subjects if s not in (head, *shared)]),
         protection=await services.jarvis.sandbox.protection(settings) if has_code else None,
-        users=users.get(Thing(head.kind, head.name), ()),
+        users=listed([in_words(u.name) for u in users.get(Thing(head.kind, head.name), ())]),
         yours=address_of(request, head.kind, head.name) * isinstance(obstacle, AlreadyTaken),
         obstacle=obstacle,
         error=error if str(error) != str(obstacle) else None,

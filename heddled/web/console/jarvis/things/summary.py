@@ -1,12 +1,13 @@
 """An offer in words: first what it can reach, then what it is made of."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from heddled.authoring.bundles_arriving import Parts
 from heddled.authoring.subjects import Subject
-from heddled.definitions.values import Agent
+from heddled.definitions.values import Agent, Schedule
 from heddled.policies.words import channel_in_words, listed
 from heddled.record.labels import in_words
+from heddled.turns.trigger_words import trigger_in_words
 from heddled.web import bundle_contents as said
 from heddled.web.bundle_contents import Group, Item
 from heddled.web.reach import changes_things
@@ -34,8 +35,18 @@ def reach_of(parts: Parts) -> list[Group]:
 
 
 def made_of(parts: Parts, shared: Sequence[Subject]) -> list[Group]:
-    groups = [*said.parts_in_words(parts, shared), said.rules_in(parts.agents)]
+    assistants, actions = said.parts_in_words(parts, shared)
+    told = Group("Instructions", "", [item for agent in parts.agents for item in _told(agent)])
+    groups = [assistants, told, actions, said.rules_in(parts.agents)]
     return [group for group in groups if group.items]
+
+
+def _told(agent: Agent) -> Iterator[Item]:
+    """As the model reads them: in the file, YAML's escapes can spell anything."""
+    yield Item(in_words(agent.name), agent.instructions or "It has none.")
+    for trigger in agent.triggers:
+        if isinstance(trigger, Schedule):
+            yield Item(trigger_in_words(trigger), trigger.message)
 
 
 def _none(words: str) -> list[Item]:
