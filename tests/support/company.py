@@ -1,5 +1,6 @@
 """A month in a small made-up company, for pages that need something on them."""
 
+import json
 import random
 
 from heddled.authoring.create import STARTER_AGENT
@@ -9,6 +10,8 @@ from heddled.people.keys import change_key
 from heddled.record.calls import Usage
 from heddled.record.ids import new_id
 from heddled.replay import library
+from heddled.turns.servers import look_at
+from tests.support.crm_server import CrmServer
 from tests.support.far_end import Answer
 from tests.support.kit import MODEL, texts
 from tests.support.model_server import Fail, Say, Use
@@ -58,6 +61,18 @@ def _publish(heddled, file):
     file.write_text(file.read_text().replace(asks, f"{asks}    once_per: [invoice_number]\n"))
 
 
+def _connect(heddled, file):
+    """An assistant to ask, and an MCP server that answered when last tried. Neither is live yet."""
+    engine = heddled.services.engine
+    heddled.secret("crm", "a-made-up-token")
+    with CrmServer() as crm:
+        mount = crm.mount(token="{{secret.crm}}", only=["find", "refund"])
+        more = f"  tools:\n    - agent:payables\n    - {json.dumps(mount)}\n"
+        file.write_text(file.read_text().replace("  tools:\n", more))
+        (server,) = heddled.services.catalogue.version(STARTER_AGENT).agent.mcp_servers
+        heddled.run(look_at(engine, server, Owner(heddled).read(engine.vault.load)))
+
+
 def run_a_month(heddled, model, far, days=30):
     """Needs a `FakeClock`. Ends on a day with a request, a failure, an unknown and a near cap."""
     for path, content in starter().items():
@@ -98,4 +113,5 @@ def run_a_month(heddled, model, far, days=30):
     shop.ask("Send the statement for NL91 ABNA 0417 1643 00", "payables")
     _keep_tests(heddled, shop.ask("Is invoice F-2231 paid?", STARTER_AGENT))
     _publish(heddled, starter_file)
+    _connect(heddled, starter_file)
     return shop.ask("Refund €40 on F-2231", STARTER_AGENT)
