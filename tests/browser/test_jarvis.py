@@ -67,14 +67,14 @@ def test_from_a_spreadsheet_to_an_assistant_of_ones_own(page, heddled, model):
     page.get_by_role("link", name="Look inside Quotes").click()
     page.get_by_role("button", name="Make it mine").click()
     expect(page.get_by_text("Quotes is yours.")).to_be_visible()
-    page.get_by_role("link", name="Rules", exact=True).click()
+    page.get_by_role("link", name="What it checks with you first").click()
     page.get_by_role("link", name="Add a rule").click()
     page.get_by_label("Ask me first").check()
     page.get_by_label("Which action").select_option("add_vat")
     page.get_by_role("button", name="Save the rule").click()
     page.wait_for_url("**/rules")
 
-    page.get_by_role("link", name="Try it").click()
+    page.get_by_role("link", name="Try it", exact=True).click()
     say(page, "What does D-100 cost?")
     page.get_by_role("button", name="Approve").click()
     expect(answer(page)).to_contain_text("The oak desk costs €484.00")
@@ -101,7 +101,8 @@ def test_carrying_on_a_question_a_stop_and_the_end_of_the_budget(page, heddled, 
     heddled.set(f"price.{quoting.MODEL}", "input=100000 output=0")
     say(page, "Go on")
     page.get_by_label("Message").fill("Half a thought")
-    page.get_by_role("button", name="Add to the budget").click()
+    expect(page.locator("#hindrance")).to_contain_text("budget is used up")
+    page.get_by_role("button", name="Add more").click()
     page.get_by_label("Euros to add").fill("lots")
     page.keyboard.press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("This is not a number")
@@ -109,6 +110,7 @@ def test_carrying_on_a_question_a_stop_and_the_end_of_the_budget(page, heddled, 
     page.keyboard.press("Enter")
     expect(page.locator("#budget-figure")).to_contain_text("of €3.50")
     expect(page.get_by_label("Message")).to_have_value("Half a thought")
+    expect(page.get_by_role("button", name="Carry on")).to_be_visible()
 
 
 def test_it_waits_calmly_while_an_assistant_waits_for_approval(page, heddled, model, far):
@@ -120,7 +122,7 @@ def test_it_waits_calmly_while_an_assistant_waits_for_approval(page, heddled, mo
     expect(page.locator("#waiting-count")).to_contain_text("1")
     assert payments(far) == []
 
-    heddled.api.decide(heddled.api.approvals()[0])
+    heddled.person("anna", "member").decide(heddled.api.approvals()[0]).raise_for_status()
     expect(answer(page)).to_contain_text("Asked your assistant Helper")
     expect(page.locator("[data-waits]")).to_have_count(0)
 

@@ -33,10 +33,10 @@ adapters:
 """
 
 
-def switch_on(heddled, **settings):
-    for name, value in {"enabled": "true", "model": MODEL, **settings}.items():
+def switch_on(heddled, model=MODEL, **settings):
+    for name, value in {"enabled": "true", "model": model, **settings}.items():
         heddled.set(f"jarvis_{name}", value)
-    heddled.set(f"price.{MODEL}", "input=1 output=5")
+    heddled.set(f"price.{model}", "input=1 output=5")
 
 
 def price_list():

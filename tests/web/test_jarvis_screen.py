@@ -41,7 +41,7 @@ def test_while_it_is_off_the_screen_says_so_and_nothing_else_answers(heddled):
 
 
 def test_it_is_for_admins_and_each_has_their_own_conversations(admin, heddled, model):
-    model.script(Say("Hello."))
+    model.script(Use(("write_note", {"name": "vat", "summary": "21%", "text": "."})), Say("Noted."))
     mine = admin.submit("/jarvis", text="My own idea").url.path
     heddled.person("anna", "member")
     heddled.person("bo", "admin")
@@ -50,6 +50,7 @@ def test_it_is_for_admins_and_each_has_their_own_conversations(admin, heddled, m
     assert 'href="/jarvis"' not in member.get("/").text
     assert member.get("/jarvis").status_code == 403
     assert "My own idea" not in other.get("/jarvis").text
+    assert mine not in other.get("/jarvis/things/note/vat").raise_for_status().text
     assert other.get(mine).status_code == 404
     assert other.get(f"{BENCH}/beside?conversation={mine.rpartition('/')[2]}").status_code == 404
 
@@ -59,6 +60,9 @@ def test_without_a_real_model_it_points_to_settings_and_keeps_the_message(admin,
     assert "needs a real model" in words(admin.get("/jarvis"))
     refused = admin.submit("/jarvis", text="Build me a thing")
     assert refused.status_code == 409 and "Build me a thing" in refused.text
+
+    heddled.set("jarvis_model", "scripted/unpriced")
+    assert "needs the price of scripted/unpriced" in words(admin.get("/jarvis"))
 
 
 def test_an_attachment_lands_in_data_and_what_it_writes_can_be_downloaded(admin, heddled, model):

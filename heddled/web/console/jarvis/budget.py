@@ -10,6 +10,7 @@ from heddled.turns.standing import NEAR
 class Budget:
     spent: Micros
     cap: Micros
+    left: Micros  # nothing, once what remains is too little to ask the model
     at_first: Micros  # what a new conversation gets
 
     label = "Budget"
@@ -17,7 +18,7 @@ class Budget:
 
     @property
     def gone(self) -> bool:
-        return self.spent >= self.cap
+        return not self.left
 
     @property
     def figure(self) -> str:
@@ -35,7 +36,7 @@ class Budget:
     def words(self) -> str:
         if self.gone:
             return "Used up. Jarvis takes no more messages here until you add to it."
-        left = format_euros(self.cap - self.spent)
+        left = format_euros(self.left)
         return f"{left} is left, for Jarvis and for every assistant that it tries or asks."
 
     @property

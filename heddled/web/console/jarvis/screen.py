@@ -15,6 +15,7 @@ from heddled.record.errors import HeddledError
 from heddled.record.money import to_micros
 from heddled.store import approvals, log
 from heddled.turns import purse
+from heddled.turns.engine import Engine
 from heddled.web.console.attachments import with_files
 from heddled.web.console.conversing import Conversation
 from heddled.web.console.downloads import Upload
@@ -104,7 +105,7 @@ class Screen(Conversation):
             "query": query,
             "shelves": await sections(request, settings, session_id, query),
             "budget": await self._budget(settings),
-            "no_model": _why_no_model(settings),
+            "no_model": await asyncio.to_thread(_why_no_model, request.services.engine, settings),
             "listing": await self._listing(),
             "pages_read": pages_read(events),
         }
@@ -121,9 +122,9 @@ class Screen(Conversation):
     async def _budget(self, settings: Settings) -> Budget:
         at_first = to_micros(float(settings.get("jarvis_budget_eur") or 0))
         if self.session is None:
-            return Budget(0, at_first, at_first)
+            return Budget(0, at_first, at_first, at_first)
         paying = await self.request.services.store.read(purse.of_conversation, settings, self.id)
-        return Budget(paying.used, paying.cap, at_first)
+        return Budget(paying.used, paying.cap, paying.left, at_first)
 
     async def _listing(self) -> Listing:
         folder, offset = (
@@ -137,9 +138,11 @@ class Screen(Conversation):
         return await asyncio.to_thread(list_folder, bench, folder, offset)
 
 
-def _why_no_model(settings: Settings) -> str:
+def _why_no_model(engine: Engine, settings: Settings) -> str:
     try:
-        model_of(settings)
+        model = model_of(settings)
     except HeddledError as error:
         return str(error)
+    if engine.models.price(model, settings) is None:
+        return f"To keep to its budget, Jarvis needs the price of {model}. Set it under Models."
     return ""

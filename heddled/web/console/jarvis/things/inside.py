@@ -13,7 +13,7 @@ from heddled.jarvis.needs import Thing, users_on
 from heddled.policies.words import listed
 from heddled.record.errors import Conflict, HeddledError, NotFound
 from heddled.record.labels import in_words
-from heddled.store import jarvis_made
+from heddled.store import jarvis_made, sessions
 from heddled.web.access import ADMINS
 from heddled.web.console.downloads import attachment
 from heddled.web.console.files import actor, address_of
@@ -138,9 +138,11 @@ async def _show(request: Visit, offer: Offer, error: HeddledError | None = None)
 
 
 async def _back(request: Visit, kind: jarvis_made.Kind, name: str) -> str:
-    """To the conversation that made it."""
-    maker = await request.services.store.read(jarvis_made.maker_of, kind, name)
-    return url(request, "jarvis", *filter(None, [maker]))
+    """To the conversation that made it, which only the admin who had it can open."""
+    read = request.services.store.read
+    maker = await read(jarvis_made.maker_of, kind, name)
+    found = await read(sessions.by_id, filter(None, [maker]))
+    return url(request, "jarvis", *(s.id for s in found.values() if s.caller == request.who.name))
 
 
 ROUTES = [look_inside, download_part, make_it_mine, delete_thing]
