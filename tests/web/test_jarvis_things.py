@@ -251,6 +251,21 @@ def test_the_rest_of_the_console_names_it_and_has_no_dead_link(heddled, model, t
     assert 'href="/jarvis/jobs"' in admin.get("/activity/triggers").text
 
 
+def test_discard_withdraws_a_request_of_an_assistant_being_tried(heddled, model, admin):
+    switch_on(heddled)
+    asks = agent("clerk", "notify", policies=[{"tool": "notify", "requires_approval": True}])
+    talk = build(heddled, model, tool("notify", NOTIFY), asks)
+    trying = ("try_agent", {"name": "clerk", "message": "Go"})
+    model.script(Use(trying), Use(("notify", {"text": "Hi"})))
+    more = {"text": "Try it", "session_id": talk, "sync": True}
+    assert heddled.api.post("/api/jarvis/messages", json=more).is_success
+    said = words(admin.get("/approvals"))
+    assert "Clerk (Jarvis) wants to use" in said and "Jarvis, in its own words, for owner" in said
+    assert "Jarvis · owner, building" in words(admin.get("/activity"))
+    assert "Discarded 2 things." in words(admin.submit(f"/jarvis/{talk}/discard"))
+    assert heddled.api.approvals() == []
+
+
 def test_only_admins_steer_it_and_only_while_it_is_on(heddled, talk, admin):
     heddled.person("sam", "member")
     member = Forms(heddled).sign_in("sam")

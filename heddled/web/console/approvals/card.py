@@ -6,6 +6,7 @@ from datetime import tzinfo
 from functools import cached_property
 
 from heddled.channels.notice import NOBODY
+from heddled.definitions.realm import BUILDER
 from heddled.policies.signing import Decider
 from heddled.policies.words import channel_in_words, listed
 from heddled.record.clock import as_datetime
@@ -117,6 +118,8 @@ class Card:
         session, relay = self.pending.session, self.pending.relayed_by
         nobody, way = NOBODY.get(session.channel), channel_in_words(session.channel)
         caller = f"{session.caller or 'Someone'}, through {way}"
+        if relay == BUILDER:
+            return f"Jarvis, in its own words, for {session.caller or 'someone'}"
         if relay:
             return f"The assistant {in_words(relay)}, in its own words, for {nobody or caller}"
         return nobody.capitalize() if nobody else caller
