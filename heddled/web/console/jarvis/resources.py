@@ -89,18 +89,19 @@ def _on_disk(request: Visit) -> list[Section]:
     tools = [_tool(request, entry) for entry in jarvis.shelf.tools()]
     notes = [_thing(request, "note", note.name, note.summary) for note in jarvis.notes.every()]
     return [
-        Section("agents", "assistant", "Assistants that it builds appear here.", agents),
-        Section("tools", "action", "Actions that it writes appear here.", tools),
+        Section("agents", "assistant", "The assistants that it builds.", agents),
+        Section("tools", "action", "The actions that it writes.", tools),
         Section("knowledge", "sentence", "Notes that it keeps for next time.", notes),
     ]
 
 
 def _agent(request: Visit, entry: AgentEntry) -> Thing:
-    return _thing(request, "agent", entry.name, entry.version and entry.version.agent.description)
+    about = entry.version.agent.description if entry.version else None
+    return _thing(request, "agent", entry.name, about)
 
 
 def _tool(request: Visit, entry: ToolEntry) -> Thing:
-    return _thing(request, "tool", entry.name, entry.tool and entry.tool.description)
+    return _thing(request, "tool", entry.name, entry.tool.description if entry.tool else None)
 
 
 def _thing(request: Visit, kind: str, name: str, about: str | None) -> Thing:

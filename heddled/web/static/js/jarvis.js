@@ -7,7 +7,8 @@ import { announce } from "./announce.js";
 import { refresh, wanted } from "./jarvis-beside.js";
 import { sendInPlace } from "./jarvis-forms.js";
 
-const stepsOver = () => document.querySelectorAll(".deed[data-over], .exchange[data-state=done]").length;
+const count = (selector) => document.querySelectorAll(selector).length;
+const stepsOver = () => [".deed[data-over]", "[data-state=done]", "[data-waits]"].map(count).join();
 let seen = stepsOver();
 
 document.addEventListener("conversation-begun", ({ detail: id }) => {
