@@ -52,8 +52,8 @@ def admin(heddled):
 def furnish(heddled):
     heddled.tool("ledger", CODE)
     heddled.write("tools/ledger/sums.py", "ONE = 1\n")
-    heddled.write("tools/shared/prices.csv", "id,price\na,1\n")
-    heddled.write("tools/price/tool.yaml", LOOKUP % "../shared/prices.csv")
+    heddled.write("tools/common/prices.csv", "id,price\na,1\n")
+    heddled.write("tools/price/tool.yaml", LOOKUP % "../common/prices.csv")
     heddled.tool("post", type="webhook", config={"url": "https://example.com/{{secret.hook}}"})
     heddled.agent("clerk", tools=["price"])
     heddled.agent(
@@ -101,7 +101,7 @@ def test_a_command_is_shown_with_its_variables(admin):
     assert "Used by Guest’s MCP server crm." in words(shown)
 
 
-@pytest.mark.parametrize("path", ["tools/ledger/sums.py", "tools/shared/prices.csv"])
+@pytest.mark.parametrize("path", ["tools/ledger/sums.py", "tools/common/prices.csv"])
 def test_a_typed_secret_stops_the_export(heddled, admin, path):
     furnish(heddled)
     heddled.secret("hook", "private value")
