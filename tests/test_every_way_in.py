@@ -1,16 +1,22 @@
 """No action escapes its rules, whichever way its conversation began."""
 
+import hmac
+import json
 import time
 
+from heddled.people.key_changes import Change
+from heddled.people.keys import change_key
 from tests.support import kit
 from tests.support.browser import Forms
 from tests.support.clock import FakeClock
 from tests.support.heddled import Heddled
 from tests.support.model_server import Say, Use
 from tests.support.outsiders import McpCaller, openai_client
+from tests.support.releasing import Owner
 from tests.support.unattended import Unattended
 
 IBAN = "NL91ABNA0417164300"
+SECRET = "a-secret-that-only-they-know"
 MESSAGE = "Pay both."
 RULES = (
     {"when": {"amount_eur": {"above": 100}}, "requires_approval": True},
@@ -45,6 +51,11 @@ def ways_in(heddled, far, command):
         yield "mcp"
     messages = [{"role": "user", "content": MESSAGE}]
     openai_client(key).chat.completions.create(model="helper", messages=messages)
+    yield "webhook"
+    Owner(heddled).do(change_key, "shop", Change(signature="hmac", signing_secret=SECRET), "owner")
+    body = json.dumps({"text": MESSAGE})
+    headers = {"x-signature": hmac.new(SECRET.encode(), body.encode(), "sha256").hexdigest()}
+    heddled.client().post("/api/agents/helper/webhook/shop", content=body, headers=headers)
     yield "webhook"
     heddled.agent("desk", tools=["agent:helper"])
     key.ask(kit.order(("ask_helper", {"message": MESSAGE})), "desk")
@@ -83,7 +94,7 @@ def outcome(heddled, far, approver, session_id):
 
 def test_a_gated_capped_redacted_call_has_one_outcome(tmp_path, model, far, command):
     model.respond(clerk)
-    clock = FakeClock(round(time.time() * 1000))  # the command line keeps real time
+    clock = FakeClock(round(time.time() * 1100))  # the command line keeps real time
     with Heddled(tmp_path, {"SCRIPTED_BASE_URL": model.url}, clock) as heddled:
         kit.ruled(heddled, far, *RULES, **HELPER)
         approver, outcomes = heddled.person("jo", "member"), {}
@@ -101,5 +112,5 @@ def test_a_gated_capped_redacted_call_has_one_outcome(tmp_path, model, far, comm
         "calls": [("ok", None), ("refused", OVER_THE_CAP)],
         "on the record": False,
     }
-    assert list(outcomes.values()) == [expected] * 10
-    assert kit.payments(far) == [payment] * 10
+    assert list(outcomes.values()) == [expected] * 11
+    assert kit.payments(far) == [payment] * 11
