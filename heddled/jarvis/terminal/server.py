@@ -234,11 +234,18 @@ def reap(serving: set[int]) -> None:
                 end_descendants(spare=serving)
 
 
+def close_inherited(but: int) -> None:
+    """No sandbox takes back a file or socket that came open, and uvloop closes none for a child."""
+    os.closerange(3, but)
+    os.closerange(max(3, but + 1), 1 << 20)
+
+
 def main(folder: str, place: str) -> None:
     # As process 1, with no handler and not dumpable, it takes no signal or debugger from inside.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     ctypes.CDLL(None).prctl(_SET_DUMPABLE, 0, 0, 0, 0)
     adopt_orphans()
+    close_inherited(but=int(place) if place.isdigit() else 0)
     path = None if place.isdigit() else Path(place)
     if path:
         os.umask(0o002)  # In a container Heddled is another user, in the files' group.

@@ -1,5 +1,7 @@
 """What a command cannot reach or use up, under bubblewrap."""
 
+import os
+
 import pytest
 
 from heddled.definitions.settings import Settings
@@ -81,3 +83,14 @@ async def test_a_command_ends_at_its_time_limit(desk):
         124,
         "[Stopped after 0.2 s, which is its time limit.]\n",
     )
+
+
+@pytest.mark.parametrize("anyio_backend", [("asyncio", {"use_uvloop": True})])
+async def test_its_server_holds_no_file_that_heddled_had_open(desk):
+    pipe, inherited = os.pipe()
+    os.set_inheritable(inherited, True)
+    await desk.run("true")
+    os.close(inherited)
+    with os.fdopen(pipe, "rb", buffering=0) as reading:
+        os.set_blocking(pipe, False)
+        assert reading.read() == b""  # the end, since nobody else can write to it
