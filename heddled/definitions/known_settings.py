@@ -167,7 +167,7 @@ SETTINGS = (
     Setting("jarvis_budget_eur", "What a new conversation with it may spend.", _euros, "2"),
     Setting("jarvis_daily_budget_eur", "What its schedules may spend in a day.", _euros, "1"),
     Setting("jarvis_bare_python", "Whether its Python may run with no sandbox.", _switch, "no"),
-    Setting("jarvis_terminal_network", "Whether its terminal has a network.", _switch, "no"),
+    Setting("jarvis_terminal_network", "Whether bubblewrap gives it a network.", _switch, "no"),
     Setting("otel_exporter_otlp_endpoint", "The collector that gets traces.", _url),
     Setting("otel_exporter_otlp_headers", "Headers for it, as name=value.", sealed=True),
     Setting("otel_service_name", "This Heddled's name in traces.", default="heddled"),

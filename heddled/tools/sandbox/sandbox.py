@@ -31,7 +31,11 @@ _KEPT_FROM = "away from your files, your keys and the network"
 _SENTENCES = {
     "bubblewrap": f"Python from Jarvis runs in a sandbox (bubblewrap), {_KEPT_FROM}.",
     "landlock": f"Python from Jarvis runs in a sandbox (Landlock), {_KEPT_FROM}.",
-    "container": f"Python from Jarvis runs in Jarvis's container, {_KEPT_FROM}.",
+    "container": (
+        "Python from Jarvis runs in Jarvis's container, away from your keys and from all files but "
+        "the workbench's. It cannot connect to anything, but the terminal beside it can "
+        "if HEDDLED_JARVIS_NETWORK gives it a network."
+    ),
     "bare": (
         "Python from Jarvis runs without a sandbox, as an admin accepted in Settings. "
         "It is handed no keys, but it can read and change every file that Heddled can."

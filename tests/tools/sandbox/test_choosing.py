@@ -80,6 +80,14 @@ async def test_a_container_is_used_while_it_runs(code, sandbox, bench):
     assert (await sandbox.protection(Settings())).kind == "none"
 
 
+@pytest.mark.skipif(not bubblewrap.installed(), reason="bubblewrap stands in for the container")
+async def test_a_containers_network_is_not_its_pythons(code, sandbox, bench, far):
+    sandbox.elsewhere = stand_in_container(bubblewrap.command(bench, network=True))
+    connect = f"socket.socket().connect(('127.0.0.1', {far.port}))"
+    outcome = await code(f"import socket\ndef handle(args, ctx):\n    {connect}")
+    assert "Operation not permitted" in outcome.error
+
+
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has these sandboxes")
 def test_a_home_among_the_systems_files_stays_hidden(tmp_path):
     for name in ("lib/a.so", "lib/app/home/data/key", "lib/app/other"):

@@ -51,7 +51,8 @@ JARVIS_FORMS = {
             "jarvis_terminal_network",
             "The terminal's network",
             "With a network, a command can send the workbench's files anywhere, and reach "
-            "whatever this machine can.",
+            "whatever this machine can. This is for bubblewrap only: in Docker, "
+            "HEDDLED_JARVIS_NETWORK in .env decides.",
             options=(("no", "None"), ("yes", "This machine's")),
         ),
     ),
