@@ -193,6 +193,7 @@ class Agent(Struct, frozen=True):
     chat_people: tuple[str, ...] | None = None  # in lower case; None: everyone with an account
     from_jarvis: bool = False
     reports_back: bool = False  # Jarvis itself: running out of steps is a pause, not an error
+    untrusted: bool = False  # Jarvis itself: its instructions quote a note with outside words
 
 
 class Version(Struct, frozen=True):

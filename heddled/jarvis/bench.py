@@ -6,7 +6,7 @@ from heddled.definitions.home import Home
 from heddled.definitions.realm import BUILDER
 from heddled.jarvis.tree import inside
 from heddled.record.clock import Clock
-from heddled.record.errors import Unavailable
+from heddled.record.errors import HeddledError, Unavailable
 from heddled.workspace.folder import Workspace
 
 FOLDERS = ("data", "scripts", "out", "tmp")
@@ -25,3 +25,9 @@ def open_bench(home: Home, clock: Clock) -> Workspace:
             f"jarvis/{name} must be a folder that Heddled may write to, and not a link."
         ) from error
     return Workspace(home.jarvis, BUILDER, name, clock)
+
+
+def has_file(bench: Workspace, path: str) -> bool:
+    with suppress(HeddledError), bench.open(path):
+        return True
+    return False

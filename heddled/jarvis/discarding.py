@@ -1,13 +1,16 @@
 """What discarding a conversation would delete: what it made, that nobody took and nothing needs."""
 
+import asyncio
 import hashlib
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+from heddled.jarvis.bench import has_file
 from heddled.jarvis.needs import Thing, unneeded, users_on
 from heddled.jarvis.notes import Notes
 from heddled.jarvis.shelf import Shelf
-from heddled.record.errors import HeddledError
+from heddled.store import jarvis_made
+from heddled.store.database import Store
 from heddled.store.jarvis_made import Kind
 from heddled.workspace.folder import Workspace
 
@@ -38,14 +41,14 @@ def leftovers(
     return Leftovers(
         going,
         [note.name for note in notes.every() if ("note", note.name) in made],
-        [path for kind, path in made if kind == "file" and _is_there(bench, path)],
+        [path for kind, path in made if kind == "file" and has_file(bench, path)],
         {thing: [user for user in users[thing] if user not in going] for thing in kept},
     )
 
 
-def _is_there(bench: Workspace, path: str) -> bool:
-    try:
-        bench.open(path).close()
-    except HeddledError:
-        return False
-    return True
+async def forget_deleted_files(store: Store, bench: Workspace) -> None:
+    """Commands delete files unseen, and what the person then makes in their place is theirs."""
+    paths = await store.read(jarvis_made.names, "file")
+    gone = await asyncio.to_thread(lambda: [path for path in paths if not has_file(bench, path)])
+    if gone:
+        await store.write(jarvis_made.forget, "file", *gone)

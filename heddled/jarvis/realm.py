@@ -10,7 +10,7 @@ from heddled.definitions.realm import BUILDER, CHANNEL, of_jarvis, own_name
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Files, Tool, Version
 from heddled.jarvis.builder import TOOLS, definition
-from heddled.jarvis.notes import Notes
+from heddled.jarvis.notes import CAUTION, Notes
 from heddled.jarvis.shelf import Shelf
 from heddled.record.errors import Forbidden
 from heddled.store.settings import Vault
@@ -43,7 +43,12 @@ class JarvisRealm:
     def equip(self, version: Version, name: str) -> Version:
         if name == BUILDER:
             agent = structs.replace(
-                version.agent, name=name, channels=(CHANNEL,), reports_back=True
+                version.agent,
+                name=name,
+                channels=(CHANNEL,),
+                reports_back=True,
+                # From the text itself, so that no note can come between the look and the prompt.
+                untrusted=CAUTION in version.agent.instructions,
             )
             return structs.replace(version, agent=agent, tools=TOOLS)
         tools = {key: confined(tool) for key, tool in version.tools.items()}

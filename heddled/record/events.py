@@ -64,6 +64,7 @@ class TurnStarted(_Payload, frozen=True):
     today: str
     window: int  # how many tokens the model can read
     listing: str | None = None  # the digest of what its MCP servers listed
+    untrusted: bool = False  # its instructions hold someone else's words
 
 
 class ServerDown(_Payload, frozen=True):

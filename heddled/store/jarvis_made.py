@@ -25,5 +25,10 @@ def maker_of(conn: Connection, kind: Kind, name: str) -> str | None:
     return maker
 
 
-def forget(conn: Connection, kind: Kind, name: str) -> None:
-    conn.execute(delete(made).where(made.c.kind == kind, made.c.name == name))
+def names(conn: Connection, kind: Kind) -> list[str]:
+    return list(conn.scalars(select(made.c.name).where(made.c.kind == kind)))
+
+
+def forget(conn: Connection, kind: Kind, *gone: str) -> None:
+    for name in gone:
+        conn.execute(delete(made).where(made.c.kind == kind, made.c.name == name))

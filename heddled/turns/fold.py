@@ -83,6 +83,7 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
 def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
     question = _take_in_question(state, turn_id)
     state.began_on = state.began_on or started.today
+    state.untrusted |= started.untrusted
     state.turn = OpenTurn(
         turn_id, question, state.seq, started.version, started.window, started.listing
     )

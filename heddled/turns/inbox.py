@@ -193,7 +193,7 @@ def queue_message(
 def _check_purse(conn: Connection, settings: Settings, session: Session) -> None:
     if not session.last_seq:
         purse.fill(conn, settings, session)
-    elif not (paying := purse.of_conversation(conn, settings, session.id)).left:
+    elif not (paying := purse.of_conversation(conn, session.id)).left:
         raise Conflict(paying.refusal())
 
 

@@ -68,7 +68,8 @@ class Performer:
             raise
         except HeddledError as error:
             return [ErrorRaised("definition", str(error)), TurnCompleted("error")]
-        return [TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window, listing), *down]
+        day = f"{today:%A %Y-%m-%d}"
+        return [TurnStarted(version.id, day, window, listing, version.agent.untrusted), *down]
 
     async def _ask(self, ask: Ask) -> list[Payload]:
         began, purpose = time.monotonic(), ask.prompt.purpose

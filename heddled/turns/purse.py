@@ -52,7 +52,7 @@ class Purse:
         )
 
 
-def of_conversation(conn: Connection, settings: Settings, session_id: str) -> Purse:
+def of_conversation(conn: Connection, session_id: str) -> Purse:
     cap = totals.used(conn, BUILDER, "", f"budget {session_id}")
     return _purse(conn, f"spent {session_id}", cap, daily=False)
 
@@ -66,7 +66,7 @@ def behind(scene: Scene) -> Purse | None:
     """The one that pays for this session, if any does."""
     session = scene.session
     if session.channel == CHANNEL:
-        return of_conversation(scene.conn, scene.settings, session.root or session.id)
+        return of_conversation(scene.conn, session.top)
     if is_jarvis(session.agent):
         return of_today(scene.conn, scene.settings, scene.journal.now)
     return None

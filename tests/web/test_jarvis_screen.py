@@ -1,6 +1,7 @@
 """The Jarvis screen in a browser with no JavaScript."""
 
 import re
+import shutil
 
 import pytest
 
@@ -143,3 +144,28 @@ def test_pages_that_it_read_are_shown_once_as_someone_elses_text():
     assert (rates.title, bare.title, bare.text) == ("Rates", "", "Bare")
     shown = fragment("jarvis/reader.html", "reading", rates)
     assert "Someone else's words" in shown and "&lt;b&gt;21%" in shown
+
+
+@pytest.mark.parametrize("to", [f"{BENCH}/files", "/jarvis"])
+def test_discard_spares_an_upload_named_like_a_file_of_its_own(admin, heddled, model, to):
+    model.script(Use(("write_file", {"path": "data/n.csv", "content": "1"})), Say("A sample."))
+    model.respond(lambda _: Say("Thanks."))
+    here = admin.submit("/jarvis", text="Make a sample.").url.path
+    assert "data/n.csv" in words(admin.get(f"{here}/discard"))
+    (heddled.root / "jarvis/workbench/data/n.csv").unlink()
+    upload(admin, to, "n.csv", b"real", text="The real one.")
+    admin.submit(f"{here}/discard")
+    assert (heddled.root / "jarvis/workbench/data/n.csv").read_bytes() == b"real"
+
+
+@pytest.mark.skipif(not shutil.which("bwrap"), reason="bubblewrap is missing")
+def test_discard_takes_what_its_python_wrote_until_that_is_deleted(admin, heddled, model):
+    code = "def handle(args, ctx):\n    open('out/a.txt', 'w').close()"
+    saving = {"name": "save", "manifest": "description: Saves.", "code": code}
+    model.script(Use(("write_tool", saving)), Use(("try_tool", {"name": "save"})), Say("Saved."))
+    here = admin.submit("/jarvis", text="Save it.").url.path
+    assert "out/a.txt" in words(admin.get(f"{here}/discard"))
+    (heddled.root / "jarvis/workbench/out/a.txt").unlink()
+    admin.submit(here, f"{BENCH}/terminal", command="true")
+    heddled.write("jarvis/workbench/out/a.txt", "My own.")
+    assert "out/a.txt" not in words(admin.get(f"{here}/discard"))

@@ -14,10 +14,13 @@ def admin(heddled):
     return Forms(heddled).sign_in()
 
 
-def test_it_is_turned_on_and_says_what_it_lacks(admin):
+def test_it_is_turned_on_and_says_what_it_lacks(heddled, admin):
     on = admin.submit(TAB, form="jarvis_switch", jarvis_enabled="yes")
     assert "needs a real model" in words(on) and "Open Jarvis" in words(on)
-    assert "real model" not in words(admin.submit(TAB, form="jarvis_switch", jarvis_model=MODEL))
+    chosen = words(admin.submit(TAB, form="jarvis_switch", jarvis_model=MODEL))
+    assert "real model" not in chosen and f"needs the price of {MODEL}" in chosen
+    heddled.set(f"price.{MODEL}", "input=1 output=5")
+    assert "Jarvis needs" not in words(admin.get(TAB))
     assert "Set “Jarvis” to yes" in words(admin.get("/settings/audit"))
 
 

@@ -11,13 +11,28 @@ from heddled.definitions.values import Version
 from heddled.definitions.versions import load_version
 from heddled.jarvis.builder.reference import reference
 from heddled.jarvis.spacing import LEAST_MINUTES
+from heddled.models.gateway import Models
 from heddled.models.services import STAND_IN, find_route, split_model
 from heddled.record.errors import Conflict, HeddledError
 
 FILED_AS = "jarvis"  # which none of its own agents may be called
 
 
-def model_of(settings: Settings) -> str:
+def model_fault(models: Models, settings: Settings) -> str:
+    """Why no turn could be taken, for saying so before anyone tries. Blocks."""
+    try:
+        model = _model_of(settings)
+    except Conflict as error:
+        return str(error)
+    if models.price(model, settings) is None:
+        return (
+            f"To keep to its budget, Jarvis needs the price of {model}. "
+            "Set it under Settings, Models."
+        )
+    return ""
+
+
+def _model_of(settings: Settings) -> str:
     """Raises unless it is a real one that can be reached with what Settings holds."""
     model = settings.get("jarvis_model")
     try:
@@ -32,7 +47,7 @@ def model_of(settings: Settings) -> str:
 
 def definition(settings: Settings, notes_index: str) -> Version:
     """As its files give it: the realm adds `TOOLS`, and the name that it runs under."""
-    return _version(model_of(settings), int(settings.get("jarvis_steps") or 1), notes_index)
+    return _version(_model_of(settings), int(settings.get("jarvis_steps") or 1), notes_index)
 
 
 @lru_cache(maxsize=4)

@@ -10,12 +10,6 @@ _MOST_FILES_FOLLOWED = 1000
 _OWN_FOLDERS = ("scripts", "out", "tmp")
 
 
-def has(bench: Workspace, path: str) -> bool:
-    with suppress(HeddledError), bench.open(path):
-        return True
-    return False
-
-
 def own_files(bench: Workspace) -> set[str] | None:
     """None when there are too many to tell which are new."""
     files, folders, seen = set[str](), list(_OWN_FOLDERS), 0

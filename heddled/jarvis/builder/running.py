@@ -3,7 +3,8 @@
 import asyncio
 import logging
 import time
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import asynccontextmanager
 from dataclasses import dataclass
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from sqlalchemy import Connection
 
 from heddled.definitions.realm import BUILDER
 from heddled.definitions.values import Files, Tool
+from heddled.jarvis.bench import has_file
 from heddled.jarvis.builder import making, new_files
 from heddled.jarvis.builder.tools import COMMAND_TIMEOUT_S, FILE_TOOLS
 from heddled.jarvis.notes import Notes
@@ -132,7 +134,8 @@ class Builder:
 
     async def _try_tool(self, attempt: Attempt) -> Outcome:
         tool = await asyncio.to_thread(self.shelf.tool, attempt.arguments["name"])
-        outcome = await self.try_tool(tool, attempt.arguments.get("args", {}), attempt.context)
+        async with self._making_files(attempt):
+            outcome = await self.try_tool(tool, attempt.arguments.get("args", {}), attempt.context)
         return replace(outcome, untrusted=outcome.untrusted or tool.untrusted)
 
     async def _ask_person(self, attempt: Attempt) -> Outcome:
@@ -165,20 +168,17 @@ class Builder:
         work, config = FileWork(self.shelf.home, self.clock), Files(BUILDER, self.bench.root.name)
         if attempt.tool.read_only:
             return await work.run(config, attempt)
-        new = not await asyncio.to_thread(new_files.has, self.bench, attempt.arguments["path"])
+        new = not await asyncio.to_thread(has_file, self.bench, attempt.arguments["path"])
         written = await work.run(config, attempt)
         await self._made("file", [written["path"]] if new else [], attempt)
         return written
 
     async def _run_command(self, attempt: Attempt) -> Json:
         given, settings = attempt.arguments, attempt.context.settings
-        before = await asyncio.to_thread(new_files.own_files, self.bench)
-        entry = await self.terminal.run(
-            given["command"], BUILDER, settings, given.get("timeout_s", COMMAND_TIMEOUT_S)
-        )
-        after = await asyncio.to_thread(new_files.own_files, self.bench)
-        if before is not None and after:
-            await self._made("file", sorted(after - before), attempt)
+        async with self._making_files(attempt):
+            entry = await self.terminal.run(
+                given["command"], BUILDER, settings, given.get("timeout_s", COMMAND_TIMEOUT_S)
+            )
         attempt.untrusted = settings.is_on("jarvis_terminal_network")
         output = _both_ends(entry.output)
         return {
@@ -186,6 +186,14 @@ class Builder:
             "folder": entry.cwd,
             "output": fenced(output) if attempt.untrusted else output,
         }
+
+    @asynccontextmanager
+    async def _making_files(self, attempt: Attempt) -> AsyncIterator[None]:
+        before = await asyncio.to_thread(new_files.own_files, self.bench)
+        yield
+        after = await asyncio.to_thread(new_files.own_files, self.bench)
+        if before is not None and after:
+            await self._made("file", sorted(after - before), attempt)
 
     async def _made(self, kind: jarvis_made.Kind, names: list[str], attempt: Attempt) -> None:
         if names and (session_id := attempt.context.session_id):

@@ -20,21 +20,23 @@ _ATTACHED = re.compile(
 )
 
 
-async def with_files(
-    text: str, files: Sequence[Upload], workspace: Workspace | None, folder: str = FOLDER
-) -> str:
+async def with_files(text: str, files: Sequence[Upload], workspace: Workspace | None) -> str:
     """The message names each file. With no workspace to put it in, it holds the file's text."""
-    said, room = [text.rstrip()] if text.strip() else [], MOST_CHARACTERS
+    if workspace:
+        paths = (workspace.add(f"{FOLDER}/{file.name}", file.content) for file in files)
+        return with_paths(text, await asyncio.to_thread(list, paths))
+    room = MOST_CHARACTERS
     for file in files:
-        if workspace:
-            path = await asyncio.to_thread(workspace.add, f"{folder}/{file.name}", file.content)
-            said.append(f'Attached file: "{path}"')
-        else:
-            words = await _text_of(file, room)
-            room -= len(words)
-            fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
-            said.append(f'Attached file: "{file.name}"\n{fence}\n{words}\n{fence}')
-    return "\n\n".join(said)
+        words = await _text_of(file, room)
+        room -= len(words)
+        fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", words))])
+        text = f"{with_paths(text, [file.name])}\n{fence}\n{words}\n{fence}"
+    return text
+
+
+def with_paths(text: str, paths: Sequence[str]) -> str:
+    named = (f'Attached file: "{path}"' for path in paths)
+    return "\n\n".join(filter(None, (text.rstrip(), *named)))
 
 
 def words_and_files(message: str) -> tuple[str, list[str]]:

@@ -9,14 +9,13 @@ from typing import Self
 from heddled.definitions.realm import BUILDER, CHANNEL
 from heddled.definitions.settings import Settings
 from heddled.jarvis.bench import open_bench
-from heddled.jarvis.builder import model_of
+from heddled.jarvis.builder import model_fault
 from heddled.jarvis.pages import Page as WebPage
 from heddled.record.errors import HeddledError
 from heddled.record.money import to_micros
-from heddled.store import approvals, log
+from heddled.store import approvals, jarvis_made, log
 from heddled.turns import purse
-from heddled.turns.engine import Engine
-from heddled.web.console.attachments import with_files
+from heddled.web.console.attachments import with_paths
 from heddled.web.console.conversing import Conversation
 from heddled.web.console.downloads import Upload
 from heddled.web.console.jarvis.budget import Budget
@@ -72,7 +71,15 @@ class Screen(Conversation):
         return await asyncio.to_thread(open_bench, services.home, services.engine.clock)
 
     async def attach(self, text: str, files: list[Upload]) -> str:
-        return await with_files(text, files, await self.bench(), UPLOADS)
+        return with_paths(text, await self.add_files(files))
+
+    async def add_files(self, files: list[Upload]) -> list[str]:
+        """They are the person's, whatever Jarvis once made under the same name."""
+        bench, paths = await self.bench(), []
+        for file in files:
+            paths.append(await asyncio.to_thread(bench.add, f"{UPLOADS}/{file.name}", file.content))
+            await self.request.services.store.write(jarvis_made.forget, "file", paths[-1])
+        return paths
 
     async def values(self, shown: list[Turn]) -> dict[str, object]:
         request, settings = self.request, await self.settings()
@@ -105,7 +112,9 @@ class Screen(Conversation):
             "query": query,
             "shelves": await sections(request, settings, session_id, query),
             "budget": await self._budget(settings),
-            "no_model": await asyncio.to_thread(_why_no_model, request.services.engine, settings),
+            "no_model": await asyncio.to_thread(
+                model_fault, request.services.engine.models, settings
+            ),
             "listing": await self._listing(),
             "pages_read": pages_read(events),
         }
@@ -123,7 +132,7 @@ class Screen(Conversation):
         at_first = to_micros(float(settings.get("jarvis_budget_eur") or 0))
         if self.session is None:
             return Budget(0, at_first, at_first, at_first)
-        paying = await self.request.services.store.read(purse.of_conversation, settings, self.id)
+        paying = await self.request.services.store.read(purse.of_conversation, self.id)
         return Budget(paying.used, paying.cap, paying.left, at_first)
 
     async def _listing(self) -> Listing:
@@ -136,13 +145,3 @@ class Screen(Conversation):
         except HeddledError as error:
             return Listing(trouble=str(error))
         return await asyncio.to_thread(list_folder, bench, folder, offset)
-
-
-def _why_no_model(engine: Engine, settings: Settings) -> str:
-    try:
-        model = model_of(settings)
-    except HeddledError as error:
-        return str(error)
-    if engine.models.price(model, settings) is None:
-        return f"To keep to its budget, Jarvis needs the price of {model}. Set it under Models."
-    return ""

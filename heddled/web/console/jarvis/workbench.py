@@ -8,6 +8,7 @@ from litestar import Response, get, post
 from litestar.response import Stream
 
 from heddled.definitions.realm import BUILDER
+from heddled.jarvis.discarding import forget_deleted_files
 from heddled.jarvis.pages import read_page
 from heddled.record.errors import BadInput, HeddledError
 from heddled.store import audit
@@ -93,12 +94,11 @@ async def _in_tab(
 
 
 async def _add(screen: Screen, _: str) -> Page:
-    request, bench, paths = screen.request, await screen.bench(), []
+    request = screen.request
     engine, files = request.services.engine, await uploads(request, _MOST_AT_ONCE)
     if not files:
         raise BadInput("Choose a file first.")
-    for file in files:
-        paths.append(await asyncio.to_thread(bench.add, f"{UPLOADS}/{file.name}", file.content))
+    paths = await screen.add_files(files)
     said = f"Added {paths[0]}." if len(paths) == 1 else f"Added {len(paths)} files to {UPLOADS}/."
     await engine.store.write(
         audit.add, engine.clock.now(), request.who.name, "agent", BUILDER, said
@@ -110,6 +110,7 @@ async def _add(screen: Screen, _: str) -> Page:
 
 async def _run(screen: Screen, command: str) -> Page:
     request = screen.request
+    await forget_deleted_files(request.services.store, await screen.bench())
     await request.services.jarvis.terminal.start(command, request.who.name, await screen.settings())
     return _back_at_the_terminal(screen)
 

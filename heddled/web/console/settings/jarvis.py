@@ -1,9 +1,11 @@
 """The tab Jarvis: whether it is on, what it may spend, and what holds its code in."""
 
+import asyncio
+
 from litestar import get, post
 
 from heddled.definitions.settings import Settings
-from heddled.jarvis.builder.definition import model_of
+from heddled.jarvis.builder import model_fault
 from heddled.record.errors import Conflict, NotFound
 from heddled.web.access import ADMINS
 from heddled.web.console.agents.models import STAND_IN, models_on_offer
@@ -38,6 +40,8 @@ async def save_jarvis(request: Visit) -> Page:
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
     settings, jarvis = await _load(request), request.services.jarvis
     on, protection = settings.is_on("jarvis_enabled"), await jarvis.sandbox.protection(settings)
+    models = request.services.engine.models
+    fault = await asyncio.to_thread(model_fault, models, settings) if on else ""
     return await page(
         request,
         "settings/jarvis.html",
@@ -50,20 +54,12 @@ async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
         },
         attempt=attempt,
         models=[model for model in await models_on_offer(request) if model != STAND_IN],
-        model_fault=_model_fault(settings) if on else "",
+        model_fault=fault.replace("in Settings", "below"),
         protection=protection,
         sandboxed=protection.kind not in _UNPROTECTED,
         # Asking starts it, which nobody wants of something that is off.
         terminal=await jarvis.terminal.standing(settings) if on else None,
     )
-
-
-def _model_fault(settings: Settings) -> str:
-    try:
-        model_of(settings)
-    except Conflict as error:
-        return str(error).replace("in Settings", "below")
-    return ""
 
 
 async def _load(request: Visit) -> Settings:
