@@ -7,6 +7,7 @@ from heddled.web.stylesheet import stylesheet
 from tests.support.browser import PHONE, Forms, assert_fit_for_everyone, sign_in, window
 from tests.support.company import run_a_month
 from tests.support.jarvis_work import build_a_checker
+from tests.support.jarvis_work import build_a_checker
 from tests.support.model_server import Say
 from tests.support.pages import every_page
 
@@ -32,6 +33,8 @@ def one_of_each(paths):
 @pytest.mark.parametrize("share", range(SHARES))
 def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, share):
     run_a_month(timed, model, far, days=3)
+    timed.write("jarvis/workbench/data/invoices.csv", "Invoice,Net\nF-2231,249")
+    build_a_checker(timed, model)
     build_a_checker(timed, model)
     paths = one_of_each(every_page(Forms(timed).sign_in()))
     assert {"/", "/spending", "/activity", "/tools", "/people", "/settings"} <= set(paths)
