@@ -13,6 +13,7 @@ CHAT = "/chat/helper"
 
 
 def say(page, text):
+    page.wait_for_load_state()  # until its script has loaded, Enter only breaks the line
     page.get_by_label("Message").fill(text)
     page.keyboard.press("Enter")
 

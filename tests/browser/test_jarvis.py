@@ -18,6 +18,7 @@ def _at_jarvis(page, heddled):
 
 
 def say(page, text):
+    page.wait_for_load_state()  # until its script has loaded, Enter only breaks the line
     page.get_by_label("Message").fill(text)
     page.keyboard.press("Enter")
 
