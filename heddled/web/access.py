@@ -2,8 +2,9 @@
 
 from dataclasses import dataclass
 
+from heddled.definitions.problems import quoted
 from heddled.definitions.realm import is_jarvis
-from heddled.record.errors import Forbidden, NotSignedIn
+from heddled.record.errors import Forbidden, NotFound, NotSignedIn
 from heddled.store import sessions
 from heddled.store.accounts import Role
 from heddled.web.typed import remember_form
@@ -45,8 +46,16 @@ async def check_access(request: Visit) -> None:
             )
         if request.account.role not in access.roles:
             raise Forbidden(f"This takes {access.needs}.")
+        _check_agent(request)
         await _check_conversation(request)
     await request.check_csrf()
+
+
+def _check_agent(request: Visit) -> None:
+    """An agent's own pages are open to members, and know nothing of Jarvis's rails."""
+    name = request.path_params.get("name", "")
+    if is_jarvis(name) and "/agents/{name}" in request.scope["path_template"]:
+        raise NotFound(f"There is no assistant called {quoted(name)}.")
 
 
 async def _check_conversation(request: Visit) -> None:

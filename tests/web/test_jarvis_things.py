@@ -232,6 +232,19 @@ def test_jobs_show_the_budget_and_can_be_paused(heddled, owner, talk, admin):
         assert owner.read(triggers.get, row.id).paused_by == paused_by
 
 
+def test_a_member_cannot_work_its_schedules_from_an_agents_page(heddled, owner, talk, admin):
+    Unattended(heddled).notice()
+    (row,) = owner.read(triggers.every)
+    admin.submit("/jarvis/jobs", f"/jarvis/jobs/{row.id}", do="pause")
+    heddled.person("sam", "member")
+    member = Forms(heddled).sign_in("sam")
+    for do in ("resume", "run"):
+        sent = member.submit("/account", f"/agents/{row.agent}/triggers", trigger=row.id, do=do)
+        assert sent.status_code == 404
+    assert owner.read(triggers.get, row.id).paused_by == "owner"
+    assert [each["id"] for each in heddled.api.get("/api/sessions").json()] == [talk]
+
+
 def test_the_rest_of_the_console_names_it_and_has_no_dead_link(heddled, model, talk, admin):
     model.respond(lambda _: Say("Checked."))
     night = Unattended(heddled)
