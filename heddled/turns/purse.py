@@ -47,7 +47,8 @@ class Purse:
         if self.daily:
             return f"Today's budget for Jarvis's schedules is used up: {figures}."
         return (
-            f"This conversation's budget has too little left: {figures}. "
+            f"This conversation's budget has too little left: {figures}, "
+            "and the next step could cost more than the rest. "
             "Add more under This conversation to carry on."
         )
 
