@@ -1,6 +1,5 @@
 """Whatever a replayed assistant asks for, the world and the live books stay as they were."""
 
-import threading
 import time
 
 import pytest
@@ -10,7 +9,7 @@ from tests.support import kit
 from tests.support.clock import FakeClock
 from tests.support.heddled import PATIENCE_S, Heddled
 from tests.support.mail_server import MailServer
-from tests.support.model_server import Say, Use
+from tests.support.model_server import Gate, Say, Use
 from tests.support.releasing import Owner
 from tests.support.unattended import Unattended
 
@@ -138,13 +137,11 @@ def test_a_scheduled_conversation_is_not_delivered_again(timed, far, smtp, model
 
 
 def test_a_run_that_a_kill_cuts_off_finishes_without_repeating_what_was_done(command, model):
-    arrived, killed = threading.Event(), threading.Event()
+    gate = Gate()
+    held = [Say("Never heard.", gate=gate)]
 
     def answer(request):
-        if kit.texts(request) == ["slow"] and not arrived.is_set():
-            arrived.set()
-            killed.wait(PATIENCE_S)
-        return Say("Hello.")
+        return held.pop() if held and kit.texts(request) == ["slow"] else Say("Hello.")
 
     model.respond(answer)
     command.agent(model=kit.MODEL)
@@ -155,11 +152,10 @@ def test_a_run_that_a_kill_cuts_off_finishes_without_repeating_what_was_done(com
     command("test", "import", str(command.root / "tests.yaml"))
     server, api = command.serve(command.add_admin())
     run = api.post("/api/tests/runs", json={"agent": "helper"}).json()
-    assert arrived.wait(PATIENCE_S)
+    gate.wait_reached()
     until(lambda: api.get(f"/api/tests/runs/{run['id']}").json()["passed"] == 1)
     server.kill()
     server.wait()
-    killed.set()
 
     clock = FakeClock(time.time_ns() // 1_000_000 + 60_000)  # past the dead worker's lease
     with Heddled(command.root, {"SCRIPTED_BASE_URL": model.url}, clock) as again:
