@@ -18,7 +18,7 @@ from heddled.store.settings import Vault
 
 def check_on(settings: Settings) -> None:
     if not settings.is_on("jarvis_enabled"):
-        raise Forbidden("Jarvis is off. An admin can turn it on under Settings, Jarvis.")
+        raise Forbidden("Jarvis is off. An admin can turn it on in Settings.")
 
 
 @dataclass(frozen=True)

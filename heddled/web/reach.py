@@ -1,12 +1,11 @@
 """What some definitions can reach, for whoever must decide whether to trust them."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 
 from heddled.authoring.bundles_arriving import Parts
-from heddled.definitions.rules import Policy
-from heddled.definitions.values import Delegate, Email, Http, Tool, Webhook
-from heddled.policies.verdicts import covering
+from heddled.definitions.values import Email, Http, Tool, Webhook
+from heddled.policies.restraint import unrestrained
 
 # Not urlsplit: it refuses some addresses that still hold placeholders.
 _HOST = re.compile(r"(?:[^/?#]*://)?(?:[^/?#]*@)?([^/?#]*)")
@@ -30,31 +29,8 @@ def hosts_of(parts: Parts) -> dict[str, list[str]]:
 def unruled(parts: Parts) -> Iterator[tuple[str, Tool]]:
     """Each agent's tools that change something, and that no rule of that agent holds back."""
     for agent in parts.agents:
-        for tool in parts.reader.version(agent.name).tools.values():
-            if changes_things(tool) and not _restrain(covering(agent.policies, tool.name)):
-                yield agent.name, tool
-
-
-def changes_things(tool: Tool) -> bool:
-    """`read_only` is only its author's word, which counts for nothing where it plainly sends."""
-    config = tool.config
-    posts = isinstance(config, Http) and config.method not in ("GET", "HEAD")
-    sends = posts or isinstance(config, Webhook | Email)
-    return sends or not (tool.read_only or isinstance(config, Delegate))
-
-
-def _restrain(rules: Iterable[Policy]) -> bool:
-    """Hiding values, or capping the model's costs, holds no action back."""
-    return any(
-        rule.deny
-        or rule.approval
-        or rule.rate_limit
-        or rule.once_per
-        or (rule.budget and rule.budget.amount)
-        or rule.allow_channels is not None
-        or rule.allow_callers is not None
-        for rule in rules
-    )
+        for tool in unrestrained(parts.reader.version(agent.name)):
+            yield agent.name, tool
 
 
 def _places(tool: Tool) -> Iterator[str]:

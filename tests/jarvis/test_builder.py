@@ -106,6 +106,11 @@ def test_it_is_told_when_something_changes_things_with_no_rule(jarvis):
     assert "holds back send, which" in outcomes[2]["result"]["needs_a_rule"]
 
 
+def test_calling_a_webhook_read_only_does_not_spare_it_a_rule(jarvis):
+    outcomes = jarvis.does(write_tool("send", **SEND, read_only=True), write_agent("a", ["send"]))
+    assert ["needs_a_rule" in each["result"] for each in outcomes] == [True, True]
+
+
 def test_it_schedules_its_assistants_and_never_itself(jarvis):
     def schedule(cron, name="digest", message="Go."):
         return "schedule", {"name": name, "cron": cron, "message": message}

@@ -1,7 +1,6 @@
 """Writing, reading and scheduling the builder's tools and agents. Everything here blocks."""
 
 import posixpath
-from collections.abc import Iterator
 from contextlib import suppress
 
 from heddled.definitions.catalogue import AgentEntry, ToolEntry
@@ -10,13 +9,13 @@ from heddled.definitions.editing import Append, CannotEdit, Change, Remove, Set,
 from heddled.definitions.layout import AGENTS, TOOLS
 from heddled.definitions.names import check_name, check_tool_name
 from heddled.definitions.problems import quoted
-from heddled.definitions.rules import EVERY_TOOL, Policy
 from heddled.definitions.sources import pin
 from heddled.definitions.tool_kinds import MAX_LOOKUP_BYTES
-from heddled.definitions.values import Delegate, Files, Lookup, Schedule, Version
+from heddled.definitions.values import Files, Lookup, Schedule, Version
 from heddled.jarvis.builder.definition import FILED_AS
 from heddled.jarvis.builder.tools import MAX_TEXT_CHARACTERS
 from heddled.jarvis.shelf import Saved, Shelf
+from heddled.policies.restraint import changes_things, unrestrained
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, NotFound
 from heddled.tools.lookup import check_file
@@ -41,10 +40,11 @@ def write_tool(
     if isinstance(tool.config, Lookup) and (fault := check_file(tool.config)):
         raise BadInput(f"Nothing was written. {fault}")
     report = _written(name, shelf.save("tool", name, files), "try_tool")
-    if not tool.read_only:
+    if changes_things(tool):
         report["needs_a_rule"] = (
             "This action counts as changing things, and an action has no rules of its own. Give "
-            "each assistant that uses it a rule, or add 'read_only: true' if it changes nothing."
+            "each assistant that uses it a rule. Only if it sends and changes nothing, "
+            "add 'read_only: true' instead."
         )
     return report
 
@@ -57,7 +57,8 @@ def write_agent(shelf: Shelf, name: str, definition: str) -> Report:
         before = _triggers(next(iter(shelf.files_of("agent", name).values()), b""))
     saved = shelf.save("agent", name, {f"{AGENTS}/{name}.yaml": definition.encode()})
     report, version = _written(name, saved, "try_agent"), shelf.version(name)
-    if unruled := ", ".join(_without_a_rule(version)):
+    beyond_the_bench = (t.name for t in unrestrained(version) if not isinstance(t.config, Files))
+    if unruled := ", ".join(beyond_the_bench):
         report["needs_a_rule"] = (
             f"No rule holds back {unruled}, which can change things. "
             "Add one under 'policies', or tell the person why there is none."
@@ -132,21 +133,6 @@ def _naming(manifest: bytes, key: tuple[str, ...], usual: str) -> tuple[bytes, s
 def _written(name: str, saved: Saved, tried_with: str) -> Report:
     report: Report = {"name": name, "new": saved.new, "next": f"Try it with {tried_with}."}
     return report | ({"warnings": [str(each) for each in saved.warnings]} if saved.warnings else {})
-
-
-def _without_a_rule(version: Version) -> Iterator[str]:
-    ruled = {policy.tool for policy in version.agent.policies if _holds_back(policy)}
-    for name, tool in version.tools.items():
-        changes = not tool.read_only and not isinstance(tool.config, Files | Delegate)
-        if changes and not ruled & {name, EVERY_TOOL}:
-            yield name
-
-
-def _holds_back(policy: Policy) -> bool:
-    caps_money = policy.budget and policy.budget.amount
-    return bool(
-        policy.deny or policy.approval or policy.rate_limit or policy.once_per or caps_money
-    )
 
 
 def _triggers(content: bytes) -> list[Report]:

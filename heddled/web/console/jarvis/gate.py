@@ -1,6 +1,6 @@
 """The switch that every Jarvis route looks at first."""
 
-from heddled.record.errors import Forbidden
+from heddled.jarvis.realm import check_on
 from heddled.web.visit import Visit
 
 
@@ -10,5 +10,5 @@ async def is_on(request: Visit) -> bool:
 
 
 async def require_on(request: Visit) -> None:
-    if not await is_on(request):
-        raise Forbidden("Jarvis is off. An admin can turn it on in Settings.")
+    engine = request.services.engine
+    check_on(await engine.store.read(engine.vault.load))

@@ -5,12 +5,12 @@ from collections.abc import Iterator, Sequence
 from heddled.authoring.bundles_arriving import Parts
 from heddled.authoring.subjects import Subject
 from heddled.definitions.values import Agent, Schedule
+from heddled.policies.restraint import changes_things
 from heddled.policies.words import channel_in_words, listed
 from heddled.record.labels import in_words
 from heddled.turns.trigger_words import trigger_in_words
 from heddled.web import bundle_contents as said
 from heddled.web.bundle_contents import Group, Item
-from heddled.web.reach import changes_things
 
 
 def reach_of(parts: Parts) -> list[Group]:
