@@ -126,7 +126,7 @@ def test_a_correction_changes_only_the_fields_that_were_touched(page, asking, aw
 
 def test_the_list_is_live_for_a_viewer_and_keeps_what_is_being_typed(page, heddled, asking):
     heddled.person("anna", "viewer")
-    asking.rule(budget={"max_eur_per_day": 500})
+    asking.rule(budget={"max_eur_per_day": 500}, approvers=["anna", "owner"])
     sign_in(page, "/approvals", "anna")
     expect(page.get_by_text("Nothing is waiting")).to_be_visible()
     expect(page.get_by_role("link")).to_have_text(["Back to the console"])
