@@ -4,6 +4,7 @@ from heddled.record.labels import OF_JARVIS
 
 BUILDER = "Jarvis"
 CHANNEL = "jarvis"
+LEAST_MINUTES = 15  # between two scheduled runs of one of its agents
 
 
 def of_jarvis(name: str) -> str:

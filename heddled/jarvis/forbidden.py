@@ -12,9 +12,10 @@ from heddled.definitions.mounts import Mounts
 from heddled.definitions.nodes import Entries, Items, Node, Scalar
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.definitions.problems import GaveUp, Report, quoted
+from heddled.definitions.realm import LEAST_MINUTES
 from heddled.definitions.values import Agent, Schedule, Tool
 from heddled.definitions.versions import Reader
-from heddled.jarvis.spacing import LEAST_MINUTES, too_close
+from heddled.jarvis.spacing import too_close
 
 MAX_SCHEDULES = 10
 _ONCE_TAKEN = "Remove it. The person can add it once they have made the assistant theirs."

@@ -6,7 +6,8 @@ from datetime import date, timedelta
 from functools import cached_property
 from itertools import combinations_with_replacement, pairwise
 
-LEAST_MINUTES = 15
+from heddled.definitions.realm import LEAST_MINUTES
+
 _DAY_MINUTES = 24 * 60
 # In 28 years every date has fallen on every day of the week.
 _FIRST_DAY, _DAYS = date(2001, 1, 1), 28 * 366

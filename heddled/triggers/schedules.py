@@ -7,12 +7,13 @@ from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
 from sqlalchemy import Connection
 
-from heddled.definitions.realm import is_jarvis
+from heddled.definitions.realm import LEAST_MINUTES, is_jarvis
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent, Schedule
 from heddled.record.clock import Millis
 from heddled.record.events import TriggerFired
 from heddled.store import pauses, sessions, triggers
+from heddled.store.sessions import Search
 from heddled.store.triggers import Run, TriggerRow
 from heddled.triggers import ticks
 from heddled.triggers.starting import start
@@ -55,7 +56,7 @@ def fire_if_due(
         triggers.change(conn, row.id, cursor=tick, checked_at=now)
         if isinstance(found, str):
             alerts.failed(conn, engine, row.id, "check", found)
-        elif reason := why_not_now(conn, engine, row):
+        elif reason := why_not_now(conn, engine, row) or _too_soon(conn, row, now):
             triggers.add_run(conn, Run(row.id, now, "skipped", reason, row.session_id))
         else:
             due, late = moment_in_words(tick, table.zone), now - tick > _LATE_AFTER_MS
@@ -79,6 +80,16 @@ def why_not_now(conn: Connection, engine: Engine, row: TriggerRow) -> str | None
         return None
     doing = "waiting for someone" if last.status.startswith("waiting") else "going"
     return f"The last run is still {doing}."
+
+
+def _too_soon(conn: Connection, row: TriggerRow, now: Millis) -> str | None:
+    """Its file cannot show what a late run, an edit or a change of the clocks brings together."""
+    if not is_jarvis(row.agent):
+        return None
+    since = now - LEAST_MINUTES * 60_000 + _LATE_AFTER_MS
+    if sessions.find(conn, Search(row.agent, channel="schedule", since=since, top=True, limit=1)):
+        return f"Its last run began less than {LEAST_MINUTES} minutes ago."
+    return None
 
 
 def _note_missed(

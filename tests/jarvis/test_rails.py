@@ -160,3 +160,15 @@ def test_a_notes_summary_brings_its_outside_words_along(heddled, far, model, out
     tell(heddled)
     child, _ = heddled.api.get("/api/sessions").json()
     assert heddled.api.outcomes(child["id"])[0]["status"] == status
+
+
+def test_a_late_run_does_not_bring_two_within_15_minutes(timed, model):
+    switch_on(timed)
+    model.respond(lambda _: Say("Done."))
+    night = Unattended(timed)
+    made(timed, more='triggers: [{schedule: "*/15 * * * *", message: Go.}]')
+    night.notice()
+    for minutes in (25, 5, 15, 15):
+        night.later(minutes * 60)
+        night.sessions()
+    assert night.outcomes() == ["late", "skipped", "started", "started"]

@@ -5,12 +5,12 @@ from importlib import resources
 from string import Template
 
 from heddled.definitions.editing import write_document
+from heddled.definitions.realm import LEAST_MINUTES
 from heddled.definitions.settings import Settings
 from heddled.definitions.sources import pin
 from heddled.definitions.values import Version
 from heddled.definitions.versions import load_version
 from heddled.jarvis.builder.reference import reference
-from heddled.jarvis.spacing import LEAST_MINUTES
 from heddled.models.gateway import Models
 from heddled.models.services import STAND_IN, find_route, split_model
 from heddled.record.errors import Conflict, HeddledError

@@ -5,9 +5,9 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from heddled.definitions.file_tools import file_tools
+from heddled.definitions.realm import LEAST_MINUTES
 from heddled.definitions.values import Agent, Builtin, Delegate, Tool
 from heddled.jarvis.notes import MAX_SUMMARY_CHARACTERS
-from heddled.jarvis.spacing import LEAST_MINUTES
 from heddled.record.calls import Json
 
 MAX_TEXT_CHARACTERS = 100_000
