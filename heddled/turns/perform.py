@@ -90,9 +90,8 @@ class Performer:
     async def _reply(self, ask: Ask) -> Reply:
         feed = self.engine.store.feed
         words = _LiveWords(feed if ask.summarise_before is None else None, self.session.id, ask)
-        watched = (
-            self.session.channel in ("webchat", "chat", "jarvis") and ask.summarise_before is None
-        )
+        on_screen = self.session.channel in ("webchat", "chat", "jarvis")
+        watched = on_screen and ask.summarise_before is None and not self.engine.playing_back
         try:
             return await self.engine.models.answer(
                 ask.model,
