@@ -7,7 +7,6 @@ from heddled.web.stylesheet import stylesheet
 from tests.support.browser import PHONE, Forms, assert_fit_for_everyone, sign_in, window
 from tests.support.company import run_a_month
 from tests.support.jarvis_work import build_a_checker
-from tests.support.jarvis_work import build_a_checker
 from tests.support.model_server import Say
 from tests.support.pages import every_page
 
