@@ -13,14 +13,19 @@ WORKBENCH = "workbench"
 @dataclass(frozen=True)
 class Home:
     root: Path
+    # In Docker, `data/` is a volume that `down -v` deletes. This is then the host's own `data/`.
+    host_data: Path | None = None
 
     @classmethod
     def find(cls, environ: Mapping[str, str], start: Path) -> "Home":
         """`HEDDLED_ROOT`, else the nearest folder upward that holds `agents/`, else `start`."""
-        if named := environ.get("HEDDLED_ROOT"):
-            return cls((start / Path(named).expanduser()).resolve())
         start = start.resolve()
-        return cls(next((f for f in (start, *start.parents) if (f / "agents").is_dir()), start))
+        if named := environ.get("HEDDLED_ROOT"):
+            root = (start / Path(named).expanduser()).resolve()
+        else:
+            root = next((f for f in (start, *start.parents) if (f / "agents").is_dir()), start)
+        host_data = environ.get("HEDDLED_HOST_DATA")
+        return cls(root, root / host_data if host_data else None)
 
     def make_folders(self) -> None:
         for name in FOLDERS:
@@ -55,4 +60,13 @@ class Home:
 
     @property
     def key_file(self) -> Path:
-        return self.root / "data" / "heddled.key"
+        return self.lasting / "heddled.key"
+
+    @property
+    def backups(self) -> Path:
+        return self.lasting / "backups"
+
+    @property
+    def lasting(self) -> Path:
+        """The folder for what must outlive the database."""
+        return self.host_data or self.root / "data"
