@@ -19,9 +19,9 @@ from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
 from heddled.people.passwords import Passwords
 from heddled.record.clock import Clock, SystemClock
-from heddled.record.errors import Unavailable
 from heddled.replay import library
 from heddled.replay.running import REPLAY_JOB, run_tests
+from heddled.store.addresses import address_of
 from heddled.store.database import Store
 from heddled.store.key_file import open_key
 from heddled.store.settings import Vault
@@ -46,16 +46,13 @@ async def open_heddled(
     clock: Clock | None = None,
     store_type: type[Store] = Store,
 ) -> AsyncIterator[Services]:
-    if environ.get("HEDDLED_DATABASE_URL"):
-        raise Unavailable(
-            "HEDDLED_DATABASE_URL is set, but this version works with SQLite only. Unset it."
-        )
     clock = clock or SystemClock()
     home.make_folders()
     async with AsyncExitStack() as closing:
-        store = store_type(home.database)
+        store = store_type(address_of(home.database, environ))
         closing.push_async_callback(store.aclose)
         key = await store.write(open_key, home.key_file, environ)
+        closing.enter_context(store.in_touch_with_others(key))
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)
         outbound, models = Outbound(), Models(clock)

@@ -1,4 +1,5 @@
 import os
+from contextlib import ExitStack
 
 import pytest
 
@@ -6,10 +7,35 @@ from tests.support.clock import FakeClock
 from tests.support.far_end import FarEnd
 from tests.support.heddled import Command, Heddled
 from tests.support.model_server import ModelServer
+from tests.support.postgres import SHARED, drop_database_for, postgres
 from tests.support.releasing import Owner
 
 # Only a real model can answer these, so they are collected only when one is named.
 collect_ignore = [] if os.environ.get("HEDDLED_TEST_MODEL_URL") else ["live"]
+
+
+def pytest_addoption(parser):
+    parser.addoption("--database", choices=["sqlite", "postgresql"], default="sqlite")
+
+
+def pytest_configure(config):
+    if config.getoption("database") == "postgresql" and SHARED not in os.environ:
+        running = ExitStack()
+        config.add_cleanup(running.close)
+        os.environ[SHARED] = running.enter_context(postgres()).url
+
+
+def pytest_collection_modifyitems(config, items):
+    if config.getoption("database") == "postgresql":
+        items[:] = [item for item in items if not item.get_closest_marker("sqlite_only")]
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_teardown(item):
+    home = (item.funcargs or {}).get("tmp_path")
+    yield
+    if home:
+        drop_database_for(home)
 
 
 @pytest.fixture

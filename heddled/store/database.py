@@ -2,40 +2,49 @@
 
 import asyncio
 import queue
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
-from pathlib import Path
+from contextlib import closing, contextmanager
 from typing import Concatenate, ParamSpec, TypeVar
 
 from sqlalchemy import Connection
 
 from heddled.record.events import Event
-from heddled.store.feed import Feed
+from heddled.record.sealing import Key
+from heddled.store.addresses import Address, database_at
+from heddled.store.feed import Feed, Hint
+from heddled.store.links import Link
 from heddled.store.migrate import migrate
-from heddled.store.sqlite import failures_in_words, open_engine, transaction
 from heddled.store.writer import News, Writer
 
 P = ParamSpec("P")
 T = TypeVar("T")
 
 _READERS = 4
+_JOBS_ADDED = Hint(session_id="")
 
 
 class Store:
     """Made and used on one event loop."""
 
-    def __init__(self, path: Path) -> None:
-        self._engine = open_engine(path)
-        with failures_in_words():
-            conn = self._engine.connect()
-            migrate(conn)
+    def __init__(
+        self, address: Address, before_migration: Callable[[], object] | None = None
+    ) -> None:
+        self.address = address
+        self._database = database_at(address)
+        link = self._database.link()
+        try:
+            migrate(link, before_migration)
+        except BaseException:
+            link.close()
+            raise
         self.feed = Feed(self)
         self.jobs_added = asyncio.Event()
         # Each hears of this process's events, on the loop, so it must only take a note.
         self.listeners: list[Callable[[list[Event]], None]] = []
-        self._writer = Writer(conn, self._announce)
+        self._writer = Writer(link, self._announce)
         self._readers = ThreadPoolExecutor(_READERS, "heddled-reader")
-        self._idle: queue.SimpleQueue[Connection] = queue.SimpleQueue()
+        self._idle: queue.SimpleQueue[Link] = queue.SimpleQueue()
 
     async def read(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
@@ -52,6 +61,21 @@ class Store:
         result: T = await self._writer.submit(lambda conn: change(conn, *args, **kwargs))
         return result
 
+    @contextmanager
+    def in_touch_with_others(self, key: Key) -> Iterator[None]:
+        """On PostgreSQL, other processes hear of jobs, events and drafts at once."""
+        if not isinstance(self.address, str):
+            yield
+            return
+        from heddled.store.relay import Relay
+
+        with closing(Relay(self.address, key, self._hear)) as relay:
+            self.feed.tell_others = relay.tell
+            try:
+                yield
+            finally:
+                self.feed.tell_others = None
+
     async def aclose(self) -> None:
         await self.feed.aclose()
         self._readers.shutdown()
@@ -60,16 +84,15 @@ class Store:
         self._writer.close()
 
     def _read(self, query: Callable[[Connection], T]) -> T:
-        with failures_in_words():
-            try:
-                conn = self._idle.get_nowait()
-            except queue.Empty:
-                conn = self._engine.connect()
-            try:
-                with transaction(conn, writing=False):
-                    return query(conn)
-            finally:
-                self._idle.put(conn)
+        try:
+            link = self._idle.get_nowait()
+        except queue.Empty:
+            link = self._database.link()
+        try:
+            with link.transaction(writing=False) as conn:
+                return query(conn)
+        finally:
+            self._idle.put(link)
 
     def _announce(self, news: News) -> None:
         self.feed.publish(news.events)
@@ -77,3 +100,11 @@ class Store:
             listener(news.events)
         if news.jobs:
             self.jobs_added.set()
+            if self.feed.tell_others:
+                self.feed.tell_others(_JOBS_ADDED)
+
+    def _hear(self, hint: Hint) -> None:
+        if hint == _JOBS_ADDED:
+            self.jobs_added.set()
+        else:
+            self.feed.hear(hint)

@@ -6,10 +6,10 @@ from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable, Iterable
 from typing import Any, Protocol
 
-from msgspec import Struct
+from msgspec import Struct, structs
 
 from heddled.record.errors import Unavailable
-from heddled.record.events import Event
+from heddled.record.events import Event, ModelFailed, ModelResponded, TurnCompleted
 from heddled.store import log, sessions
 
 logger = logging.getLogger(__name__)
@@ -18,6 +18,7 @@ logger = logging.getLogger(__name__)
 _POLL_S = 0.25
 _PAGE = 500
 _LONGEST_BACKLOG = 5000
+_ENDS_A_DRAFT = (ModelResponded, ModelFailed, TurnCompleted)
 
 
 class Draft(Struct, frozen=True):
@@ -29,6 +30,16 @@ class Draft(Struct, frozen=True):
     replaces: bool = False
     # The conversation hides values, and half a value cannot be found: only the asker may see it.
     private: bool = False
+    after: int = 0  # the seq of the event that asked for the answer
+
+
+class Hint(Struct, frozen=True):
+    """What one process tells the others about a session. The log is what counts."""
+
+    session_id: str
+    seq: int = 0  # events up to here have been committed
+    draft: Draft | None = None
+    draft_over: bool = False
 
 
 class _Reader(Protocol):
@@ -39,6 +50,7 @@ class _Reader(Protocol):
 class _Follower:
     def __init__(self, after: int, drafts: bool) -> None:
         self.seq = after
+        self.answered = 0  # the seq of the last answer that it has been given whole
         self.wants_drafts = drafts
         self.inbox: deque[Event | Draft] = deque()
         self.behind = False  # the database holds events that the inbox does not
@@ -64,6 +76,7 @@ class Feed:
         self._drafts: dict[str, tuple[Draft, list[str]]] = {}
         self._poller: asyncio.Task[None] | None = None
         self._open = True
+        self.tell_others: Callable[[Hint], None] | None = None
 
     async def follow(
         self, session_id: str, after: int = 0, *, drafts: bool = False, caught_up: bool = False
@@ -80,7 +93,11 @@ class Feed:
         try:
             while self._open:
                 for item in await self._next(session_id, follower):
-                    yield item
+                    if isinstance(item, Event) and isinstance(item.payload, _ENDS_A_DRAFT):
+                        follower.answered = item.seq
+                    # Words from another process can come later than the answer they are part of.
+                    if isinstance(item, Event) or item.after >= follower.answered:
+                        yield item
         finally:
             self._followers[session_id].discard(follower)
             if not self._followers[session_id]:
@@ -90,17 +107,26 @@ class Feed:
         for event in events:
             for follower in self._followers.get(event.session_id, ()):
                 follower.deliver(event)
+            if self.tell_others:
+                over = isinstance(event.payload, _ENDS_A_DRAFT)  # also a dead process's draft
+                self.tell_others(Hint(event.session_id, event.seq, draft_over=over))
 
     def draft(self, session_id: str, draft: Draft) -> None:
-        if draft.replaces or session_id not in self._drafts:
-            self._drafts[session_id] = (draft, [])
-        self._drafts[session_id][1].append(draft.text)
-        for follower in self._followers.get(session_id, ()):
-            if follower.wants_drafts:
-                follower.deliver(draft)
+        self._show(session_id, draft)
+        if self.tell_others:
+            self.tell_others(Hint(session_id, draft=draft))
 
     def end_draft(self, session_id: str) -> None:
         self._drafts.pop(session_id, None)
+
+    def hear(self, hint: Hint) -> None:
+        for follower in self._followers.get(hint.session_id, ()):
+            if hint.seq > follower.seq:
+                follower.fall_behind()
+        if hint.draft:
+            self._show(hint.session_id, hint.draft)
+        if hint.draft_over:
+            self.end_draft(hint.session_id)
 
     @property
     def is_open(self) -> bool:
@@ -118,6 +144,14 @@ class Feed:
         if self._poller is not None:
             self._poller.cancel()
             await asyncio.wait([self._poller])
+
+    def _show(self, session_id: str, draft: Draft) -> None:
+        if draft.replaces or session_id not in self._drafts:
+            self._drafts[session_id] = (draft, [])
+        self._drafts[session_id][1].append(draft.text)
+        for follower in self._followers.get(session_id, ()):
+            if follower.wants_drafts:
+                follower.deliver(draft)
 
     async def _next(self, session_id: str, follower: _Follower) -> list[Event | Draft]:
         while not (follower.behind or follower.inbox):
@@ -140,7 +174,7 @@ class Feed:
         follower.behind = False
         if follower.wants_drafts and session_id in self._drafts:
             first, words = self._drafts[session_id]
-            follower.inbox.append(Draft(first.turn_id, "".join(words), True, first.private))
+            follower.inbox.append(structs.replace(first, text="".join(words), replaces=True))
         events = await self._store.read(log.read, session_id, follower.seq, _PAGE)
         if events:
             follower.seq = events[-1].seq

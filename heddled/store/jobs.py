@@ -7,7 +7,7 @@ generation, so a worker that stalled and lost the job finds out at its next comm
 from collections.abc import Collection
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, delete, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
 
 from heddled.record.clock import Millis
 from heddled.record.ids import new_id
@@ -17,6 +17,13 @@ from heddled.store.writer import news
 
 # Short enough that a killed process's turns resume within 5 s.
 LEASE_MS = 4000
+# Across machines it must also outlast another's stalled write, and clocks that differ a little.
+_SHARED_LEASE_MS = 20_000
+# A worker with nothing to do says this often that it is there.
+IDLE_BEAT_S = 10
+_MISSED_MS = 3 * IDLE_BEAT_S * 1000
+# The id of a worker that takes every job begins so. The command line's take only their own.
+FULL_TIME = "w"
 # For a job that only something else can wake.
 NEVER = 2**53
 
@@ -95,9 +102,22 @@ def claim(conn: Connection, wanted: Wanted, now: Millis, room: int) -> list[Job]
 
 
 def stay_alive(conn: Connection, worker: str, now: Millis) -> None:
-    if not _BEAT.run(conn, {"me": worker, "alive_until": now + LEASE_MS}):
-        conn.execute(delete(workers).where(workers.c.alive_until <= now))
-        conn.execute(insert(workers).values(id=worker, alive_until=now + LEASE_MS))
+    until = now + (LEASE_MS if conn.dialect.name == "sqlite" else _SHARED_LEASE_MS)
+    if not _BEAT.run(conn, {"me": worker, "alive_until": until}):
+        conn.execute(delete(workers).where(workers.c.alive_until <= now - _MISSED_MS))
+        conn.execute(insert(workers).values(id=worker, alive_until=until))
+
+
+def workers_alive(conn: Connection, now: Millis) -> int:
+    """How many have been heard from lately."""
+    lately = (workers.c.alive_until > now - _MISSED_MS) & workers.c.id.startswith(FULL_TIME)
+    return conn.execute(select(func.count()).select_from(workers).where(lately)).scalar_one()
+
+
+def keep_only(conn: Connection, worker: str, running: Collection[str]) -> None:
+    """Frees what a worker claimed without hearing so."""
+    others = (jobs.c.worker == worker) & jobs.c.id.not_in(running)
+    conn.execute(update(jobs).where(others).values(worker=None))
 
 
 def hold(conn: Connection, job: Job) -> None:

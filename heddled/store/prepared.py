@@ -1,7 +1,7 @@
 """Statements that every turn runs. They are written with SQLAlchemy and compiled once.
 
-Running one through SQLAlchemy costs several times what SQLite needs for it, so these go straight
-to the driver.
+Running one through SQLAlchemy costs several times what the database needs for it, so these go
+straight to the driver.
 """
 
 from collections.abc import Mapping, Sequence
@@ -9,12 +9,14 @@ from dataclasses import dataclass
 from typing import Any
 
 from sqlalchemy import Boolean, Connection, Delete, Insert, Select, Update
-from sqlalchemy.dialects import sqlite
 from sqlalchemy.sql.compiler import SQLCompiler
 
-from heddled.store.sqlite import driver
-
 Values = Mapping[str, object]
+
+
+def driver(conn: Connection) -> Any:
+    """The connection of `sqlite3` or of `psycopg`. Both have `execute`, which gives a cursor."""
+    return conn.connection.driver_connection
 
 
 @dataclass(frozen=True)
@@ -34,7 +36,8 @@ class Prepared:
         self._flags = [at for at, column in columns if isinstance(column.type, Boolean)]
 
     def rows(self, conn: Connection, values: Values) -> list[Sequence[Any]]:
-        compiled = self._compiled(values)
+        compiled = self._compiled(conn, values)
+        found: list[Sequence[Any]]
         found = driver(conn).execute(compiled.sql, {**compiled.given, **values}).fetchall()
         return [self._with_flags(row) for row in found] if self._flags else found
 
@@ -47,15 +50,20 @@ class Prepared:
 
     def run(self, conn: Connection, *each: Values) -> int:
         """Once for each set of values. Returns how many rows it changed."""
-        compiled = self._compiled(each[0])
+        compiled = self._compiled(conn, each[0])
         filled = [{**compiled.given, **values} for values in each]
-        return driver(conn).executemany(compiled.sql, filled).rowcount
+        cursor = driver(conn).cursor()
+        if len(filled) == 1:
+            cursor.execute(compiled.sql, filled[0])
+        else:
+            cursor.executemany(compiled.sql, filled)
+        changed: int = cursor.rowcount
+        return changed
 
-    def _compiled(self, values: Values) -> _Compiled:
-        names = tuple(values)
+    def _compiled(self, conn: Connection, values: Values) -> _Compiled:
+        names = (conn.dialect.name, *values)
         if names not in self._by_names:
-            dialect = sqlite.dialect(paramstyle="named")
-            compiled = self._statement.compile(dialect=dialect, column_keys=list(names))
+            compiled = self._statement.compile(dialect=conn.dialect, column_keys=list(values))
             assert isinstance(compiled, SQLCompiler)
             binds = compiled.bind_names.items()
             given = {name: bind.effective_value for bind, name in binds if not bind.required}

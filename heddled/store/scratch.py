@@ -9,7 +9,7 @@ from sqlalchemy import Connection, NullPool, create_engine
 
 from heddled.store.database import Store
 from heddled.store.feed import Feed
-from heddled.store.search import CREATE_TABLE
+from heddled.store.search_sqlite import CREATE_TABLE
 from heddled.store.sqlite import driver, transaction
 from heddled.store.tables import metadata
 from heddled.store.writer import News
@@ -28,6 +28,7 @@ class ScratchStores:
             poolclass=NullPool,
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
+            paramstyle="named",
         )
         self._empty = self._engine.connect()
         metadata.create_all(self._empty)

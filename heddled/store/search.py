@@ -1,18 +1,18 @@
 """The full-text index of conversations. It is fed what is stored, so it holds markers.
 
-`search` is an FTS5 table that keeps no copy of the text. A row's id is its session's number
-followed by the seq of the last event in it.
+Each event with words in it has a row, whose id is its session's number followed by its seq.
 """
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Protocol
 
-from sqlalchemy import ColumnElement, Connection, column, insert, literal_column, select, table
+from sqlalchemy import ColumnElement, Connection, Select
 
 from heddled.record import events
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput
-from heddled.store.prepared import Prepared
+from heddled.store import search_postgres, search_sqlite
 from heddled.store.tables import sessions
 
 LONGEST_SEARCH = 200
@@ -24,33 +24,55 @@ _WORD = re.compile(r"[^\W_]+")
 # These scripts put no spaces between words, so each character is indexed as one.
 _UNSPACED = re.compile("[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")
 
-CREATE_TABLE = (
-    "CREATE VIRTUAL TABLE search USING fts5"
-    "(text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
-)
-_search = table("search", column("rowid"), column("text"))
-_INSERT = Prepared(insert(_search))
+
+class _Index(Protocol):
+    def add(self, conn: Connection, texts: Mapping[int, str]) -> None: ...
+
+    def remove(self, conn: Connection, texts: Mapping[int, str]) -> None: ...
+
+    def clear(self, conn: Connection) -> None: ...
+
+    def rows_with(self, phrase: str) -> Select[int]: ...
 
 
 def index(conn: Connection, session_number: int, added: Iterable[events.Event]) -> None:
-    texts = {e.seq: text for e in added if (text := _searchable(e.payload)[:_LONGEST_TEXT])}
-    if texts:
-        row_id = session_number << SEQ_BITS | max(texts)
-        _INSERT.run(conn, {"rowid": row_id, "text": _folded("\n".join(texts.values()))})
+    if texts := _texts(session_number, added):
+        _index_of(conn).add(conn, texts)
 
 
-def conditions(words: str) -> Iterator[ColumnElement[bool]]:
+def forget(conn: Connection, session_number: int, indexed: Iterable[events.Event]) -> None:
+    """The events must be as they were when they were indexed."""
+    if texts := _texts(session_number, indexed):
+        _index_of(conn).remove(conn, texts)
+
+
+def clear(conn: Connection) -> None:
+    _index_of(conn).clear(conn)
+
+
+def conditions(conn: Connection, words: str) -> Iterator[ColumnElement[bool]]:
     """Each word must be somewhere in the session. `F-2231` is a phrase, and a beginning will do."""
     if len(words) > LONGEST_SEARCH or len(words.split()) > _MOST_WORDS:
         raise BadInput(f"A search is at most {_MOST_WORDS} words and {LONGEST_SEARCH} characters.")
     for word in words.split():
-        phrase = " ".join(_WORD.findall(_folded(word)))
-        numbers = select(_search.c.rowid.op(">>")(SEQ_BITS)).select_from(_search)
-        matches = literal_column("search").op("MATCH")(f'"{phrase}"*')
         if re.fullmatch(r"s_[0-9a-z]{20}", word):
             yield sessions.c.id == word
-        elif phrase:
-            yield sessions.c.number.in_(numbers.where(matches))
+        elif phrase := " ".join(_WORD.findall(_folded(word))):
+            rows = _index_of(conn).rows_with(phrase)
+            number = rows.selected_columns[0].op(">>")(SEQ_BITS)
+            yield sessions.c.number.in_(rows.with_only_columns(number))
+
+
+def _index_of(conn: Connection) -> _Index:
+    return search_sqlite if conn.dialect.name == "sqlite" else search_postgres
+
+
+def _texts(session_number: int, of: Iterable[events.Event]) -> dict[int, str]:
+    return {
+        session_number << SEQ_BITS | event.seq: _folded(text)
+        for event in of
+        if (text := _searchable(event.payload)[:_LONGEST_TEXT])
+    }
 
 
 def _folded(text: str) -> str:

@@ -80,7 +80,9 @@ class Search(Struct, frozen=True):
     top: bool = False  # only those that no other assistant began
 
 
-_INSERT = Prepared(insert(sessions).returning(sessions.c.number))
+# Not from a sequence, which would skip the numbers of writes that were rolled back.
+_NEXT_NUMBER = select(func.coalesce(func.max(sessions.c.number), 0) + 1).scalar_subquery()
+_INSERT = Prepared(insert(sessions).values(number=_NEXT_NUMBER).returning(sessions.c.number))
 _BY_ID = Prepared(select(sessions).where(sessions.c.id == bindparam("id")))
 _LOCKED = Prepared(select(sessions).where(sessions.c.id == bindparam("id")).with_for_update())
 _LAST_SEQS = select(sessions.c.id, sessions.c.last_seq).where(
@@ -144,14 +146,14 @@ def last_seqs(conn: Connection, ids: Iterable[str]) -> dict[str, int]:
 
 def find(conn: Connection, search: Search) -> list[Session]:
     """Newest first."""
-    query = select(sessions).where(*_conditions(search))
+    query = select(sessions).where(*_conditions(conn, search))
     query = query.order_by(sessions.c.number.desc()).limit(search.limit)
     return [Session(*row) for row in conn.execute(query)]
 
 
 def count(conn: Connection, search: Search) -> int:
     return conn.execute(
-        select(func.count()).select_from(sessions).where(*_conditions(search))
+        select(func.count()).select_from(sessions).where(*_conditions(conn, search))
     ).scalar_one()
 
 
@@ -164,7 +166,7 @@ def _readable_by(reader: Reader) -> Iterator[ColumnElement[bool]]:
         yield ~sessions.c.private | own
 
 
-def _conditions(search: Search) -> Iterator[ColumnElement[bool]]:
+def _conditions(conn: Connection, search: Search) -> Iterator[ColumnElement[bool]]:
     if search.reader:
         yield from _readable_by(search.reader)
     for name in ("agent", "status", "channel", "caller"):
@@ -184,4 +186,4 @@ def _conditions(search: Search) -> Iterator[ColumnElement[bool]]:
             sessions.c.number
             < select(last.c.number).where(last.c.id == search.before).scalar_subquery()
         )
-    yield from full_text.conditions(search.words or "")
+    yield from full_text.conditions(conn, search.words or "")

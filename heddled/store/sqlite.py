@@ -3,13 +3,14 @@
 import sqlite3
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 
 from sqlalchemy import Connection, Engine, NullPool, create_engine
 from sqlalchemy.exc import DBAPIError
 
 from heddled.record.errors import Unavailable
+from heddled.store.links import Link
 
 _BUSY_TIMEOUT_S = 30
 
@@ -22,6 +23,37 @@ _CAUSES = {
     sqlite3.SQLITE_CORRUPT: "The file is damaged. Put a backup in its place.",
     sqlite3.SQLITE_NOTADB: "The file is not a database. Put a backup in its place.",
 }
+
+
+class Sqlite:
+    def __init__(self, path: Path) -> None:
+        self._engine = open_engine(path)
+
+    def link(self) -> Link:
+        return _Link(self._engine)
+
+
+class _Link(Link):
+    def __init__(self, engine: Engine) -> None:
+        self._engine = engine
+        self._conn: Connection | None = None
+
+    @contextmanager
+    def transaction(self, *, writing: bool) -> Iterator[Connection]:
+        with failures_in_words():
+            self._conn = self._conn or self._engine.connect()
+            with transaction(self._conn, writing=writing):
+                yield self._conn
+
+    def can_carry_on(self) -> bool:
+        return self._conn is not None and driver(self._conn).in_transaction
+
+    def failures_in_words(self) -> AbstractContextManager[None]:
+        return failures_in_words()
+
+    def close(self) -> None:
+        if self._conn is not None:
+            self._conn.close()
 
 
 def open_engine(path: Path) -> Engine:
@@ -42,6 +74,7 @@ def open_engine(path: Path) -> Engine:
         poolclass=NullPool,
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
+        paramstyle="named",
     )
 
 

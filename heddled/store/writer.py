@@ -10,9 +10,8 @@ from typing import Any
 from sqlalchemy import Connection
 
 from heddled.record.events import Event
-from heddled.store.sqlite import driver, failures_in_words, transaction
-
-_LARGEST_BATCH = 200
+from heddled.store.links import Link
+from heddled.store.prepared import driver
 
 
 @dataclass
@@ -38,8 +37,8 @@ class _Write:
 
 
 class Writer:
-    def __init__(self, conn: Connection, announce: Callable[[News], None]) -> None:
-        self._conn = conn
+    def __init__(self, link: Link, announce: Callable[[News], None]) -> None:
+        self._link = link
         self._announce = announce
         self._loop = asyncio.get_running_loop()
         self._queue: queue.SimpleQueue[_Write | None] = queue.SimpleQueue()
@@ -54,12 +53,12 @@ class Writer:
     def close(self) -> None:
         self._queue.put(None)
         self._thread.join()
-        self._conn.close()
+        self._link.close()
 
     def _work(self) -> None:
         while True:
             taken = [self._queue.get()]
-            while len(taken) < _LARGEST_BATCH and not self._queue.empty():
+            while len(taken) < self._link.largest_batch and not self._queue.empty():
                 taken.append(self._queue.get())
             batch = [write for write in taken if write is not None]
             if batch:
@@ -70,22 +69,22 @@ class Writer:
 
     def _commit(self, batch: list[_Write]) -> None:
         try:
-            with failures_in_words(), transaction(self._conn, writing=True):
+            with self._link.transaction(writing=True) as conn:
                 for write in batch:
-                    self._apply(write)
+                    self._apply(conn, write)
         except Exception as error:  # noqa: BLE001 - raised again in each caller
             for write in batch:
                 write.error = error
 
-    def _apply(self, write: _Write) -> None:
-        raw = driver(self._conn)
-        self._conn.info["news"] = write.news
+    def _apply(self, conn: Connection, write: _Write) -> None:
+        raw = driver(conn)
+        conn.info["news"] = write.news
         raw.execute("SAVEPOINT one")
         try:
-            with failures_in_words():
-                write.result = write.change(self._conn)
+            with self._link.failures_in_words():
+                write.result = write.change(conn)
         except Exception as error:
-            if not raw.in_transaction:  # a full disk takes the whole transaction with it
+            if not self._link.can_carry_on():  # as after a full disk, or a lost connection
                 raise
             write.error = error
             raw.execute("ROLLBACK TO one")

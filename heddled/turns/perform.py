@@ -5,6 +5,7 @@ import logging
 import time
 from dataclasses import dataclass
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.definitions.settings import Settings
@@ -89,7 +90,9 @@ class Performer:
 
     async def _reply(self, ask: Ask) -> Reply:
         feed = self.engine.store.feed
-        words = _LiveWords(feed if ask.summarise_before is None else None, self.session.id, ask)
+        shown = feed if ask.summarise_before is None else None
+        blank = Draft(ask.turn_id, "", private=ask.private, after=self.state.seq)
+        words = _LiveWords(shown, self.session.id, blank)
         on_screen = self.session.channel in ("webchat", "chat", "jarvis")
         watched = on_screen and ask.summarise_before is None and not self.engine.playing_back
         try:
@@ -145,10 +148,10 @@ class Performer:
 class _LiveWords:
     """Passes an answer's words to whoever follows the session. With no feed, to nobody."""
 
-    def __init__(self, feed: Feed | None, session_id: str, ask: Ask) -> None:
+    def __init__(self, feed: Feed | None, session_id: str, blank: Draft) -> None:
         self._feed = feed
         self._session_id = session_id
-        self._ask = ask
+        self._blank = blank
         self._any = False
 
     def add(self, text: str) -> None:
@@ -161,4 +164,4 @@ class _LiveWords:
             self._feed.draft(self._session_id, self._draft("", replaces=True))
 
     def _draft(self, text: str, *, replaces: bool) -> Draft:
-        return Draft(self._ask.turn_id, text, replaces, self._ask.private)
+        return structs.replace(self._blank, text=text, replaces=replaces)

@@ -19,6 +19,7 @@ from heddled.record.redaction import Redactor
 from heddled.store import jobs, sessions
 from heddled.store.jobs import Job
 from heddled.store.journal import Journal
+from heddled.store.links import InDoubt
 from heddled.turns.advance import record_outcome, to_next_effect
 from heddled.turns.effects import Effect, Pin, Run
 from heddled.turns.engine import TURN_JOB, Engine
@@ -63,6 +64,8 @@ class _Runner:
         while True:
             try:
                 return await self._engine.store.write(self._advance, done)
+            except InDoubt:
+                raise  # as after a crash, the log will say how far it got
             except Unavailable as error:
                 logger.warning("%s is waiting. %s", self._job.ref, error)
                 self._state = State()  # it has run ahead of the log

@@ -1,6 +1,7 @@
 """The loop that takes jobs, keeps their leases and lets them go."""
 
 import asyncio
+import itertools
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, suppress
@@ -44,8 +45,8 @@ class Worker:
         self._clock = clock
         self._handlers = handlers
         self._chores = chores
-        self._wanted = Wanted(new_id("w"), tuple(handlers), only)
-        self._running: set[asyncio.Task[None]] = set()
+        self._wanted = Wanted(new_id("c" if only else jobs.FULL_TIME), tuple(handlers), only)
+        self._running: dict[asyncio.Task[None], str] = {}  # with the id of each one's job
         self._stopping = asyncio.Event()
 
     @asynccontextmanager
@@ -76,9 +77,24 @@ class Worker:
                 await self._claim(expected)
             except Unavailable as error:
                 logger.warning("No work can be started. %s", error)
-                await asyncio.sleep(_HEARTBEAT_S)
+                await self._wait_for_the_database()
             with suppress(TimeoutError):
                 await asyncio.wait_for(added.wait(), _POLL_S)
+
+    async def _wait_for_the_database(self) -> None:
+        while await self._pause(_HEARTBEAT_S):
+            with suppress(Unavailable):
+                running = list(self._running.values())
+                await self._store.write(jobs.keep_only, self._wanted.worker, running)
+                break
+        # Nobody could renew a lease meanwhile. The living get the time to, and keep their jobs.
+        await self._pause(2 * _HEARTBEAT_S)
+
+    async def _pause(self, seconds: float) -> bool:
+        """False if the worker is stopping."""
+        with suppress(TimeoutError):
+            await asyncio.wait_for(self._stopping.wait(), seconds)
+        return not self._stopping.is_set()
 
     async def _claim(self, expected: bool) -> None:
         room = MOST_AT_ONCE - len(self._running)
@@ -87,8 +103,8 @@ class Worker:
         if room and (expected or await self._store.read(jobs.any_free, wanted, self._clock.now())):
             for job in await self._store.write(jobs.claim, wanted, self._clock.now(), room):
                 task = asyncio.create_task(self._run(job))
-                self._running.add(task)
-                task.add_done_callback(self._running.discard)
+                self._running[task] = job.id
+                task.add_done_callback(self._running.pop)
 
     async def _run(self, job: Job) -> None:
         try:
@@ -113,19 +129,22 @@ class Worker:
             wait_s = _CHORE_S
             try:
                 await chore()
+            except Unavailable as error:
+                logger.warning("A chore will be tried again. %s", error)
+                wait_s *= 5
             except Exception:
                 logger.exception("A chore failed and will be tried again.")
                 wait_s *= 30
             await asyncio.sleep(wait_s)
 
     async def _keep_leases(self) -> None:
-        while True:
-            await asyncio.sleep(_HEARTBEAT_S)
-            if self._running:
+        for beat in itertools.count():
+            if self._running or (beat % jobs.IDLE_BEAT_S == 0 and not self._wanted.ref):
                 try:
                     await self._store.write(jobs.stay_alive, self._wanted.worker, self._clock.now())
                 except Unavailable as error:
                     logger.warning("Leases cannot be renewed. %s", error)
+            await asyncio.sleep(_HEARTBEAT_S)
 
     async def _wind_down(self) -> None:
         if self._running:

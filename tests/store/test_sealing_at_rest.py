@@ -1,5 +1,7 @@
 import stat
 
+import pytest
+
 from tests.support.heddled import Heddled
 from tests.support.kit import MODEL, payments, shop
 from tests.support.model_server import Say, Use
@@ -33,6 +35,7 @@ def test_without_its_key_a_secret_is_asked_for_again_and_never_sent_blank(tmp_pa
     assert not far.requests
 
 
+@pytest.mark.sqlite_only
 def test_an_outcome_waits_out_a_full_disk_and_is_not_lost(heddled, model, far):
     def pages(limit):
         statement = f"PRAGMA max_page_count={limit}"

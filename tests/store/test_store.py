@@ -1,6 +1,4 @@
 import asyncio
-import sqlite3
-from contextlib import closing
 
 import pytest
 from alembic.autogenerate import compare_metadata
@@ -9,30 +7,34 @@ from alembic.script import ScriptDirectory
 
 from heddled.record.errors import Unavailable
 from heddled.store import facts, migrate
+from heddled.store.addresses import address_of
 from heddled.store.database import Store
 from heddled.store.tables import metadata
+from tests.support.postgres import database_for
 
 pytestmark = pytest.mark.anyio
-# The full-text index is a virtual table, which SQLAlchemy cannot declare.
-NOT_FULL_TEXT = {"include_name": lambda name, kind, _: not (name or "").startswith("search")}
+# These differ between the databases, and are not declared.
+OWN = ("search", "receipts")
+DECLARED = {"include_name": lambda name, kind, _: not (name or "").startswith(OWN)}
 
 
 @pytest.fixture
 async def store(tmp_path):
-    opened = Store(tmp_path / "heddled.db")
+    opened = Store(address_of(tmp_path / "heddled.db", database_for(tmp_path)))
     yield opened
     await opened.aclose()
 
 
 async def test_the_migrated_schema_is_the_declared_one(store):
     differences = await store.read(
-        lambda c: compare_metadata(MigrationContext.configure(c, opts=NOT_FULL_TEXT), metadata)
+        lambda c: compare_metadata(MigrationContext.configure(c, opts=DECLARED), metadata)
     )
 
     assert differences == []
     assert ScriptDirectory(str(migrate.SCRIPTS)).get_current_head() == migrate.HEAD
 
 
+@pytest.mark.sqlite_only
 async def test_commits_are_fully_synced_to_a_write_ahead_log(store):
     def pragmas(conn):
         return [
@@ -58,6 +60,7 @@ async def test_a_write_that_fails_takes_none_of_its_batch_with_it(store):
     assert [await store.read(facts.get, name) for name in "abc"] == ["1", None, "3"]
 
 
+@pytest.mark.sqlite_only
 async def test_a_full_disk_is_said_in_words_and_writing_recovers(store):
     await store.write(lambda conn: conn.exec_driver_sql("PRAGMA max_page_count=1").close())
 
@@ -68,12 +71,12 @@ async def test_a_full_disk_is_said_in_words_and_writing_recovers(store):
     assert await store.read(facts.get, "small") == "fits"
 
 
-async def test_a_database_from_a_newer_release_is_refused(store, tmp_path):
-    with closing(sqlite3.connect(tmp_path / "heddled.db")) as raw, raw:
-        raw.execute("UPDATE alembic_version SET version_num = '9999'")
+async def test_a_database_from_a_newer_release_is_refused(store):
+    newer = "UPDATE alembic_version SET version_num = '9999'"
+    await store.write(lambda conn: conn.exec_driver_sql(newer).close())
 
     with pytest.raises(Unavailable, match="newer release"):
-        Store(tmp_path / "heddled.db")
+        Store(store.address)
 
 
 async def test_a_file_that_is_no_database_is_named_and_left_alone(tmp_path):

@@ -22,6 +22,7 @@ from heddled.definitions.home import Home
 from heddled.store.database import Store
 from heddled.web.server import listen, serving
 from heddled.web.site import make_site
+from tests.support.postgres import database_for, tables_holding
 
 ADMIN, PASSWORD = "owner", "correct horse battery"
 ENDED = ("completed", "error")
@@ -46,7 +47,9 @@ class Files:
             *self.root.glob("var/**/*"),
             *self.root.glob("*.log"),
         ]
-        return [path.name for path in written if path.is_file() and text.encode() in _raw(path)]
+        files = [path.name for path in written if path.is_file() and text.encode() in _raw(path)]
+        url = database_for(self.root).get("HEDDLED_DATABASE_URL")
+        return files + (tables_holding(url, text) if url else [])
 
     def agent(self, name="helper", tools=(), channels=("webchat", "webhook"), **keys):
         adapters = {"channels": list(channels), "tools": list(tools)}
@@ -164,7 +167,7 @@ class Heddled(Files):
 
     def __init__(self, root, environ=None, clock=None, claimed=True, worker=True, store=Store):
         super().__init__(root)
-        self.environ, self.clock = dict(environ or {}), clock
+        self.environ, self.clock = {**database_for(root), **(environ or {})}, clock
         self._claimed, self._worker, self._store = claimed, worker, store
         self._clients = []
 
@@ -246,7 +249,7 @@ class Command(Files):
         super().__init__(root)
         kept = {k: v for k, v in os.environ.items() if k in ("PATH", "SYSTEMROOT", "HOME")}
         self.environ = {**kept, "HEDDLED_ROOT": str(root), "HEDDLED_PORT": "0", **environ}
-        self.environ["PYTHONUTF8"] = "1"
+        self.environ = {**database_for(root), **self.environ, "PYTHONUTF8": "1"}
         self.processes = []
 
     def __call__(self, *arguments, stdin="", fails=False):

@@ -458,7 +458,12 @@ def upgrade() -> None:
         sa.Column("alive_until", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.execute(
-        "CREATE VIRTUAL TABLE search USING fts5"
-        "(text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
-    )
+    if op.get_bind().dialect.name == "sqlite":
+        op.execute(
+            "CREATE VIRTUAL TABLE search USING fts5"
+            "(text, content='', columnsize=0, tokenize='unicode61 remove_diacritics 2')"
+        )
+    else:
+        op.execute("CREATE TABLE search (id bigint PRIMARY KEY, words tsvector NOT NULL)")
+        op.execute("CREATE INDEX search_by_word ON search USING gin (words)")
+        op.execute("CREATE TABLE receipts (link text PRIMARY KEY, number bigint, at timestamptz)")

@@ -1,0 +1,46 @@
+"""The full-text index on PostgreSQL. Words are split here, so that it finds what SQLite finds."""
+
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping
+
+from sqlalchemy import Connection, Select, column, delete, insert, select, table
+
+from heddled.store.prepared import Prepared
+
+_search = table("search", column("id"), column("words"))
+_INSERT = Prepared(insert(_search))
+_WORD = re.compile(r"[^\W_]+")
+_ACCENT = re.compile("[\u0300-\u036f]")
+_LONGEST_WORD = 200  # no search is longer, and PostgreSQL refuses words past 2 kB
+_LAST_PLACE = 16_383
+
+
+def add(conn: Connection, texts: Mapping[int, str]) -> None:
+    _INSERT.run(conn, *({"id": row, "words": _vector(text)} for row, text in texts.items()))
+
+
+def remove(conn: Connection, texts: Mapping[int, str]) -> None:
+    conn.execute(delete(_search).where(_search.c.id.in_(list(texts))))
+
+
+def clear(conn: Connection) -> None:
+    conn.execute(delete(_search))
+
+
+def rows_with(phrase: str) -> Select[int]:
+    query = " <-> ".join(f"'{word}'" for word in _words(phrase))
+    return select(_search.c.id).where(_search.c.words.op("@@")(f"{query}:*"))
+
+
+def _vector(text: str) -> str:
+    places = defaultdict(list)
+    for place, word in enumerate(_words(text), 1):
+        places[word].append(str(min(place, _LAST_PLACE)))
+    return " ".join(f"'{word}':{','.join(at)}" for word, at in places.items())
+
+
+def _words(text: str) -> list[str]:
+    plain = unicodedata.normalize("NFC", _ACCENT.sub("", unicodedata.normalize("NFD", text)))
+    return [word[:_LONGEST_WORD] for word in _WORD.findall(plain)]
