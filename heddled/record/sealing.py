@@ -25,6 +25,7 @@ class Key:
         master = text.encode()
         self._cipher = AESGCM(hmac.digest(master, b"seal", "sha256"))
         self._hashing = hmac.digest(master, b"hash", "sha256")
+        self._proving = hmac.digest(master, b"prove", "sha256")
         self.fingerprint = hmac.digest(master, b"fingerprint", "sha256").hex()[:16]
 
     @staticmethod
@@ -47,6 +48,10 @@ class Key:
         """Equal for equal values, and useless for guessing them without the key."""
         content = value.encode() if isinstance(value, str) else value
         return hmac.digest(self._hashing, content, "sha256").hex()[:32]
+
+    def prove(self, content: bytes) -> bytes:
+        """Under a key of its own, so that no stored hash can pass for a proof."""
+        return hmac.digest(self._proving, content, "sha256")
 
 
 def hash_token(token: str) -> str:

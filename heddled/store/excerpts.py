@@ -6,6 +6,7 @@ import msgspec
 from sqlalchemy import ColumnElement, Connection, func, select
 
 from heddled.record.events import PAYLOADS, Event, Payload, TriggerFired
+from heddled.store import log
 from heddled.store.tables import events, turns
 from heddled.store.turns import Turn
 
@@ -53,7 +54,7 @@ def causes(conn: Connection, session_ids: Collection[str]) -> dict[str, TriggerF
 
 
 def _where(conn: Connection, session_id: str, *conditions: ColumnElement[bool]) -> list[Event]:
-    query = select(events).where(events.c.session_id == session_id, *conditions)
+    query = select(*log.COLUMNS).where(events.c.session_id == session_id, *conditions)
     return [
         Event(session, seq, turn, ts, msgspec.json.decode(payload, type=PAYLOADS[kind]))
         for session, seq, turn, kind, ts, payload in conn.execute(query.order_by(events.c.seq))

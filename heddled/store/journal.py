@@ -4,6 +4,7 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Connection, bindparam, insert, update
 
+from heddled.record import chain
 from heddled.record.clock import Millis
 from heddled.record.events import (
     ApprovalRequested,
@@ -83,14 +84,24 @@ class Journal:
     def close(self, status: Status) -> None:
         if not self._added:
             return
-        _INSERT.run(self.conn, *map(_row, self._added))
-        _UPDATE_SESSION.run(self.conn, self._session_row(status))
+        link = self._insert_events()
+        _UPDATE_SESSION.run(self.conn, {**self._session_row(status), "link": link})
         if self.redactor.unsaved:
             sealed.save(self.conn, self._key, self.session.id, self._added[-1].seq, self.redactor)
         for event in self._added:
             self._update_rows(event)
         search.index(self.conn, self.session.number, self._added)
         news(self.conn).events.extend(self._added)
+
+    def _insert_events(self) -> bytes:
+        """Returns the link that the next event is chained to."""
+        link = self.session.link or self.session.first_link(self._key)
+        rows = []
+        for stored in map(log.as_stored, self._added):
+            proof, link = chain.extend(self._key, link, stored)
+            rows.append({**stored._asdict(), "proof": proof})
+        _INSERT.run(self.conn, *rows)
+        return link
 
     def _session_row(self, status: Status) -> dict[str, object]:
         title, cost, tokens = self.session.title, self.session.cost, self.session.tokens
@@ -149,17 +160,6 @@ class Journal:
             case ApprovalResolved(approval_id=approval_id):
                 approvals.close(self.conn, approval_id)
                 turns.change(self.conn, event.turn_id, status="running")
-
-
-def _row(event: Event) -> dict[str, object]:
-    return {
-        "session_id": event.session_id,
-        "seq": event.seq,
-        "turn_id": event.turn_id,
-        "type": event.payload.type,
-        "ts": event.ts,
-        "payload": msgspec.json.encode(event.payload).decode(),
-    }
 
 
 def _title(text: str) -> str:

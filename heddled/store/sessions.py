@@ -13,17 +13,20 @@ from sqlalchemy import (
     insert,
     literal_column,
     select,
+    union_all,
     update,
 )
 
+from heddled.record import chain as proofs
 from heddled.record.clock import Millis
 from heddled.record.errors import NotFound
 from heddled.record.events import OutcomeSettled, Status
 from heddled.record.money import Micros
+from heddled.record.sealing import Key
 from heddled.store import keys
 from heddled.store import search as full_text
 from heddled.store.prepared import Prepared
-from heddled.store.tables import events, sessions
+from heddled.store.tables import erasures, events, sessions
 
 
 class Session(Struct, frozen=True):
@@ -47,12 +50,20 @@ class Session(Struct, frozen=True):
     root: str | None = None
     version: str | None = None
     calls_back: bool = False  # its key had a callback address when a message came
+    source: str | None = None
+    link: bytes | None = None
+    pruned_to: int = 0
     number: int = 0
 
     @property
     def top(self) -> str:
         """The id of the conversation that someone began, which this one is or works for."""
         return self.root or self.id
+
+    def first_link(self, key: Key) -> bytes:
+        """Ties its events to who began it and where. Not to the agent, which can be renamed."""
+        origin = (self.number, self.id, self.caller, self.channel, self.env, self.created_at)
+        return proofs.vouch(key, "session", *origin, self.practice, self.parent, self.source)
 
 
 class Reader(Protocol):
@@ -81,7 +92,10 @@ class Search(Struct, frozen=True):
 
 
 # Not from a sequence, which would skip the numbers of writes that were rolled back.
-_NEXT_NUMBER = select(func.coalesce(func.max(sessions.c.number), 0) + 1).scalar_subquery()
+_HIGHEST = union_all(
+    select(func.max(sessions.c.number).label("number")), select(func.max(erasures.c.number))
+).subquery()
+_NEXT_NUMBER = select(func.coalesce(func.max(_HIGHEST.c.number), 0) + 1).scalar_subquery()
 _INSERT = Prepared(insert(sessions).values(number=_NEXT_NUMBER).returning(sessions.c.number))
 _BY_ID = Prepared(select(sessions).where(sessions.c.id == bindparam("id")))
 _LOCKED = Prepared(select(sessions).where(sessions.c.id == bindparam("id")).with_for_update())

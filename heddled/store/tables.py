@@ -237,6 +237,7 @@ contents = Table(
 
 _UNSURE = text("unsure > 0")
 _IS_CHILD = text("root IS NOT NULL")
+_IS_BRANCH = text("source IS NOT NULL")
 
 sessions = Table(
     "sessions",
@@ -261,6 +262,9 @@ sessions = Table(
     Column("root", Text),  # the session at the top of that chain
     Column("version", Text),  # for a child: the version that its parent's pins
     Column("calls_back", Boolean, nullable=False),  # so that other turns end without a look-up
+    Column("source", Text),  # the session that this one is a branch of
+    Column("link", LargeBinary),  # the end of its chain of events
+    Column("pruned_to", Integer, nullable=False),  # the last seq that retention has been through
     Column("number", _COUNTER, primary_key=True),  # in order of beginning; `search` is keyed by it
     Index("sessions_by_agent", "agent"),
     Index("sessions_by_caller", "caller", "agent"),
@@ -268,6 +272,18 @@ sessions = Table(
     Index("sessions_by_time", "created_at"),
     Index("sessions_by_root", "root", sqlite_where=_IS_CHILD, postgresql_where=_IS_CHILD),
     Index("sessions_unsure", "unsure", sqlite_where=_UNSURE, postgresql_where=_UNSURE),
+    Index("sessions_by_source", "source", sqlite_where=_IS_BRANCH, postgresql_where=_IS_BRANCH),
+)
+
+# What is left of an erased session. With these, the numbers of sessions have no gaps.
+erasures = Table(
+    "erasures",
+    metadata,
+    Column("number", _COUNTER, primary_key=True, autoincrement=False),
+    Column("session_id", Text, nullable=False, unique=True),
+    Column("at", BigInteger, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("proof", LargeBinary, nullable=False),
 )
 
 # What was spent and moved, by the owner's day. Caps are held by `totals`; this is for reading.
@@ -334,6 +350,7 @@ events = Table(
     Column("type", Text, nullable=False),
     Column("ts", BigInteger, nullable=False),
     Column("payload", Text, nullable=False),
+    Column("proof", LargeBinary, nullable=False),  # see record/chain.py
 )
 
 originals = Table(

@@ -76,10 +76,8 @@ def branch(
     earlier = _turns_before(conn, session_id, turn_id)
     past = source.read() if source.session.caller == by else log.read(conn, session_id)
     origin = (source.session.agent, "webchat", by, "dev")
-    private = source.session.private
-    session = sessions.add(
-        conn, Session(new_id("s"), *origin, created_at=now, practice=practice, private=private)
-    )
+    fresh = Session(new_id("s"), *origin, created_at=now, practice=practice, source=session_id)
+    session = sessions.add(conn, structs.replace(fresh, private=source.session.private))
     journal = Journal(conn, engine.vault.key, session, now)
     journal.hide_also(sealed.hiding_of(source.session))
     copies = {turn.id: new_id("t") for turn in earlier}

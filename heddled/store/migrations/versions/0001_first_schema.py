@@ -96,6 +96,21 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
+        "erasures",
+        sa.Column(
+            "number",
+            sa.BigInteger().with_variant(sa.Integer(), "sqlite"),
+            autoincrement=False,
+            nullable=False,
+        ),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("by", sa.Text(), nullable=False),
+        sa.Column("proof", sa.LargeBinary(), nullable=False),
+        sa.PrimaryKeyConstraint("number"),
+        sa.UniqueConstraint("session_id"),
+    )
+    op.create_table(
         "events",
         sa.Column("session_id", sa.Text(), nullable=False),
         sa.Column("seq", sa.Integer(), autoincrement=False, nullable=False),
@@ -103,6 +118,7 @@ def upgrade() -> None:
         sa.Column("type", sa.Text(), nullable=False),
         sa.Column("ts", sa.BigInteger(), nullable=False),
         sa.Column("payload", sa.Text(), nullable=False),
+        sa.Column("proof", sa.LargeBinary(), nullable=False),
         sa.PrimaryKeyConstraint("session_id", "seq"),
     )
     op.create_table(
@@ -309,6 +325,9 @@ def upgrade() -> None:
         sa.Column("root", sa.Text(), nullable=True),
         sa.Column("version", sa.Text(), nullable=True),
         sa.Column("calls_back", sa.Boolean(), nullable=False),
+        sa.Column("source", sa.Text(), nullable=True),
+        sa.Column("link", sa.LargeBinary(), nullable=True),
+        sa.Column("pruned_to", sa.Integer(), nullable=False),
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.PrimaryKeyConstraint("number"),
         sa.UniqueConstraint("id"),
@@ -322,6 +341,14 @@ def upgrade() -> None:
         unique=False,
         sqlite_where=sa.text("root IS NOT NULL"),
         postgresql_where=sa.text("root IS NOT NULL"),
+    )
+    op.create_index(
+        "sessions_by_source",
+        "sessions",
+        ["source"],
+        unique=False,
+        sqlite_where=sa.text("source IS NOT NULL"),
+        postgresql_where=sa.text("source IS NOT NULL"),
     )
     op.create_index("sessions_by_status", "sessions", ["status"], unique=False)
     op.create_index("sessions_by_time", "sessions", ["created_at"], unique=False)
