@@ -24,6 +24,7 @@ from heddled.replay.running import REPLAY_JOB, run_tests
 from heddled.store.addresses import address_of
 from heddled.store.database import Store
 from heddled.store.key_file import open_key
+from heddled.store.moving import check_is_current
 from heddled.store.settings import Vault
 from heddled.tools.toolbox import Toolbox
 from heddled.triggers.firing import fire
@@ -51,6 +52,7 @@ async def open_heddled(
     async with AsyncExitStack() as closing:
         store = store_type(address_of(home.database, environ))
         closing.push_async_callback(store.aclose)
+        await store.read(check_is_current, store.address, home.database)
         key = await store.write(open_key, home.key_file, environ)
         closing.enter_context(store.in_touch_with_others(key))
         vault = Vault(key, environ, clock)

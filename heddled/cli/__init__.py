@@ -11,6 +11,7 @@ from heddled.cli import (
     conversations,
     definitions,
     documents,
+    moving,
     people,
     publishing,
     running,
@@ -47,6 +48,7 @@ for group in (
     bundles,
     people,
     settings,
+    moving,
 ):
     for command in group.COMMANDS:
         heddled.add_command(command)

@@ -39,7 +39,8 @@ def with_heddled(work: "Callable[[Services], Awaitable[T]]") -> T:
 
     start_logging()
     home = find_home()
-    if not home.database.exists():  # in case it is the wrong folder
+    # In case it is the wrong folder.
+    if not (home.database.exists() or os.environ.get("HEDDLED_DATABASE_URL")):
         say(f"Starting a new record in {home.root}", aside=True)
 
     async def run() -> T:

@@ -18,7 +18,7 @@ from heddled.store.writer import news
 # Short enough that a killed process's turns resume within 5 s.
 LEASE_MS = 4000
 # Across machines it must also outlast another's stalled write, and clocks that differ a little.
-_SHARED_LEASE_MS = 20_000
+_SHARED_LEASE_MS = 15_000
 # A worker with nothing to do says this often that it is there.
 IDLE_BEAT_S = 10
 _MISSED_MS = 3 * IDLE_BEAT_S * 1000

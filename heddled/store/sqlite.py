@@ -91,6 +91,19 @@ def _use_wal(raw: sqlite3.Connection) -> None:
             time.sleep(0.02)
 
 
+def keep_others_out(conn: Connection) -> bool:
+    """Until `conn` is closed. False if another has the file open, even idly."""
+    try:
+        driver(conn).executescript(
+            "PRAGMA busy_timeout=0; PRAGMA locking_mode=EXCLUSIVE; BEGIN EXCLUSIVE; COMMIT"
+        )
+    except sqlite3.OperationalError as error:
+        if _code(error) != sqlite3.SQLITE_BUSY:
+            raise
+        return False
+    return True
+
+
 def driver(conn: Connection) -> sqlite3.Connection:
     raw = conn.connection.driver_connection
     assert isinstance(raw, sqlite3.Connection)

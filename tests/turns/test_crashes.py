@@ -13,6 +13,7 @@ from tests.support.model_server import Gate, Say, Use
 
 # Asking, reading, asking, paying, paying, asking, and the reply.
 COMMITS = 7
+PAST_ANY_LEASE_MS = 16_000
 
 
 def look_then_pay_twice(body):
@@ -35,7 +36,9 @@ def run_until(command, when, commit):
 
 
 def after_the_lease(command):
-    return Heddled(command.root, command.environ, FakeClock(SystemClock().now() + 5000))
+    return Heddled(
+        command.root, command.environ, FakeClock(SystemClock().now() + PAST_ANY_LEASE_MS)
+    )
 
 
 def test_the_crash_points_below_are_all_the_commits_there_are(command, model, far):
@@ -158,7 +161,7 @@ def test_a_worker_that_stalled_past_its_lease_is_fenced_out(tmp_path, model, far
         shop(stalled, far)
         sent = stalled.api.send_message("Pay")
         gate.wait_reached()
-        with Heddled(tmp_path, environ, FakeClock(now + 5000)) as other:
+        with Heddled(tmp_path, environ, FakeClock(now + PAST_ANY_LEASE_MS)) as other:
             assert other.api.finished(sent)["reply"] == "Paid."
             gate.open()
     with Heddled(tmp_path, environ) as heddled:
