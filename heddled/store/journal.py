@@ -95,7 +95,8 @@ class Journal:
 
     def _insert_events(self) -> bytes:
         """Returns the link that the next event is chained to."""
-        link = self.session.link or self.session.first_link(self._key)
+        session = self.session
+        link = session.first_link(self._key) if session.is_new else session.link or b""
         rows = []
         for stored in map(log.as_stored, self._added):
             proof, link = chain.extend(self._key, link, stored)

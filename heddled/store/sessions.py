@@ -54,6 +54,7 @@ class Session(Struct, frozen=True):
     link: bytes | None = None
     pruned_to: int = 0
     number: int = 0
+    is_new: bool = False  # not stored, so that no emptied session can begin its chain again
 
     @property
     def top(self) -> str:
@@ -106,8 +107,8 @@ _LAST_SEQS = select(sessions.c.id, sessions.c.last_seq).where(
 
 def add(conn: Connection, session: Session) -> Session:
     row = structs.asdict(session)
-    del row["number"]
-    return structs.replace(session, number=_INSERT.scalar(conn, row))
+    del row["number"], row["is_new"]
+    return structs.replace(session, number=_INSERT.scalar(conn, row), is_new=True)
 
 
 def get(conn: Connection, session_id: str, *, lock: bool = False) -> Session:

@@ -12,7 +12,8 @@ from heddled.store.sessions import Session
 def session_view(session: Session) -> dict[str, Json]:
     times = {"created_at": as_iso(session.created_at), "updated_at": as_iso(session.updated_at)}
     view = {**_plain(session), **times, "hiding": session.hiding is not None}
-    del view["number"], view["calls_back"]
+    for book_keeping in ("number", "calls_back", "source", "link", "pruned_to", "is_new"):
+        del view[book_keeping]
     return view
 
 
