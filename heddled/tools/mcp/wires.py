@@ -22,6 +22,7 @@ from heddled.tools.mcp.targets import Address, Program, TurnedAway
 # Below the 5 s after which many servers hang up. A write that crossed that would be in doubt.
 _KEEP_ALIVE_S = 3
 _MOST_STDERR = 100_000
+_LAST_WORDS_S = 0.25
 _TOO_LONG = f"Its answer is over {MAX_ANSWER_BYTES // 10**6} MB."
 
 
@@ -104,10 +105,12 @@ class Ending:
     def __init__(self) -> None:
         self._tail = b""
         self._flooded = False
+        self._drained = threading.Event()
 
     def in_words(self) -> str:
         if self._flooded:
             return _TOO_LONG
+        self._drained.wait(_LAST_WORDS_S)  # they come by another pipe, and may be a moment behind
         lines = self._tail.decode(errors="replace").strip().splitlines()
         return "The program stopped." + (f" It last said: {lines[-1].strip()}" if lines else "")
 
@@ -118,6 +121,7 @@ class Ending:
         with open(pipe, "rb", buffering=0) as source:
             while chunk := source.read(65_536):
                 self._tail = (self._tail + chunk)[-_MOST_STDERR:]
+        self._drained.set()
 
 
 @asynccontextmanager
@@ -136,4 +140,5 @@ async def over_pipes(program: Program, folder: Path, ending: Ending) -> AsyncIte
             encoding_error_handler="replace",
         )
         async with stdio_client(parameters, errlog) as streams:
+            errlog.close()  # so that the pipe ends when the program does
             yield streams
