@@ -15,8 +15,8 @@ from psycopg.abc import Buffer
 from psycopg.adapt import Loader
 from psycopg.conninfo import conninfo_to_dict
 from psycopg.types.string import StrDumperUnknown
-from sqlalchemy import BindTyping, Column, Connection, NullPool, Text, create_engine
-from sqlalchemy.dialects.postgresql.base import PGDDLCompiler
+from sqlalchemy import Column, Connection, Integer, NullPool, Text, create_engine
+from sqlalchemy.dialects.postgresql.base import PGCompiler, PGDDLCompiler
 from sqlalchemy.exc import DBAPIError
 
 from heddled.record.errors import Unavailable
@@ -60,8 +60,7 @@ class Postgres:
             use_native_hstore=False,
         )
         self._engine.dialect.ddl_compiler = _SortingByBytes
-        # Without casts, a number too large for a column is compared instead of refused.
-        self._engine.dialect.bind_typing = BindTyping.NONE
+        self._engine.dialect.statement_compiler = _NumbersUncast
 
     def link(self) -> Link:
         return _Link(self)
@@ -236,6 +235,15 @@ class _SortingByBytes(PGDDLCompiler):
         plain: str = super().get_column_specification(column, **options)  # type: ignore[no-untyped-call]
         is_text = isinstance(column.type, Text)
         return plain.replace(" TEXT", ' TEXT COLLATE "C"', 1) if is_text else plain
+
+
+class _NumbersUncast(PGCompiler):
+    """So that a number too large for a column is compared with it, instead of refused."""
+
+    def render_bind_cast(self, type_: Any, dbapi_type: Any, sqltext: str) -> str:
+        if isinstance(dbapi_type, Integer):
+            return sqltext
+        return str(super().render_bind_cast(type_, dbapi_type, sqltext))  # type: ignore[no-untyped-call]
 
 
 class _WithoutNul(StrDumperUnknown):

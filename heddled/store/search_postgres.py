@@ -5,7 +5,8 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, Select, column, delete, insert, select, table
+from sqlalchemy import Connection, Select, cast, column, delete, insert, select, table
+from sqlalchemy.dialects.postgresql import TSQUERY
 
 from heddled.store.prepared import Prepared
 
@@ -31,7 +32,7 @@ def clear(conn: Connection) -> None:
 
 def rows_with(phrase: str) -> Select[int]:
     query = " <-> ".join(f"'{word}'" for word in _words(phrase))
-    return select(_search.c.id).where(_search.c.words.op("@@")(f"{query}:*"))
+    return select(_search.c.id).where(_search.c.words.op("@@")(cast(f"{query}:*", TSQUERY)))
 
 
 def _vector(text: str) -> str:
