@@ -138,6 +138,8 @@ def _about_the_model(payload: events.Payload) -> Line | None:
             return Line("note", "The model reached its length limit, so its answer was cut off.")
         case events.ModelResponded(purpose="reply", reply=reply) if reply.finish == "refusal":
             return Line("note", "The model declined to answer.")
+        case events.HistorySummarised(pruned=True):
+            return Line("note", "Earlier messages were summarised. That has since been cleared.")
         case events.HistorySummarised(text=text):
             sentence = "Earlier messages were summarised to make room."
             return Line("note", sentence, detail("Summary", text))

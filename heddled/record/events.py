@@ -102,6 +102,7 @@ class ModelResponded(_Payload, frozen=True):
     reply: Reply
     duration_ms: int
     purpose: Purpose = "reply"
+    pruned: bool = False  # retention has cleared its reasoning, and a summary's text
 
 
 class ModelFailed(_Payload, frozen=True):
@@ -121,6 +122,7 @@ class HistorySummarised(_Payload, frozen=True):
     type = "history.summarised"
     text: str
     before: int
+    pruned: bool = False  # retention has cleared the text, so it stands for nothing
 
 
 class ToolCalled(_Payload, frozen=True):
@@ -151,6 +153,7 @@ class ToolResult(_Payload, frozen=True):
     # What the agent that it asked has spent. That is on the other's books, not on this one's.
     child_cost: Micros = 0
     child_tokens: int = 0
+    pruned: bool = False  # retention has kept only the start of the result
 
 
 class ApprovalRequested(_Payload, frozen=True):

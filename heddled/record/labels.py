@@ -40,6 +40,10 @@ def _spelt(name: str) -> str:
     return text[:1].upper() + text[1:] or name
 
 
+def counted(count: int, thing: str) -> str:
+    return f"{count:,} {thing}{'' if count == 1 else 's'}"
+
+
 def full_stop(text: str) -> str:
     return text if text.endswith((".", "!", "?", "…")) else f"{text}."
 

@@ -1,13 +1,13 @@
 """Parts of a session's record, so that a long conversation is never read whole to show a page."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 
 import msgspec
-from sqlalchemy import ColumnElement, Connection, func, select
+from sqlalchemy import ColumnElement, Connection, func, or_, select, tuple_
 
-from heddled.record.events import PAYLOADS, Event, Payload, TriggerFired
+from heddled.record.events import PAYLOADS, Event, MessageReceived, Payload, TriggerFired
 from heddled.store import log
-from heddled.store.tables import events, turns
+from heddled.store.tables import events, sessions, turns
 from heddled.store.turns import Turn
 
 
@@ -51,6 +51,19 @@ def causes(conn: Connection, session_ids: Collection[str]) -> dict[str, TriggerF
     query = select(events.c.session_id, events.c.payload)
     rows = conn.execute(query.where(*first, events.c.type == TriggerFired.type))
     return {row.session_id: msgspec.json.decode(row.payload, type=TriggerFired) for row in rows}
+
+
+def messages_holding(conn: Connection, signs: Collection[str]) -> Iterator[tuple[str, str, str]]:
+    """The agent, session and text of every message with one of `signs`. It reads them all."""
+    place = tuple_(events.c.session_id, events.c.seq)
+    holds = or_(*(events.c.payload.contains(sign, autoescape=True) for sign in signs))
+    agent = select(sessions.c.agent).where(sessions.c.id == events.c.session_id).scalar_subquery()
+    query = select(agent, *place.clauses, events.c.payload).order_by(*place.clauses).limit(100)
+    first = page = query.where(events.c.type == MessageReceived.type, holds)
+    while rows := conn.execute(page).all():
+        for name, session_id, _, payload in rows:
+            yield name, session_id, msgspec.json.decode(payload, type=MessageReceived).text
+        page = first.where(place > (rows[-1].session_id, rows[-1].seq))
 
 
 def _where(conn: Connection, session_id: str, *conditions: ColumnElement[bool]) -> list[Event]:

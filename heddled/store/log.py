@@ -34,9 +34,10 @@ def read(
     ]
 
 
-def with_proofs(conn: Connection, session_id: str) -> Iterator[tuple[Stored, bytes]]:
+def with_proofs(
+    conn: Connection, session_id: str, after: int = -_EVERYTHING
+) -> Iterator[tuple[Stored, bytes]]:
     """Holds one page at a time, and decodes nothing: the rows may have been tampered with."""
-    after = -_EVERYTHING
     while True:
         rows = _WITH_PROOFS.rows(conn, {"session": session_id, "after": after, "limit": _PAGE})
         yield from ((Stored(*row[:-1]), row[-1]) for row in rows)

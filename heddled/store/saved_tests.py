@@ -1,5 +1,7 @@
 """Saved tests. What a script holds is `replay`'s business."""
 
+from collections.abc import Container
+
 from msgspec import Struct, structs
 from sqlalchemy import Connection, delete, insert, select, update
 
@@ -49,6 +51,11 @@ def names(conn: Connection, agent: str) -> dict[str, str]:
 def reported(conn: Connection) -> list[SavedTest]:
     query = select(saved_tests).where(saved_tests.c.report.is_not(None))
     return [SavedTest(*row) for row in conn.execute(query)]
+
+
+def made_from(conn: Connection, session_ids: Container[str]) -> list[SavedTest]:
+    sources = conn.execute(select(*saved_tests.c["id", "session_id"]).order_by(saved_tests.c.id))
+    return [get(conn, row.id) for row in sources.all() if row.session_id in session_ids]
 
 
 def change(conn: Connection, test_id: str, **values: object) -> None:

@@ -8,6 +8,9 @@ from heddled.record.events import Status
 from heddled.store.prepared import Prepared
 from heddled.store.tables import sessions, turns
 
+# The `request_hash` of a turn that is kept only for its idempotency key.
+ERASED = "erased"
+
 
 class Turn(Struct, frozen=True):
     id: str

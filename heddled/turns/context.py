@@ -72,7 +72,14 @@ def recall(conn: Connection, engine: Engine, session_id: str, seq: int) -> Promp
     unsealed = [structs.replace(e, payload=redactor.reveal(e.payload)) for e in events]
     real = rebuild(unsealed)
     erased = any(holds_marker(event.payload) for event in unsealed)  # then nothing can be checked
-    if _digest(real, key) != built.digest and not erased:
+    exact = _digest(real, key) == built.digest
+    pruned = seq <= session.pruned_to and any(getattr(e.payload, "pruned", False) for e in events)
+    if pruned and not exact:
+        raise Conflict(
+            "This conversation is old, and what only the model used has been cleared: its "
+            "reasoning, its summaries and the rest of long results. What happened is still here."
+        )
+    if not exact and not erased:
         raise Conflict("This context can no longer be made again exactly as it was sent.")
     return rebuild(events) if redactor.hiding else real
 

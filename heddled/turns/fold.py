@@ -57,7 +57,7 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             _take_in_reply(state, responded)
         case ModelFailed() as failed:
             _take_in_failure(state, failed)
-        case HistorySummarised() as summarised:
+        case HistorySummarised(pruned=False) as summarised:
             _take_in_summary(state, summarised)
         case ToolCalled() as called:
             state.open_turn.started[called.call_id] = called

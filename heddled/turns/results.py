@@ -3,12 +3,16 @@
 from collections.abc import Mapping
 
 import msgspec
+from msgspec import structs
 
 from heddled.definitions.values import Fixed, Tool
 from heddled.record.calls import Arguments, Outcome
 from heddled.record.events import ToolResult
 
 _LONGEST_PART = 20_000
+# What retention keeps of a long result. With its note, that is less than the shortest part.
+_KEPT = 800
+_CLEARED = "[This part of the result is no longer kept.]"
 
 # Offered only once a result has been shortened, so that it costs nothing until then.
 READ_RESULT = Tool(
@@ -37,11 +41,20 @@ def for_the_model(result: ToolResult, long_results: dict[str, str], window: int)
         call_id, offset = result.outcome.result
         # With markers for values, the text may no longer be a long one.
         start = offset if isinstance(offset, int) else 0
-        return _part(call_id, long_results.get(call_id, ""), start, length)
+        return _part(call_id, long_results.get(call_id, ""), start, length) or _CLEARED
     text = _as_text(result.outcome)
     if len(text) > length:
         long_results[result.call_id] = text
     return _part(result.call_id, text, 0, length)
+
+
+def only_the_start(result: ToolResult, window: int) -> Outcome | None:
+    """What retention leaves of a result that had to be shortened. None for any other."""
+    text = _as_text(result.outcome)
+    if result.outcome.status != "ok" or len(text) <= _part_length(window):
+        return None
+    note = f"[The other {len(text) - _KEPT:,} characters were cleared, because this is old.]"
+    return structs.replace(result.outcome, result=f"{text[:_KEPT]}\n{note}")
 
 
 def _as_text(outcome: Outcome) -> str:

@@ -26,6 +26,11 @@ _LONGEST_TEXT = 50_000
 _MOST_ROWS = 200
 _ROOM = 250_000  # characters in all of a step's parts
 _ROW_MARKUP = 50
+_CLEARED = {
+    events.ToolResult.type: "This result was long and is old, so only its start is still kept.",
+    events.ModelResponded.type: "This is old, so the model’s reasoning or summary is not kept.",
+    events.HistorySummarised.type: "This summary is old, and is not kept. The messages are.",
+}
 
 
 @dataclass(frozen=True)
@@ -44,6 +49,8 @@ def step_at(conn: Connection, session_id: str, seq: int) -> tuple[Session, Event
 
 
 def parts_of(conn: Connection, engine: Engine, event: Event) -> list[Part]:
+    if getattr(event.payload, "pruned", False):
+        return [Part("Cleared", _CLEARED[event.payload.type]), *_fitted(_of_event(event))]
     if not isinstance(event.payload, events.ContextBuilt):
         return _fitted(_of_event(event))
     try:
