@@ -18,7 +18,7 @@ class Address:
 
     @classmethod
     def in_setting(cls, settings: Settings, setting: str) -> "Address":
-        url = settings.get(setting)
+        url = settings.get_unless_lost(setting)
         if not url:
             raise NotDelivered(f"It is not set up. Add it: heddled setting set {setting} ADDRESS")
         return cls(url, f"The address in {setting}")

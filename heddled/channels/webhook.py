@@ -15,7 +15,7 @@ from heddled.record.sealing import Key
 def signing_secret(settings: Settings, key: Key) -> str:
     """The owner's, or else one made from the home's key, so that no notice goes out unsigned."""
     own = base64.b64encode(key.hash("webhook signing").encode()).decode()
-    return settings.get("approval_webhook_secret") or f"whsec_{own}"
+    return settings.get_unless_lost("approval_webhook_secret") or f"whsec_{own}"
 
 
 async def send(

@@ -12,7 +12,8 @@ import click
 
 from heddled.definitions.decoding import decode
 from heddled.definitions.home import Home
-from heddled.record.errors import BadInput
+from heddled.operations.doctor.folders import shut_data
+from heddled.record.errors import BadInput, Unavailable
 
 if TYPE_CHECKING:
     from heddled.web.services import Services
@@ -26,6 +27,8 @@ _CONTROL = re.compile(r"[\x00-\x08\x0b-\x1f\x7f-\x9f]")
 
 def find_home() -> Home:
     home = Home.find(os.environ, Path.cwd())
+    if shut := next(shut_data(home), None):
+        raise Unavailable(f"{shut.summary} {shut.fix}")
     home.make_folders()
     return home
 

@@ -3,8 +3,10 @@
 from __future__ import annotations
 
 import gc
+import logging
 import signal
 from contextlib import AsyncExitStack
+from dataclasses import replace
 from typing import TYPE_CHECKING
 
 import click
@@ -14,7 +16,10 @@ from heddled.cli.common import say, with_heddled
 if TYPE_CHECKING:
     import asyncio
 
+    from heddled.definitions.settings import Settings
     from heddled.web.services import Services
+
+logger = logging.getLogger(__name__)
 
 
 @click.command()
@@ -27,7 +32,9 @@ def serve(no_worker: bool) -> None:
 
     async def run(services: Services) -> None:
         stop = _prepare_to_run()
-        settings = await services.store.read(services.engine.vault.load)
+        settings = await _start_the_log(services)
+        if services.home.in_container:  # Docker forwards to one address, whatever is stored.
+            settings = replace(settings, stored={})
         host = str(settings.get("heddled_host"))
         listener = listen(host, int(str(settings.get("heddled_port"))))
         # The worker stops first, so that callers who are waiting still get their answers.
@@ -38,6 +45,7 @@ def serve(no_worker: bool) -> None:
                 await warm_up(services)
             gc.freeze()  # what is loaded by now stays, so the collector need not keep walking it
             await _announce(services, address_of(listener))
+            await _log_what_is_wrong(services)
             await stop.wait()
             say("Stopping. Unfinished turns carry on at the next start.")
 
@@ -51,12 +59,38 @@ def worker() -> None:
 
     async def run(services: Services) -> None:
         stop = _prepare_to_run()
+        await _start_the_log(services)
         async with make_worker(services).working():
             await warm_up(services)
             say(f"The worker is running for {services.home.root}")
+            await _log_what_is_wrong(services)
             await stop.wait()
 
     with_heddled(run)
+
+
+async def _start_the_log(services: Services) -> Settings:
+    from importlib.metadata import version
+
+    from heddled.cli.log import log_everything
+    from heddled.operations.doctor.database import name_of
+    from heddled.operations.logbook import log_events
+
+    settings = await services.store.read(services.engine.vault.load)
+    log_everything(settings)
+    services.store.listeners.append(log_events)
+    logger.info("Heddled %s starts on %s.", version("heddled"), name_of(services.store.address))
+    return settings
+
+
+async def _log_what_is_wrong(services: Services) -> None:
+    from heddled.operations.doctor.doctor import Depth
+    from heddled.web.checkup import examine
+
+    for check in await examine(services, Depth.GLANCE):
+        # A worker may be about to start, and a delivery's error may quote what it carried.
+        if check.status == "failed" and check.area not in ("worker", "deliveries"):
+            logger.warning("%s %s", check.summary, check.fix)
 
 
 def _prepare_to_run() -> asyncio.Event:

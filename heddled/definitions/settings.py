@@ -17,6 +17,7 @@ _PRIVATE_VARIABLES = (
     "IMAP_PASSWORD",
     "IMAP_CLIENT_SECRET",
     "HEDDLED_KEY",
+    "BACKUP_PASSPHRASE",
 )
 
 
@@ -51,6 +52,15 @@ class Settings:
             except BadInput as error:
                 raise BadInput(f"The environment variable {name.upper()}: {error}") from error
         return known.default
+
+    def get_unless_lost(self, name: str) -> str | None:
+        """For a sealed setting that may be left out: one that is lost must not pass for that."""
+        if not (value := self.get(name)) and name in self.unreadable:
+            raise MissingSecret(
+                f"The setting {name} can no longer be read. "
+                f"Enter it again: heddled setting set {name} VALUE"
+            )
+        return value
 
     def is_on(self, name: str) -> bool:
         return self.get(name) == "yes"

@@ -17,7 +17,7 @@ from heddled.net.oauth import Tokens
 from heddled.record.errors import BadInput
 from heddled.record.scrubbing import Scrubber
 
-__all__ = ["Mail", "MailServer", "send_mail"]
+__all__ = ["Mail", "MailServer", "send_mail", "try_server"]
 
 
 @dataclass(frozen=True)
@@ -93,15 +93,7 @@ async def send_mail(
     )
     sender = clean_address(server.sender)
     message = await asyncio.to_thread(compose, mail, server.sender)
-    client = aiosmtplib.SMTP(
-        hostname=server.host,
-        port=server.port,
-        local_hostname=sender.partition("@")[2],
-        use_tls=server.security == "tls",
-        start_tls=None if server.security == "offered" else server.security == "starttls",
-        tls_context=await asyncio.to_thread(ssl.create_default_context),
-        timeout=timeout_s,
-    )
+    client = await _client_for(server, sender, timeout_s)
     try:
         await _introduce(client, server, sender, mail.recipients(), tokens)
         on_send()
@@ -111,6 +103,29 @@ async def send_mail(
             await client.quit(timeout=0.2)
     finally:
         client.close()
+
+
+async def try_server(settings: Settings, tokens: Tokens | None) -> None:
+    """Goes as far as naming the sender, and sends nothing."""
+    server = MailServer.from_settings(settings)
+    sender = clean_address(server.sender)
+    client = await _client_for(server, sender, 30)
+    try:
+        await _introduce(client, server, sender, [], tokens)
+    finally:
+        client.close()
+
+
+async def _client_for(server: MailServer, sender: str, timeout_s: float | None) -> aiosmtplib.SMTP:
+    return aiosmtplib.SMTP(
+        hostname=server.host,
+        port=server.port,
+        local_hostname=sender.partition("@")[2],
+        use_tls=server.security == "tls",
+        start_tls=None if server.security == "offered" else server.security == "starttls",
+        tls_context=await asyncio.to_thread(ssl.create_default_context),
+        timeout=timeout_s,
+    )
 
 
 async def _introduce(

@@ -27,6 +27,7 @@ class Key:
         self._hashing = hmac.digest(master, b"hash", "sha256")
         self._proving = hmac.digest(master, b"prove", "sha256")
         self.fingerprint = hmac.digest(master, b"fingerprint", "sha256").hex()[:16]
+        self.was_in_doubt = False  # when it was opened, the database knew another
 
     @staticmethod
     def generate() -> str:

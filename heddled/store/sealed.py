@@ -31,6 +31,16 @@ def redactor_for(conn: Connection, key: Key, session: Session) -> Redactor:
     return redactor
 
 
+def can_be_opened(conn: Connection, key: Key, session_id: str) -> bool:
+    every = conn.scalars(select(originals.c.sealed).filter_by(session_id=session_id)).all()
+    try:
+        for sealed in every:
+            key.unseal(sealed, _place(session_id))
+    except CannotUnseal:
+        return False
+    return True
+
+
 def save(conn: Connection, key: Key, session_id: str, seq: int, redactor: Redactor) -> None:
     sealed = key.seal(msgspec.json.encode(redactor.unsaved), _place(session_id))
     conn.execute(insert(originals), {"session_id": session_id, "seq": seq, "sealed": sealed})

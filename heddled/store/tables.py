@@ -231,7 +231,7 @@ contents = Table(
     "contents",
     metadata,
     Column("digest", Text, primary_key=True),
-    Column("key", Text, nullable=False),  # the fingerprint of the key that sealed it
+    Column("key", Text, primary_key=True),  # the fingerprint of the key that sealed it
     Column("sealed", LargeBinary, nullable=False),
 )
 

@@ -3,7 +3,7 @@
 import zlib
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select
+from sqlalchemy import Connection, insert, select
 
 from heddled.definitions.values import PinnedFile, Version
 from heddled.definitions.versions import load_version
@@ -39,14 +39,15 @@ def _place(digest: str) -> str:
 
 
 def save_content(conn: Connection, key: Key, file: PinnedFile) -> None:
-    this = contents.c.digest == file.digest
-    if conn.scalar(select(contents.c.key).where(this)) == key.fingerprint:
+    """A copy under another key is left alone, since that key may come back."""
+    if conn.scalar(select(contents.c.key).filter_by(digest=file.digest, key=key.fingerprint)):
         return
-    conn.execute(delete(contents).where(this))  # sealed under a key that has been lost
     sealed = key.seal(zlib.compress(file.content, 1), _place(file.digest))
     conn.execute(insert(contents).values(digest=file.digest, key=key.fingerprint, sealed=sealed))
 
 
 def load_content(conn: Connection, key: Key, digest: str) -> bytes:
-    sealed = conn.execute(select(contents.c.sealed).where(contents.c.digest == digest)).scalar_one()
+    copies = select(contents.c.sealed).filter_by(digest=digest)
+    ours_first = copies.order_by(contents.c.key != key.fingerprint).limit(1)
+    sealed = conn.execute(ours_first).scalar_one()
     return zlib.decompress(key.unseal(sealed, _place(digest)))

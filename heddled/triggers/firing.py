@@ -11,7 +11,7 @@ from heddled.definitions.values import Agent, Schedule, Trigger, Watcher
 from heddled.record.clock import Millis
 from heddled.record.errors import HeddledError, NotFound
 from heddled.record.scrubbing import Scrubber
-from heddled.store import jobs, pauses, triggers
+from heddled.store import jobs, key_file, pauses, triggers
 from heddled.store.jobs import Job, LeaseLost
 from heddled.store.triggers import TriggerRow
 from heddled.triggers.check import Check
@@ -70,7 +70,10 @@ def _look_up(
 
 async def _watch(check: Check) -> str | None:
     """What went wrong, if anything did."""
+    store, key = check.engine.store, check.engine.vault.key
     try:
+        if key.was_in_doubt:
+            await store.read(key_file.check_sure, key, "it cannot tell what it has handled already")
         await (check_folder if check.watcher.source == "folder" else check_mailbox)(check)
     except HeddledError as error:
         return Scrubber(check.settings.sensitive_values()).text(str(error))

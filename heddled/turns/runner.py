@@ -16,7 +16,7 @@ from heddled.definitions.settings import Settings
 from heddled.record.errors import Unavailable
 from heddled.record.events import CancelRequested, Event, Payload
 from heddled.record.redaction import Redactor
-from heddled.store import jobs, sessions
+from heddled.store import jobs, key_file, sealed, sessions
 from heddled.store.jobs import Job
 from heddled.store.journal import Journal
 from heddled.store.links import InDoubt
@@ -28,6 +28,7 @@ from heddled.turns.fold import apply
 from heddled.turns.perform import Performer
 from heddled.turns.scene import Scene
 from heddled.turns.state import State
+from heddled.turns.versions import VersionUnusable
 
 logger = logging.getLogger(__name__)
 
@@ -75,6 +76,9 @@ class _Runner:
         scene = self._catch_up(conn)
         if done:
             record_outcome(scene, done.turn_id, done.outcome)
+        elif _needs_the_old_key(scene):
+            jobs.postpone(conn, self._job, scene.journal.now + key_file.LOOK_AGAIN_MS)
+            return None
         leaving = self._stopping.is_set()
         effect = None if leaving else to_next_effect(scene)
         scene.journal.close(scene.state.status)
@@ -128,6 +132,18 @@ class _Runner:
                 is_stop = isinstance(item, Event) and isinstance(item.payload, CancelRequested)
                 if is_stop and item.turn_id == turn_id:
                     return
+
+
+def _needs_the_old_key(scene: Scene) -> bool:
+    """Going on would end the turn, which the key's return could still save."""
+    turn, key = scene.state.turn, scene.engine.vault.key
+    if not turn or turn.id in scene.state.cancelled or not key_file.in_doubt(scene.conn, key):
+        return False
+    try:
+        scene.version()
+    except VersionUnusable:
+        return True
+    return not sealed.can_be_opened(scene.conn, key, scene.session.id)
 
 
 def _put_away(scene: Scene, job: Job) -> None:

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 from heddled.definitions.rules import Policy, RateLimit
 from heddled.definitions.values import Tool
@@ -13,7 +14,7 @@ from heddled.record.calls import Arguments
 from heddled.record.errors import Conflict
 from heddled.record.events import Reservation, ToolCalled, Used
 from heddled.record.money import Micros
-from heddled.store import totals
+from heddled.store import key_file, totals
 from heddled.store.sessions import Session
 from heddled.turns import purse
 from heddled.turns.scene import Scene
@@ -49,7 +50,7 @@ def bill_for(
     """What the call would take. Raises when that is not there now, but takes nothing."""
     situation, rules = scene.situation(), covering(policies, tool.name)
     books = books_of(scene.session, simulated)
-    wanted = claims.claims_of(rules, tool, arguments, situation, scene.engine.vault.key.hash)
+    wanted = claims.claims_of(rules, tool, arguments, situation, partial(_counted_as, scene))
     rates = [(rule, rule.rate_limit) for rule in rules if rule.rate_limit]
     booked_as = scene.booked_as(tool.name) if wanted or rates else tool.name
     wanted = [replace(claim, tool=booked_as) for claim in wanted]
@@ -67,6 +68,13 @@ def bill_for(
         if applies(rule, arguments, situation):
             _check_rate(scene, books, booked_as, rate)
     return Bill(wanted, max((rate.per_seconds for _, rate in rates), default=0), simulated)
+
+
+def _counted_as(scene: Scene, values: str) -> str:
+    """Under another key every value would look new, and be paid again."""
+    key = scene.engine.vault.key
+    key_file.check_sure(scene.conn, key, "a rule cannot tell what has been done already")
+    return key.hash(values)
 
 
 def reserve(scene: Scene, tool: str, bill: Bill) -> tuple[Reservation, ...]:

@@ -147,6 +147,9 @@ class _Connection(asyncio.Protocol):
             self.transport.abort()
 
     async def reply(self):
+        if self.path.endswith("/models"):
+            self.send(200, {"data": []}, {})
+            return
         body = json.loads(self.body.decode())
         # Azure keeps the same paths under /openai.
         path = self.path.removeprefix("/openai")

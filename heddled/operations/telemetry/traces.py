@@ -70,9 +70,8 @@ async def send(outbound: Outbound, settings: Settings, spans: Sequence[Span]) ->
         raise BadInput("There is no collector yet. Fill in its address.")
     url = f"{endpoint.rstrip('/').removesuffix('/v1/traces')}/v1/traces"
     body = await asyncio.to_thread(_encoded, spans, str(settings.get("otel_service_name")))
-    pairs = (
-        p.partition("=") for p in (settings.get("otel_exporter_otlp_headers") or "").split(",")
-    )
+    given = settings.get_unless_lost("otel_exporter_otlp_headers") or ""
+    pairs = (pair.partition("=") for pair in given.split(","))
     headers = {name.strip(): unquote(value).strip() for name, _, value in pairs if name.strip()}
     headers["content-type"] = "application/x-protobuf"
     await post_to(outbound, Address(url, "The collector"), body, headers)

@@ -13,6 +13,7 @@ from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError
 from heddled.record.events import DeliveryFailed
 from heddled.record.scrubbing import Scrubber
+from heddled.record.sealing import hash_token
 from heddled.store import approvals, jobs, log, outbox, sessions
 from heddled.store.jobs import Job
 from heddled.store.outbox import Notice
@@ -47,7 +48,8 @@ def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
     settings, session = engine.vault.load(conn), sessions.get(conn, row.session_id)
     request = Requests(log.read(conn, row.session_id, row.seq - 1)).by_id[row.id]
     token = link_token(engine.vault.key, notice.id)
-    path = f"approve/{token}" if notice.link_hash else f"approvals?request={row.id}"
+    decides = notice.link_hash == hash_token(token)  # not if it was made under another key
+    path = f"approve/{token}" if decides else f"approvals?request={row.id}"
     content = ApprovalNotice(
         id=notice.id,
         approval_id=row.id,
@@ -60,7 +62,7 @@ def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
         channel=session.channel,
         expires=as_datetime(request.expires_at, settings.timezone()),
         url=f"{own_address(conn, settings)}/{path}",
-        needs_account=notice.link_hash is None,
+        needs_account=not decides,
         reminder=notice.reminder,
     )
     return _Parcel(notice, content, settings)

@@ -15,7 +15,7 @@ from heddled.record.events import MessageDelivered
 from heddled.record.outgoing import Dispatch
 from heddled.record.scrubbing import Scrubber
 from heddled.record.sealing import CannotUnseal
-from heddled.store import dispatches, jobs
+from heddled.store import dispatches, jobs, key_file
 from heddled.store.jobs import Job
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import alerts, callbacks
@@ -32,7 +32,7 @@ async def send(engine: Engine, home: Home, job: Job, _stopping: asyncio.Event) -
         dispatch = await engine.store.read(dispatches.get, engine.vault.key, job.ref)
     except CannotUnseal as error:
         logger.warning("%s", error)
-        return await engine.store.write(_drop, job)
+        return await engine.store.write(_wait_for_the_key, engine, job)
     failure = await _attempt(engine, home, dispatch, await engine.store.read(engine.vault.load))
     return await engine.store.write(_settle, engine, job, dispatch, failure)
 
@@ -68,6 +68,12 @@ def _settle(
         jobs.postpone(conn, job, engine.clock.now() + wait_ms(attempts, failure))
     else:
         _drop(conn, job)
+
+
+def _wait_for_the_key(conn: Connection, engine: Engine, job: Job) -> None:
+    if key_file.in_doubt(conn, engine.vault.key):
+        return jobs.postpone(conn, job, engine.clock.now() + key_file.LOOK_AGAIN_MS)
+    return _drop(conn, job)
 
 
 def _drop(conn: Connection, job: Job) -> None:

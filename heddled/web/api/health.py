@@ -2,14 +2,15 @@
 
 from litestar import route
 
+from heddled.operations.doctor.database import check_takes_work
 from heddled.web.access import UNCHECKED
 from heddled.web.visit import Visit
 
 
 @route("/api/health", http_method=["GET", "HEAD"], access=UNCHECKED)
 async def health(request: Visit) -> dict[str, str]:
-    # Through the writer, because that is the way a message has to go.
-    await request.services.store.write(lambda conn: None)
+    services = request.services
+    await check_takes_work(services.home, services.store, services.engine.clock.now())
     return {"status": "ok"}
 
 

@@ -7,6 +7,7 @@ from functools import partial
 from litestar import get
 from sqlalchemy import Connection
 
+from heddled.operations.doctor.doctor import Depth
 from heddled.policies.signing import Decider
 from heddled.record.clock import as_datetime
 from heddled.record.money import Micros
@@ -17,6 +18,7 @@ from heddled.triggers.standing import failing
 from heddled.turns.approvals.pending import Pending, waiting_for
 from heddled.turns.engine import Engine
 from heddled.web.access import ANYONE
+from heddled.web.checkup import examine
 from heddled.web.console.agents.frame import every_assistant
 from heddled.web.console.caps import cap_meters
 from heddled.web.console.saved_tests.listing import open_reports
@@ -56,13 +58,16 @@ async def show_home(request: Visit) -> Page:
     reports = await services.store.read(open_reports) if request.who.builds else []
     reports = [row for row in reports if any(each.name == row.test.agent for each in agents)]
     not_live = [each for each in agents if each.published.not_live]
+    checks = await examine(services, Depth.GLANCE) if request.who.role == "admin" else []
+    unwell = [check for check in checks if check.status == "failed"]
     if not (today.latest or today.requests or reports or faults or not_live):
-        return await page(request, "home/beginning.html", agents=agents, tools=tools)
+        return await page(request, "home/beginning.html", agents=agents, tools=tools, unwell=unwell)
     caps = await cap_meters(request, today.day)
     return await page(
         request,
         "home/today.html",
         today=today,
+        unwell=unwell,
         faults=faults,
         not_live=not_live,
         reports=reports[:_SHOWN],
