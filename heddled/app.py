@@ -14,6 +14,10 @@ from heddled.jarvis.realm import JarvisRealm
 from heddled.jarvis.whole import Jarvis
 from heddled.models.gateway import Models
 from heddled.net.outbound import Outbound
+from heddled.operations.backups.barrier import check_not_restoring
+from heddled.operations.backups.keeper import BACKUP_JOB, Keeper
+from heddled.operations.backups.updating import back_up_before_migration
+from heddled.operations.housekeeping import Housekeeper
 from heddled.operations.telemetry.traces import Tracer
 from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
@@ -49,8 +53,10 @@ async def open_heddled(
 ) -> AsyncIterator[Services]:
     clock = clock or SystemClock()
     home.make_folders()
+    check_not_restoring(home)
     async with AsyncExitStack() as closing:
-        store = store_type(address_of(home.database, environ))
+        back_up = partial(back_up_before_migration, home, environ, clock)
+        store = store_type(address_of(home.database, environ), back_up)
         closing.push_async_callback(store.aclose)
         await store.read(check_is_current, store.address, home.database)
         key = await store.write(open_key, home.key_file, environ)
@@ -106,7 +112,9 @@ async def warm_up(services: Services) -> None:
 
 def make_worker(services: Services, only: str = "") -> Worker:
     engine = services.engine
+    keeper = Keeper(engine, services.home)
     handlers = {
+        BACKUP_JOB: keeper.back_up,
         TURN_JOB: partial(run_session, engine),
         NOTICE_JOB: partial(deliver, engine),
         ERASE_JOB: partial(erase_if_idle, engine),
@@ -114,9 +122,15 @@ def make_worker(services: Services, only: str = "") -> Worker:
         REPLAY_JOB: partial(run_tests, engine),
         TRIGGER_JOB: partial(fire, engine, services.home),
     }
-    return Worker(engine.store, engine.clock, handlers, only, () if only else _chores(engine))
+    chores = [] if only else [*_chores(engine), keeper.keep_schedule]
+    return Worker(engine.store, engine.clock, handlers, only, chores)
 
 
 def _chores(engine: Engine) -> list[Chore]:
     tracer = Tracer(engine)
-    return [engine.versions.notice_changes, partial(bring_up_to_date, engine), tracer.catch_up]
+    return [
+        engine.versions.notice_changes,
+        partial(bring_up_to_date, engine),
+        tracer.catch_up,
+        Housekeeper(engine).look_round,
+    ]

@@ -7,13 +7,16 @@ import click
 
 from heddled.cli import (
     approvals,
+    backups,
     bundles,
     conversations,
     definitions,
+    doctor,
     documents,
     moving,
     people,
     publishing,
+    record,
     running,
     settings,
     testing,
@@ -38,6 +41,7 @@ def heddled() -> None:
 
 for group in (
     running,
+    doctor,
     definitions,
     documents,
     conversations,
@@ -48,7 +52,9 @@ for group in (
     bundles,
     people,
     settings,
+    backups,
     moving,
+    record,
 ):
     for command in group.COMMANDS:
         heddled.add_command(command)

@@ -16,6 +16,8 @@ if TYPE_CHECKING:
     from heddled.turns.approvals.pending import Pending
     from heddled.web.services import Services
 
+_FROM_BACKUP = "It comes from a restored backup, and may already have been done. Check first."
+
 
 @click.command()
 @click.argument("approval_id", metavar="[ID]", required=False)
@@ -124,6 +126,7 @@ def _described(pending: Pending) -> str:
         json.dumps(pending.arguments, ensure_ascii=False),
         f"Asked by {asker}. {request.asked.reason}",
         *(f"Approved by {signer.by}." for signer in request.signers),
+        *([_FROM_BACKUP] if pending.from_backup else []),
         *(f"Not delivered to {notice.recipient}: {notice.error}" for notice in pending.failing),
     ]
     return "\n  ".join(lines)

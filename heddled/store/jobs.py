@@ -90,6 +90,10 @@ def add(conn: Connection, kind: str, ref: str, at: Millis) -> None:
     news(conn).jobs = True
 
 
+def any_of(conn: Connection, kind: str) -> bool:
+    return conn.execute(select(jobs.c.id).where(jobs.c.kind == kind).limit(1)).first() is not None
+
+
 def any_free(conn: Connection, wanted: Wanted, now: Millis) -> bool:
     return conn.execute(_FREE, _free(wanted, now, 1)).first() is not None
 

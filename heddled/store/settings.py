@@ -162,5 +162,11 @@ class Vault:
         audit.add(conn, self.clock.now(), by, kind, name, what)
 
 
+def sealed_setting(conn: Connection, key: Key, name: str) -> str | None:
+    """Asks only for columns that every schema has, so that it works before a migration."""
+    sealed = conn.scalar(select(settings.c.sealed).where(_is("setting", name)))
+    return key.unseal(sealed, f"setting {name}").decode() if sealed else None
+
+
 def _is(kind: Kind, name: str) -> ColumnElement[bool]:
     return (settings.c.kind == kind) & (settings.c.name == name)

@@ -27,7 +27,7 @@ from heddled.record.labels import is_in_euros
 from heddled.record.money import Micros
 from heddled.record.redaction import MARKER, holds_marker
 from heddled.record.walking import as_text
-from heddled.store import approvals, log, outbox, sealed, sessions, totals, turns
+from heddled.store import approvals, copies, log, outbox, sealed, sessions, totals, turns
 from heddled.store.outbox import Notice
 from heddled.store.sessions import Session
 from heddled.turns.approvals.deciding import why_closed
@@ -66,6 +66,7 @@ class Pending:
     cannot_correct: str | None
     own_request: bool
     relayed_by: str | None  # the agent whose model wrote `question`, if no person or system did
+    from_backup: bool  # so it may already have been approved and done
     # From someone else's chat, and not this reader's to decide: it holds nothing that was said.
     withheld: bool = False
 
@@ -140,6 +141,7 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
         cannot_correct=why_not_correct(decider, demands),
         own_request=signer_for(decider, session.caller).own_request,
         relayed_by=sessions.get(conn, session.parent).agent if session.parent else None,
+        from_backup=request.asked_at <= copies.restored_at(conn),
     )
     return found if is_asked or sessions.may_read(conn, session.id, decider) else _withheld(found)
 

@@ -4,6 +4,8 @@ What comes and goes would send two alerts at each turn. So after a relapse the l
 it fails, until it has been well for a while.
 """
 
+from collections.abc import Mapping
+
 from msgspec.structs import replace
 from sqlalchemy import Connection
 
@@ -88,14 +90,27 @@ def _tell(
     error: str | None,
     session_id: str | None,
 ) -> None:
-    settings = engine.vault.load(conn)
     subject = f"{in_words(row.agent)}: {news.format(_NAMES[row.kind])}"
     listed_at = "activity/triggers" if is_jarvis(row.agent) else f"agents/{row.agent}/triggers"
     path = f"activity/{session_id}" if session_id else listed_at
+    about = {"agent": row.agent, "trigger": row.kind, "session_id": session_id}
+    announce(conn, engine, subject, error, path, about)
+
+
+def announce(
+    conn: Connection,
+    engine: Engine,
+    subject: str,
+    error: str | None,
+    path: str,
+    about: Mapping[str, str | None],
+) -> None:
+    """To everywhere that alerts go. With no `error`, it is the news of a recovery."""
+    settings = engine.vault.load(conn)
     url = f"{own_address(conn, settings)}/{path}"
     data = {
         "type": "alert.raised" if error else "alert.recovered",
-        **{"agent": row.agent, "trigger": row.kind, "session_id": session_id},
+        **about,
         **{"text": subject, "error": error, "url": url},
     }
     mail_to = settings.get("smtp_host") and (

@@ -11,6 +11,7 @@ from heddled.record.errors import BadInput
 from heddled.record.labels import in_words
 from heddled.store import audit
 from heddled.web.access import ADMINS
+from heddled.web.console.settings.backup_forms import BACKUP_FORMS
 from heddled.web.console.settings.jarvis_forms import JARVIS_FORMS
 from heddled.web.console.settings.mailbox_forms import fields_of, title_of
 from heddled.web.console.settings.sections import SECTIONS
@@ -28,9 +29,11 @@ _KINDS = {
     "secret": "Secrets",
     "account": "People",
     "key": "Keys",
+    "conversation": "Erasures",
 }
 _BOXES = {f.name: (part.title, f.label) for part in SECTIONS.values() for f in part.fields}
 _BOXES |= {f.name: ("Jarvis", f.label) for fields in JARVIS_FORMS.values() for f in fields}
+_BOXES |= {f.name: ("Backups", f.label) for fields in BACKUP_FORMS.values() for f in fields}
 
 
 @get("/settings/audit", access=ADMINS)

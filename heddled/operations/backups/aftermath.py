@@ -1,0 +1,86 @@
+"""Making a restored record safe to run on.
+
+The home went on after its backup was made, and the record no longer knows how. Work that the
+backup shows as unfinished may since have been done, so none of it carries on by itself.
+"""
+
+from collections import defaultdict
+from dataclasses import dataclass, field
+
+from sqlalchemy import Connection
+
+from heddled.operations.backups.keeper import BACKUP_JOB
+from heddled.operations.backups.standing import Standing, put_standing, standing
+from heddled.record.clock import Millis
+from heddled.record.events import CancelRequested
+from heddled.record.sealing import Key
+from heddled.store import audit, copies, jobs, sessions, triggers, turns
+from heddled.store.journal import Journal
+from heddled.store.sessions import Search, Session
+from heddled.turns.engine import TURN_JOB
+from heddled.turns.fold import fold
+
+BY = "a restore from a backup"
+_UNFINISHED = ("queued", "running", "waiting-approval", "waiting-answer")
+_EVERY = 1_000_000
+
+
+@dataclass
+class Aftermath:
+    stopped: list[str] = field(default_factory=list)  # ids of conversations
+    waiting: list[str] = field(default_factory=list)
+    watchers_paused: int = 0
+
+
+def take_over(conn: Connection, made_at: Millis, now: Millis, what: str) -> None:
+    copies.forget_processes(conn, BACKUP_JOB)
+    put_standing(conn, Standing(made_at, standing(conn).scheduled_at))
+    audit.add(conn, now, audit.COMMAND_LINE, "setting", "backups", what)
+
+
+def hold_back(conn: Connection, key: Key, made_at: Millis, now: Millis) -> Aftermath:
+    after, due = Aftermath(), copies.refs_due(conn, TURN_JOB, made_at)
+    copies.note_restored(conn, now)
+    copies.sign_everyone_out(conn)
+    for top, family in _unfinished_families(conn).items():
+        journals = [Journal(conn, key, session, now) for session in family]
+        waits = all(each.session.id not in due and _only_waits(each) for each in journals)
+        stopped = [_stop(journal, spare_current=waits) for journal in journals]
+        after.waiting += [top] if waits else []
+        after.stopped += [top] if any(stopped) else []
+    for row in triggers.every(conn):
+        if row.kind == "schedule":
+            triggers.change(conn, row.id, cursor=max(now, row.cursor))
+        elif not (row.paused_by or row.removed_at):
+            triggers.change(conn, row.id, paused_by=BY, next_at=None)
+            after.watchers_paused += 1
+    return after
+
+
+def _unfinished_families(conn: Connection) -> dict[str, list[Session]]:
+    """Whole, because one that heard of another's end would go on without it."""
+    families = defaultdict(list)
+    for status in _UNFINISHED:
+        for session in sessions.find(conn, Search(status=status, limit=_EVERY)):
+            families[session.top].append(session)
+    return families
+
+
+def _only_waits(journal: Journal) -> bool:
+    """For a person. A request that has expired would wake it."""
+    turn = fold(journal.read()).turn
+    if turn is None or not journal.session.status.startswith("waiting"):
+        return False
+    return all(request.expires_at > journal.now for request in turn.requests.waiting())
+
+
+def _stop(journal: Journal, *, spare_current: bool) -> bool:
+    conn, session = journal.conn, journal.session
+    unfinished = [turn for turn in turns.of_session(conn, session.id) if turn.status in _UNFINISHED]
+    doomed = unfinished[1:] if spare_current else unfinished
+    for turn in doomed:
+        journal.add(turn.id, CancelRequested(BY))
+    journal.close(session.status)
+    if not spare_current:
+        jobs.add(conn, TURN_JOB, session.id, journal.now)
+    return bool(doomed)
