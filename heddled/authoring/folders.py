@@ -14,6 +14,7 @@ from heddled.definitions.values import Agent
 from heddled.record.calls import Json
 from heddled.workspace.authorship import notes_of
 from heddled.workspace.roots import UnusableFolder, in_the_home, resolve_folder
+from heddled.workspace.unmounted import how_to_mount
 
 
 def outside_the_home(root: Path, agent: Agent | None) -> set[Path]:
@@ -34,6 +35,8 @@ def workspace_fault(home: Home, path: str) -> tuple[str, bool] | None:
         folder = resolve_folder(home, path)
     except UnusableFolder as error:
         return str(error), False
+    if advice := how_to_mount(home, path, folder):
+        return advice, True
     if in_the_home(home, folder) or folder.is_dir():
         return None
     return f"There is no folder {folder}. Make it, or correct the path.", True

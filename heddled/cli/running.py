@@ -91,6 +91,9 @@ async def _log_what_is_wrong(services: Services) -> None:
         # A worker may be about to start, and a delivery's error may quote what it carried.
         if check.status == "failed" and check.area not in ("worker", "deliveries"):
             logger.warning("%s %s", check.summary, check.fix)
+    for entry in services.catalogue.agents():
+        if entry.version is None:
+            logger.warning("The files of %s have a mistake. See it: heddled check", entry.name)
 
 
 def _prepare_to_run() -> asyncio.Event:

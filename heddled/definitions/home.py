@@ -70,3 +70,12 @@ class Home:
     def lasting(self) -> Path:
         """The folder for what must outlive the database."""
         return self.host_data or self.root / "data"
+
+    @property
+    def in_container(self) -> bool:
+        return self.host_data is not None
+
+    @property
+    def packages(self) -> Path:
+        """Where the container installs what `tools/requirements.txt` lists."""
+        return self.root / "var" / "packages"

@@ -51,7 +51,7 @@ async def launch(protocol: asyncio.SubprocessProtocol, home: Home, lifeline: Lif
             *(sys.executable, "-P", "-u", "-X", "utf8", "-X", "faulthandler", "-c", _START),
             *(str(theirs), str(Path(__file__).parents[2])),
             cwd=home.root,
-            env=_environment(),
+            env=_environment(home),
             **apart,
         )
     finally:
@@ -68,10 +68,13 @@ def kill_family(pid: int) -> None:
             os.killpg(pid, signal.SIGKILL)
 
 
-def _environment() -> dict[str, str]:
+def _environment(home: Home) -> dict[str, str]:
     private = {*Settings(environ=os.environ).sensitive_values(), *_ALSO_PRIVATE}
     environment = {name: value for name, value in os.environ.items() if name not in private}
     if folders := environment.get("PYTHONPATH"):  # Relative to where Heddled was started.
         absolute = (str(Path(folder).absolute()) for folder in folders.split(os.pathsep))
         environment["PYTHONPATH"] = os.pathsep.join(absolute)
+    if home.packages.is_dir():  # First, so that the versions which the owner listed win.
+        first = (str(home.packages), environment.get("PYTHONPATH"))
+        environment["PYTHONPATH"] = os.pathsep.join(filter(None, first))
     return environment

@@ -19,6 +19,7 @@ from heddled.triggers.bringing import put_in_workspace, read_for_message
 from heddled.triggers.check import Check, Item
 from heddled.workspace.folder import resolve_folder, wrote
 from heddled.workspace.reading import MAX_FILE_BYTES
+from heddled.workspace.unmounted import how_to_mount
 
 MOST_FILES = 200_000
 # Lock files and half-made files of office programs, browsers, editors and file transfers.
@@ -86,7 +87,9 @@ def _look(check: Check) -> tuple[Path, dict[str, _File]]:
                 if not _TEMPORARY.fullmatch(entry.name) and (file := _as_file(entry)):
                     files[file.sighting] = file
     except OSError as error:
-        raise Unavailable(f"The folder {folder} cannot be read: {error.strerror}.") from error
+        advice = how_to_mount(check.home, check.watcher.config["path"], folder)
+        plainly = f"The folder {folder} cannot be read: {error.strerror}."
+        raise Unavailable(advice or plainly) from error
     return folder, files
 
 

@@ -39,7 +39,7 @@ def _note(home: Home, agent: str, file: Path) -> Path:
 
 def _marks(note: Path) -> list[str]:
     try:
-        return note.read_text(errors="replace").split()
+        return note.read_text("utf-8", errors="replace").split()
     except FileNotFoundError:
         return []
 

@@ -17,7 +17,8 @@ from heddled.workspace.directory import HAS_DESCRIPTORS, Directory, check_is_fil
 from heddled.workspace.entries import Entry, entry_of, version_of
 from heddled.workspace.faults import MAX_BYTES, check_size, explained, no_folder, read_whole
 from heddled.workspace.paths import Parts, is_hidden, locate, safe_name, shown, split, split_suffix
-from heddled.workspace.roots import in_the_home, resolve_folder
+from heddled.workspace.roots import UnusableFolder, in_the_home, resolve_folder
+from heddled.workspace.unmounted import how_to_mount
 
 __all__ = ["INBOX", "MAX_BYTES", "Entry", "Workspace", "resolve_folder", "safe_name", "wrote"]
 
@@ -38,6 +39,7 @@ class Workspace:
     ) -> None:
         self.root = resolve_folder(home, path)
         self._home = home
+        self._path = path
         self._agent = agent
         self._clock = clock or SystemClock()
         self._descriptors = descriptors
@@ -150,6 +152,8 @@ class Workspace:
             try:
                 top = held.enter_context(opening)
             except OSError as error:
+                if advice := how_to_mount(self._home, self._path, self.root):
+                    raise UnusableFolder(advice) from error
                 raise no_folder(self.root, error) from error
             with explained(path):
                 yield top

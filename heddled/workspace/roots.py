@@ -58,7 +58,7 @@ def _own_folders(home: Home) -> list[Path]:
     # What Python imports from; without a virtual environment, its prefix may be all of /usr.
     python = Path(sys.prefix) if sys.prefix != sys.base_prefix else Path(os.__file__).parent
     named = (*(home.root / name for name in _IN_THE_HOME), *map(Path, _OF_THE_SYSTEM))
-    return [*named, package, python]
+    return [*named, home.lasting, package, python]
 
 
 def _within(inner: Path, outer: Path) -> bool:

@@ -1,4 +1,4 @@
-"""In Docker, Heddled is root and the terminal is not, yet both must write to the workbench."""
+"""In Docker, Heddled and the terminal are different users, yet both must write to the workbench."""
 
 import os
 import stat
@@ -12,10 +12,16 @@ _MOST_FOLDERS, _DEEPEST = 2_000, 20
 
 
 def share(workbench: Path) -> None:
-    """Gives the terminal's user what Heddled made, and keeps it open to Heddled's group."""
-    if sys.platform != "linux" or os.geteuid() != 0:
+    """Opens what Heddled made to the terminal, and what that will make to Heddled's group.
+
+    Only root can give a file away. Anyone else opens it to all, and closes the folder above the
+    workbench, which the terminal's mount does not pass through.
+    """
+    if sys.platform != "linux":
         return
     with suppress(OSError):  # Docker Desktop's shared folders have no owners, and need none.
+        if os.geteuid() != 0:
+            workbench.parent.chmod(stat.S_IMODE(workbench.parent.stat().st_mode) & ~stat.S_IRWXO)
         for path, folders, files, held in islice(os.fwalk(workbench), _MOST_FOLDERS):
             if len(Path(path).relative_to(workbench).parts) >= _DEEPEST:
                 folders.clear()
@@ -37,7 +43,10 @@ def _hand_over(name: str, folder: int) -> None:
             mode = 0o660
         else:
             return
-        os.fchown(held, TERMINAL_USER, os.getegid())
+        if os.geteuid() == 0:
+            os.fchown(held, TERMINAL_USER, os.getegid())
+        else:
+            mode |= mode >> 3 & stat.S_IRWXO
         os.fchmod(held, found.st_mode & 0o777 | mode)
     finally:
         os.close(held)

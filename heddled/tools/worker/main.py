@@ -114,4 +114,6 @@ def failure(error: BaseException, modules: PinnedModules, lead: str = "") -> dic
         message = f"The handler called sys.exit({message}) instead of returning a result."
     elif isinstance(error, KeyError) or not message:
         message = trace[-1]  # A bare key says nothing by itself.
+    elif isinstance(error, ModuleNotFoundError):
+        message += ". Install its package. In Docker, list it in tools/requirements.txt."
     return {"error": lead + message, "trace": trace}
