@@ -11,6 +11,7 @@ from heddled.store.tables import totals, trigger_items, triggers
 
 # Not the setting: a short one must not make Heddled forget what a cap or a retry relies on.
 _KEPT_MS = 90 * 24 * 3600 * 1000
+_LONGEST_RATE_MS = 366 * 24 * 3600 * 1000  # the most that `per_seconds` can be
 _AT_ONCE = 500
 _DAY = "____-__-__"
 _HASH = "_" * 32
@@ -25,7 +26,7 @@ def kinds(now: Millis) -> dict[Table, ColumnElement[bool]]:
         tables.sign_ins: tables.sign_ins.c.expires_at <= now,
         tables.invitations: tables.invitations.c.expires_at < long_ago,
         tables.completions: tables.completions.c.asked_at < long_ago,
-        tables.rate_marks: tables.rate_marks.c.at < long_ago,
+        tables.rate_marks: tables.rate_marks.c.at < now - _LONGEST_RATE_MS,
         tables.key_marks: tables.key_marks.c.at < long_ago,
         # A schedule's items are its ticks, and its cursor has long passed these.
         trigger_items: trigger_items.c.trigger_id.in_(schedules)

@@ -126,6 +126,8 @@ class Inbox:
     def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:
         key, request = self._hashes(incoming)
         earlier = turns.with_key(conn, key) if key else None
+        if earlier and earlier.request_hash == turns.ERASED:
+            raise Conflict("That message was handled before, and its conversation has been erased.")
         if earlier and earlier.request_hash != request:
             raise Conflict(
                 "That delivery already went to another assistant. Give each one a key of its own."

@@ -7,6 +7,7 @@ from heddled.web.api import (
     jarvis,
     metrics,
     openai,
+    record,
     sessions,
     tests,
     webhook,
@@ -22,6 +23,7 @@ ROUTES = [
     *jarvis.ROUTES,
     *openai.ROUTES,
     *sessions.ROUTES,
+    *record.ROUTES,
     *approvals.ROUTES,
     *tests.ROUTES,
 ]

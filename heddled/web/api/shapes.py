@@ -7,6 +7,7 @@ from msgspec import UNSET, Meta, Struct, UnsetType, convert
 
 from heddled.record.events import Status
 from heddled.replay.running import MOST_ATTEMPTS
+from heddled.store.proof import Fault
 from heddled.turns.answers import Answer
 from heddled.turns.approvals.deciding import LONGEST_NOTE
 
@@ -81,6 +82,31 @@ class Health(Struct):
 
 class Done(Struct):
     ok: bool
+
+
+class Erasure(Struct, kw_only=True):
+    with_tests: Annotated[bool, _says("Also delete the saved tests made from them.")] = False
+
+
+class ErasureOfCaller(Erasure):
+    caller: Annotated[str, _says("A username or a key's name.")]
+
+
+class Erased(Struct):
+    erased: Annotated[list[str], _says("The ids of the conversations.")]
+    tests_kept: Annotated[list[str], _says("The ids of saved tests that hold a copy.")]
+    left_to_do: Annotated[list[str], _says("A sentence for each thing that is not gone.")]
+
+
+class Verdict(Struct):
+    holds: bool
+    conversations: Annotated[int, _says("Those that are unchanged.")]
+    events: int
+    erased: int
+    unproved: Annotated[int, _says("Conversations from under a key that was lost.")]
+    faults: Annotated[list[Fault], _says("The first 20.")]
+    fault_count: int
+    other_key: bool
 
 
 class Callback(Answer, kw_only=True):

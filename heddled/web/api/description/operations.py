@@ -118,6 +118,23 @@ OPERATIONS = {
         ),
         "inject": Operation("Step in with a note", shapes.Done, takes=shapes.Note),
         "cancel": Operation("Stop a turn", shapes.Done, takes=shapes.Stop, errors=(409,)),
+        "erase_session": Operation(
+            "Erase a conversation",
+            shapes.Erased,
+            "For good, with its branches and the conversations of the agents that it asked.",
+            shapes.Erasure,
+            errors=(409,),
+        ),
+        "erase_caller": Operation(
+            "Erase a person's conversations",
+            shapes.Erased,
+            "Nothing is erased while one of them is open.",
+            shapes.ErasureOfCaller,
+            errors=(404, 409),
+        ),
+        "verify_record": Operation(
+            "Check the record", shapes.Verdict, "Whether anything was altered or removed."
+        ),
     },
     "Approvals": {
         "list_approvals": Operation(
