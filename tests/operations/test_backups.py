@@ -129,7 +129,13 @@ def test_two_workers_keep_one_schedule_and_tell_of_a_failure_once(timed, far):
         return {each.headers["webhook-id"]: each.json["type"] for each in far.requests}
 
     def until(condition):
-        timed.skip_until(lambda: condition(read(timed, standing)), 0.2)
+        """The clock stands still during a backup, or its worker would lose the lease."""
+
+        def holds():
+            timed.skip_until(lambda: not read(timed, keeper.is_under_way), 0)
+            return condition(read(timed, standing))
+
+        timed.skip_until(holds, 0.2)
 
     def next_is_made():
         until(lambda stands: stands.scheduled_at not in (None, *made))
@@ -149,9 +155,7 @@ def test_two_workers_keep_one_schedule_and_tell_of_a_failure_once(timed, far):
             next_is_made()
         until(lambda _: "alert.recovered" in alerts().values())
 
-    assert [each.at // 1000 for each in shelf.every(home)[:2]] == pytest.approx(
-        [at // 1000 for at in made[:0:-1]], abs=600
-    )
+    assert [each.at for each in shelf.every(home)[:2]] == pytest.approx(made[:0:-1], abs=2000)
     assert [each.file for each in shelf.every(home)[2:]] == [by_hand]
     assert list(alerts().values()) == ["alert.raised", "alert.recovered"]
     settings = read(timed, timed.services.engine.vault.load)
@@ -162,8 +166,13 @@ def test_two_workers_keep_one_schedule_and_tell_of_a_failure_once(timed, far):
 def test_an_admin_locks_makes_and_downloads_a_backup_and_a_member_cannot(heddled, tmp_path):
     admin, tab = Forms(heddled).sign_in(), "/settings/backups"
     assert "There is no backup yet" in words(admin.get(tab))
-    assert "at least 12" in words(admin.submit(tab, form="passphrase", backup_passphrase="short"))
-    admin.submit(tab, form="passphrase", backup_passphrase=WORDS)
+    for typed, again, said in (
+        ("short", "short", "must be at least 12"),
+        (WORDS, WORDS.upper(), "passphrases differ"),
+        (WORDS, WORDS, "Saved."),
+    ):
+        answer = admin.submit(tab, form="passphrase", backup_passphrase=typed, again=again)
+        assert said in words(answer)
 
     made = admin.submit(tab, f"{tab}/now")
     assert "Last good backup: today" in words(made) and WORDS not in made.text

@@ -3,6 +3,8 @@
 import time
 from datetime import datetime
 
+from sqlalchemy import text as sql
+
 from heddled.store import triggers
 from heddled.triggers.roster import bring_up_to_date
 from tests.support.heddled import ENDED, PATIENCE_S
@@ -66,5 +68,5 @@ class Unattended:
 
 
 def _any_due(conn, now):
-    due = "SELECT count(*) FROM jobs WHERE kind = 'trigger' AND run_at <= ?"
-    return conn.exec_driver_sql(due, (now,)).scalar()
+    due = "SELECT count(*) FROM jobs WHERE kind = 'trigger' AND run_at <= :now"
+    return conn.scalar(sql(due), {"now": now})

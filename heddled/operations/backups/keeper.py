@@ -16,7 +16,7 @@ from heddled.operations.backups.making import NOT_MADE, Made, Maker, Stopped
 from heddled.operations.backups.standing import Standing, put_standing, standing
 from heddled.record.clock import Millis, as_datetime
 from heddled.record.errors import HeddledError, Unavailable
-from heddled.store import audit, jobs
+from heddled.store import audit, jobs, key_file
 from heddled.store.jobs import Job
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import alerts
@@ -139,6 +139,8 @@ class Keeper:
             watching.cancel()
 
     def _is_due(self, conn: Connection) -> bool:
+        if key_file.in_doubt(conn, self.engine.vault.key):
+            return False  # new backups would push out those that hold the old key
         now = self.engine.clock.now()
         due = next_due(self.engine.vault.load(conn), standing(conn), now)
         return due is not None and due <= now and not is_under_way(conn)

@@ -34,7 +34,7 @@ class Packer:
         while waiting:
             self.check_wanted()
             path, name = waiting.pop()
-            with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=self.scratch) as content:
+            with SpooledTemporaryFile(_IN_MEMORY_BYTES, dir=str(self.scratch)) as content:
                 if found := self._look_at(path, name, content):
                     entry, children = found
                     content.seek(0)

@@ -12,6 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heddled.operations.backups.making import sync_folder
+from heddled.store.links import InDoubt
 
 _WAITING = ".restore-"
 
@@ -62,7 +63,7 @@ def exchanged(places: Sequence[Place]) -> Iterator[None]:
             moves += [(each, place.folder / each.name) for each in place.coming.iterdir()]
             for source, target in moves:
                 source.rename(target)
-                undoing.callback(target.rename, source)
+                undoing.callback(_take_back, target, source)
             sync_folder(place.folder)
         yield
         undoing.pop_all()
@@ -92,6 +93,19 @@ def hand_to_owner(place: Place) -> None:
         for name in (*folders, *files):
             with suppress(PermissionError):  # a shared folder may have no owners to set
                 os.lchown(Path(parent, name), owner.st_uid, owner.st_gid)
+
+
+def _take_back(moved: Path, origin: Path) -> None:
+    """Never over something that could not be taken back itself."""
+    try:
+        if os.path.lexists(origin):
+            raise FileExistsError
+        moved.rename(origin)
+    except OSError as error:
+        raise InDoubt(
+            "The restore failed halfway, and could not be undone. Nothing is deleted. "
+            "Check the disk, then run it again."
+        ) from error
 
 
 def _remove_if_empty(folder: Path) -> None:

@@ -31,7 +31,7 @@ async def save_backup_settings(request: Visit) -> Page:
     form = await request.field("form")
     if form not in BACKUP_FORMS:
         raise NotFound("There are no such settings.")
-    attempt = await save(request, form, BACKUP_FORMS[form])
+    attempt = await _mistyped(request, form) or await save(request, form, BACKUP_FORMS[form])
     if attempt.error:
         return await _tab(request, attempt, 400)
     return done(request, url(request, "settings", "backups"), "Saved.")
@@ -59,6 +59,14 @@ async def download_backup(request: Visit) -> Stream:
     await services.store.write(audit.add, now, request.who.name, "setting", "backups", what)
     with disk_failures_in_words("The backup cannot be read."):
         return download(kept.file.open("rb"), name)
+
+
+async def _mistyped(request: Visit, form: str) -> Attempt | None:
+    """A slip of the finger would lock every backup for good."""
+    if (await request.field(keeper.PASSPHRASE)).strip() == (await request.field("again")).strip():
+        return None
+    error = "The two passphrases differ."
+    return Attempt(form, {keeper.PASSPHRASE: ""}, error, keeper.PASSPHRASE)
 
 
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
