@@ -44,7 +44,7 @@ def _trouble(payload: Payload) -> str | None:
     match payload:
         case ModelFailed(refused=False):
             # A service's own words may repeat the prompt.
-            return f"{payload.model} failed. {payload.error.partition(' It said: ')[0]}"
+            return f"Asking {payload.model} failed. {payload.error.partition(' It said: ')[0]}"
         case ToolResult() if payload.outcome.status == "failed":
             return f"The action {payload.tool} failed."
         case ToolResult() if payload.outcome.status == "unknown":

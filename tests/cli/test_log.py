@@ -1,4 +1,5 @@
 import os
+import re
 import subprocess
 import sys
 
@@ -13,6 +14,8 @@ IBAN = "NL91ABNA0417164300"
 def test_the_log_tells_what_happened_and_nothing_that_was_said(command, model, far):
     ruled(command, far, {"requires_approval": True, "redact": ["iban"]}, model=MODEL)
     command.agent("keyless", model="nowhere/one")
+    command.write("agents/broken.yaml", "private: [")
+    command.agent("watcher", triggers=[{"poll": "mailbox", "every": "5m", "on_new": "Read."}])
     far.answer(400, json={"error": "private result"})
     model.script(Use(pay(5, f"private input {IBAN}")), Fail(400, body="private prompt"))
     with FarEnd() as hook:
@@ -21,8 +24,8 @@ def test_the_log_tells_what_happened_and_nothing_that_was_said(command, model, f
         shop = Client(api.base_url, command("key", "add", "shop").stdout.split()[0])
         answer = shop.ask("private message")
         shop.close()
-        hook.wait_for(1)
-    token = hook.requests[0].body.decode().partition("/approve/")[2][:32]
+        hook.wait_for(2)  # the request, and the alert about the watcher
+    [token] = set(re.findall(r"/approve/(\w+)", str([sent.body for sent in hook.requests])))
     api.get(f"/approve/{token}")
     api.decide(api.approvals()[0]).raise_for_status()
     api.finished(answer)
@@ -32,6 +35,8 @@ def test_the_log_tells_what_happened_and_nothing_that_was_said(command, model, f
     log = (command.root / "stderr.log").read_text()
     for told in ("waits for approval", "was approved", "pay failed", f"{MODEL} failed", "nowhere"):
         assert told in log
+    assert "The files of broken have a mistake" in log
+    assert "watcher: its mailbox watcher cannot run" in log
     assert f"heddled trace {answer['session_id']}" in log
     assert [kept for kept in ("private", IBAN, token) if kept in log] == []
 

@@ -21,6 +21,7 @@ def found(command, *options, fails=True):
     return {check["area"]: f"{check['summary']} {check['fix']}" for check in wrong}
 
 
+@pytest.mark.filterwarnings("ignore:Requiring AUTH")
 def test_it_spends_and_sends_nothing_unless_asked(command, model):
     command.agent(model=MODEL)
     with MailServer(login=("ann", "mail-password")) as mail, Heddled(command.root):
@@ -37,6 +38,7 @@ def test_it_spends_and_sends_nothing_unless_asked(command, model):
         assert not mail.mails
 
 
+@pytest.mark.filterwarnings("ignore:Requiring AUTH")
 def test_each_problem_comes_with_its_fix(command, far):
     far.answer(401, json={"error": "Wrong key sk-the-model-key"})
     command.agent(model="other/one")

@@ -2,6 +2,8 @@
 
 import pytest
 
+from heddled.operations.backups.keeper import Keeper, is_under_way
+from heddled.operations.backups.standing import standing
 from tests.support.browser import Forms, words
 from tests.support.far_end import FarEnd
 from tests.support.heddled import Heddled
@@ -37,7 +39,7 @@ def test_the_console_lists_what_to_enter_again_and_the_old_key_heals_it(heddled,
     heddled.secret("billing", "billing-password")
     heddled.set("scripted_api_key", "sk-model-key")
     tokens = {"mailbox “sales”/refresh 1": "a refresh token"}
-    owner.heddled.run(
+    heddled.run(
         heddled.services.store.write(
             heddled.services.engine.vault.replace_tokens, "mailbox “sales”", tokens
         )
@@ -140,6 +142,18 @@ def test_an_answer_on_its_way_out_is_kept_for_the_old_key(timed):
         assert hook.requests[0].json == hook.requests[-1].json
 
 
+def test_no_scheduled_backup_pushes_out_one_with_the_old_key(timed):
+    put_back = lose_key(timed)
+    timed.set("backup_schedule", "hourly")
+
+    timed.run(Keeper(timed.services.engine, timed.services.home).keep_schedule())
+
+    assert not timed.run(timed.services.store.read(is_under_way))
+    assert timed.run(timed.services.store.read(standing)).scheduled_at is None
+    put_back()
+    timed.skip_until(lambda: timed.run(timed.services.store.read(standing)).scheduled_at, 1)
+
+
 def test_a_key_is_never_replaced_in_silence(command):
     file = command.root / "data/heddled.key"
     with Heddled(command.root) as heddled:
@@ -153,3 +167,7 @@ def test_a_key_is_never_replaced_in_silence(command):
     assert str(file) in command("sessions", fails=True).stderr
     file.unlink()
     assert "was missing, so a new one was made" in command("sessions").stderr
+
+    command("secret", "set", "billing", stdin="billing-password")
+    assert "another key" in command("doctor", fails=True).stdout
+    assert "No problems" in command("doctor", "--accept-key").stdout

@@ -1,8 +1,10 @@
 """Whether there is a recent backup to go back to."""
 
+from dataclasses import replace
+
 from sqlalchemy import Connection
 
-from heddled.operations.backups.standing import standing
+from heddled.operations.backups.standing import Standing, standing
 from heddled.operations.doctor.report import Check, count
 from heddled.record.clock import Millis
 
@@ -12,7 +14,10 @@ _MAKE_ONE = "Make one: heddled backup"
 
 
 def check_backups(conn: Connection, now: Millis) -> Check:
-    last = standing(conn)
+    return replace(_judged(standing(conn), now), page=("settings", "backups"))
+
+
+def _judged(last: Standing, now: Millis) -> Check:
     if last.error:
         fix = "Put that right, then try again: heddled backup"
         return Check("backups", "failed", f"The last backup failed. {last.error}", fix)

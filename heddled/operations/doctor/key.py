@@ -13,7 +13,13 @@ from heddled.store import accounts, audit, key_file, keys, publications, trigger
 from heddled.turns.engine import Engine
 from heddled.turns.versions import VersionUnusable
 
-_PAGES = {"_api_key": "models", "smtp_": "mail", "imap_": "mail", "_webhook_": "notices"}
+_PAGES = {
+    "_api_key": "models",
+    "smtp_": "mail",
+    "imap_": "mail",
+    "_webhook_": "notices",
+    "backup_": "backups",
+}
 
 
 def check_key(conn: Connection, home: Home, engine: Engine, settings: Settings) -> list[Check]:

@@ -4,6 +4,7 @@ What comes and goes would send two alerts at each turn. So after a relapse the l
 it fails, until it has been well for a while.
 """
 
+import logging
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -18,6 +19,8 @@ from heddled.store.alarms import Alarm, Part
 from heddled.store.triggers import Run, TriggerRow
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing.queueing import own_address, queue
+
+logger = logging.getLogger(__name__)
 
 _QUIET_MS = 6 * 3600 * 1000
 _STEADY_AFTER_MS = 3600 * 1000
@@ -58,6 +61,9 @@ def failed(
     relapsed = ongoing.relapsed if ongoing else bool(earlier and not _is_steady(earlier, now))
     since = ongoing.since if ongoing else now
     alarms.put(conn, Alarm(trigger_id, part, target, error, since, told_at, relapsed))
+    if not (ongoing and quiet):  # without the error, which may name a file or quote a mail
+        what = _FAILS[part].format(_NAMES[row.kind])
+        logger.warning("%s: %s. See why: heddled triggers", row.agent, what)
     if not quiet:
         _tell(conn, engine, row, _FAILS[part], error, session_id)
 
