@@ -80,7 +80,7 @@
 
     function Assert-Compose {
         $said = "$(Invoke-Program docker @('compose', 'version', '--short') -Quietly)"
-        if ($said -notmatch '[0-9]+\.[0-9]+' -or [version]$Matches[0] -lt [version]'2.24') {
+        if ($LASTEXITCODE -or ($said -match '[0-9]+\.[0-9]+' -and [version]$Matches[0] -lt [version]'2.24')) {
             throw 'Heddled needs Docker Compose 2.24 or newer. Update Docker Desktop.'
         }
     }

@@ -1,4 +1,5 @@
 import os
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import yaml
 from heddled.cli.container import packages
 from heddled.cli.container.ownership import IMAGE_USER, User, choose_user, hand_over
 from heddled.definitions.home import Home
+from heddled.jarvis.terminal.sharing import share
 from heddled.record.errors import BadInput
 from heddled.workspace.folder import Workspace
 
@@ -54,6 +56,23 @@ def test_handing_over_follows_no_link(tmp_path):
 
     assert {path.stat().st_uid for path in (top, top / "file")} == {user.uid}
     assert {path.stat().st_uid for path in (outside, outside / "file")} == {os.geteuid()}
+
+
+def test_a_plain_user_opens_the_workbench_to_the_terminal_but_not_to_the_host():
+    me = os.geteuid()
+    os.seteuid(me or PERSON.uid)
+    try:
+        with tempfile.TemporaryDirectory() as name:
+            jarvis, bench = Path(name), Path(name, "workbench")
+            jarvis.chmod(0o755)
+            bench.mkdir()
+            (bench / "file").touch(0o644)
+            share(bench)
+            modes = [path.stat().st_mode & 0o7777 for path in (jarvis, bench, bench / "file")]
+    finally:
+        os.seteuid(me)
+
+    assert modes == [0o750, 0o2777, 0o666]
 
 
 @pytest.mark.parametrize(
