@@ -41,7 +41,7 @@ from heddled.turns.outgoing.sending import send
 from heddled.turns.runner import run_session
 from heddled.turns.versions import Versions
 from heddled.web.services import Services
-from heddled.worker.worker import Chore, Worker
+from heddled.worker.worker import Chore, Handler, Worker
 
 
 @asynccontextmanager
@@ -113,7 +113,7 @@ async def warm_up(services: Services) -> None:
 def make_worker(services: Services, only: str = "") -> Worker:
     engine = services.engine
     keeper = Keeper(engine, services.home)
-    handlers = {
+    handlers: dict[str, Handler] = {
         BACKUP_JOB: keeper.back_up,
         TURN_JOB: partial(run_session, engine),
         NOTICE_JOB: partial(deliver, engine),

@@ -35,8 +35,9 @@ def is_sound(file: Path) -> bool:
             return False
 
 
-def schema_of(file: Path) -> str:
-    with transaction_on(file) as conn:
+def schema_of(address: Address) -> str:
+    """Empty for a database with no tables."""
+    with transaction_on(address) as conn:
         return revision(conn) or ""
 
 

@@ -21,6 +21,7 @@ from heddled.record.errors import HeddledError
 from heddled.store import migrate
 from tests.support.clock import FakeClock
 from tests.support.heddled import Heddled
+from tests.support.postgres import postgres
 
 pytestmark = pytest.mark.sqlite_only
 
@@ -199,6 +200,20 @@ def test_a_key_from_the_environment_travels_and_another_is_refused(tmp_path):
     assert not new.key_file.exists()
     restore(new, file)
     assert secrets_of(new.root) == {"token": "hush-hush"}
+
+
+def test_a_backup_goes_onto_a_new_postgresql_and_back(home, tmp_path):
+    there, back = empty_home(tmp_path / "there"), empty_home(tmp_path / "back")
+    with postgres() as server:
+        environ = {"HEDDLED_DATABASE_URL": server.empty_database("new")}
+        restore(there, back_up(home).file, environ=environ)
+        assert secrets_of(there.root, environ) == {"token": "hush-hush"}
+        file = back_up(there, environ=environ).file
+        [kept] = restore(there, file, environ=environ).replaced
+    restore(back, file)
+
+    assert (kept / "data/postgresql.db").exists() and not there.database.exists()
+    assert secrets_of(back.root) == {"token": "hush-hush"}
 
 
 def test_a_migration_waits_for_a_locked_backup_and_a_newer_database_is_left_alone(

@@ -126,7 +126,8 @@ class Restorer:
                 return
         before = data.going / "postgresql.db"
         try:
-            copying.snapshot(address, before)
+            if copies.schema_of(address):  # a new database has nothing to keep
+                copying.snapshot(address, before)
             # PostgreSQL comes last, as its commit is the one step that cannot be taken back.
             with swapping.exchanged([place for place in places.values() if place is not data]):
                 copying.load(data.coming / self.home.database.name, address, replace=True)
