@@ -91,6 +91,12 @@ def _signing_secret(value: str) -> str:
     return value
 
 
+def _passphrase(value: str) -> str:
+    if len(_line(value)) < 12:
+        raise BadInput("It must be at least 12 characters. A few unrelated words are best.")
+    return value
+
+
 def split_addresses(value: str) -> list[str]:
     return [address.lower() for address in re.split(r"[,;\s]+", value) if address]
 
@@ -161,6 +167,14 @@ SETTINGS = (
         _one_of("yes", "no"),
         "no",
     ),
+    Setting(
+        "backup_schedule",
+        "How often Heddled backs itself up.",
+        _one_of("off", "hourly", "daily", "weekly"),
+        "off",
+    ),
+    Setting("backup_keep", "How many scheduled backups are kept.", _count, "7"),
+    Setting("backup_passphrase", "What locks new backups.", _passphrase, sealed=True),
     Setting("jarvis_enabled", "Whether Jarvis is on.", _switch, "no"),
     Setting("jarvis_model", "The model that Jarvis thinks with."),
     Setting("jarvis_steps", "How many steps it takes before it reports back.", _steps, "8"),
