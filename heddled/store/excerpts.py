@@ -58,11 +58,13 @@ def messages_holding(conn: Connection, signs: Collection[str]) -> Iterator[tuple
     place = tuple_(events.c.session_id, events.c.seq)
     holds = or_(*(events.c.payload.contains(sign, autoescape=True) for sign in signs))
     agent = select(sessions.c.agent).where(sessions.c.id == events.c.session_id).scalar_subquery()
-    query = select(agent, *place.clauses, events.c.payload).order_by(*place.clauses).limit(100)
+    query = select(agent.label("agent"), *events.c["session_id", "seq", "payload"])
+    query = query.order_by(*place.clauses).limit(100)
     first = page = query.where(events.c.type == MessageReceived.type, holds)
     while rows := conn.execute(page).all():
-        for name, session_id, _, payload in rows:
-            yield name, session_id, msgspec.json.decode(payload, type=MessageReceived).text
+        for row in rows:
+            text = msgspec.json.decode(row.payload, type=MessageReceived).text
+            yield row.agent, row.session_id, text
         page = first.where(place > (rows[-1].session_id, rows[-1].seq))
 
 

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import text
 
 from heddled.record.sealing import Key
-from heddled.store import key_file
+from heddled.store import key_file, search
 from tests.support.browser import Forms, words
 from tests.support.heddled import Heddled
 
@@ -69,6 +69,7 @@ def test_the_first_change_is_named(heddled, says):
 def test_carrying_on_does_not_mend_a_conversation_that_was_emptied(heddled):
     session, *_ = three_conversations(heddled)
     run_sql(heddled, *TAMPERING["Step 1 of ID was removed, with any"], id=session)
+    heddled.run(heddled.services.store.write(search.clear))
 
     heddled.api.ask("Once more", session_id=session)
 
@@ -81,6 +82,7 @@ def test_removing_the_newest_conversation_shows_also_once_its_number_is_taken(he
     assert "as Heddled wrote it" in words(forms.submit("/settings/record"))
 
     run_sql(heddled, *REMOVAL, id=newest)
+    heddled.run(heddled.services.store.write(search.clear))
     heddled.api.ask("The next one")
 
     for _ in range(2):
