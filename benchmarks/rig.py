@@ -1,64 +1,107 @@
-"""What the benchmarks share: a scripted model and a Heddled, each in a process of its own."""
+"""A server under measurement, in a process of its own. The readings need Linux."""
 
-import asyncio
-import json
-import multiprocessing
+import os
+import resource
+import sqlite3
 import tempfile
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from subprocess import Popen
 
+from benchmarks.load import Caller
+from benchmarks.model import Steady, model_service
 from tests.support.heddled import Command
-from tests.support.model_server import ModelServer, Say, Use
 
 
-def _serve_model(pipe, delay):
-    def answer(body):
-        if body["messages"][-1]["role"] == "user":
-            return Use(("hours", {}), delay=delay)
-        return Say("We are open from nine to five, Monday to Friday.", delay=delay)
+@dataclass
+class Running:
+    process: Popen
+    caller: Caller
+    database: Path | None = None
+    command: Command | None = None
 
-    with ModelServer() as server:
-        server.respond(answer)
-        pipe.send(server.url)
-        pipe.recv()
+    def memory_mb(self, peak=False):
+        lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
+        return (
+            next(int(at.split()[1]) for at in lines if at.startswith("VmHWM" if peak else "VmRSS"))
+            / 1000
+        )
+
+    def processor_s(self):
+        fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
+        return (int(fields[11]) + int(fields[12])) / os.sysconf("SC_CLK_TCK")
+
+    def stored_bytes(self):
+        """The pages in use, indexes included."""
+        if self.database is None:
+            return 0
+        with closing(sqlite3.connect(self.database)) as db:
+            size, count, free = (
+                db.execute(f"PRAGMA {name}").fetchone()[0]
+                for name in ("page_size", "page_count", "freelist_count")
+            )
+        return size * (count - free)
+
+
+@dataclass
+class Target:
+    name: str
+    figure: float
+    at_least: float = float("-inf")
+    at_most: float = float("inf")
+
+
+def report(targets):
+    """Prints each as it comes, and returns the exit status."""
+    missed = 0
+    for each in targets:
+        met = each.at_least <= each.figure <= each.at_most
+        bound = (
+            f"at most {each.at_most:g}"
+            if each.at_most < float("inf")
+            else f"at least {each.at_least:g}"
+        )
+        print(
+            f"{'met   ' if met else 'MISSED'} {each.name}: {each.figure:.4g} ({bound})", flush=True
+        )
+        missed += not met
+    return 1 if missed else 0
+
+
+def allow_many_connections():
+    _, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 20_000), hard))
+
+
+@contextmanager
+def home(model_url, **agent):
+    """With the assistant `helper`, whose turn is two model calls and one action."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        closing(Command(Path(folder), SCRIPTED_BASE_URL=model_url)) as command,
+    ):
+        command.tool("hours", type="fixed", config={"value": "9 to 5"})
+        command.agent(model="scripted/one", tools=["hours"], **agent)
+        yield command
+
+
+def start(command, token):
+    process, api = command.serve(token)
+    api.close()
+    return Running(
+        process, Caller(api.base_url.port, token), command.root / "data/heddled.db", command
+    )
+
+
+@contextmanager
+def heddled(model_url, **agent):
+    """`heddled serve` on default settings, called with a key."""
+    with home(model_url, **agent) as command:
+        yield start(command, command("key", "add", "benchmark").stdout.strip())
 
 
 @contextmanager
 def heddled_with_model(delay, **agent):
-    """`heddled serve` on default settings. Each turn is two model calls and one action."""
-    ours, theirs = multiprocessing.Pipe()
-    model = multiprocessing.Process(target=_serve_model, args=(theirs, delay), daemon=True)
-    model.start()
-    with tempfile.TemporaryDirectory() as home:
-        command = Command(Path(home), SCRIPTED_BASE_URL=ours.recv())
-        command.tool("hours", type="fixed", config={"value": "9 to 5"})
-        command.agent(model="scripted/one", tools=["hours"], **agent)
-        key = command("key", "add", "benchmark").stdout.strip()
-        try:
-            _, api = command.serve(key)
-            yield Caller(api.base_url.port, key)
-        finally:
-            command.close()
-            model.kill()
-
-
-class Caller:
-    """Bare sockets, so that the client's own work stays out of the figures."""
-
-    def __init__(self, port, key):
-        body = json.dumps({"text": "When are you open?", "sync": True})
-        self.port = port
-        self.request = (
-            "POST /api/agents/helper/webhook HTTP/1.1\r\nHost: localhost\r\n"
-            f"Authorization: Bearer {key}\r\nContent-Type: application/json\r\n"
-            f"Content-Length: {len(body)}\r\nConnection: close\r\n\r\n{body}"
-        ).encode()
-
-    async def turn(self):
-        reader, writer = await asyncio.open_connection("127.0.0.1", self.port)
-        writer.write(self.request)
-        response = await asyncio.wait_for(reader.read(), 60)
-        writer.close()
-        answer = json.loads(response.partition(b"\r\n\r\n")[2])
-        if answer.get("status") != "completed":
-            raise SystemExit(f"A turn did not complete: {answer}")
+    with model_service(Steady(delay)) as url, heddled(url, **agent) as running:
+        yield running.caller

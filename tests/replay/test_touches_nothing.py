@@ -3,6 +3,7 @@
 import time
 
 import pytest
+from sqlalchemy import text
 
 from heddled.store import spending, tables
 from tests.support import kit
@@ -56,10 +57,10 @@ def world(owner, far, smtp):
 
 def at_rest(owner):
     """Once nothing is due, a count that grows can only be the replay's doing."""
-    due = "SELECT count(*) FROM jobs WHERE run_at <= ?"
+    due = "SELECT count(*) FROM jobs WHERE run_at <= :now"
     heddled = owner.heddled
     heddled.skip_until(
-        lambda: not owner.read(lambda c: c.exec_driver_sql(due, (heddled.clock.now(),)).scalar()), 0
+        lambda: not owner.read(lambda c: c.scalar(text(due), {"now": heddled.clock.now()})), 0
     )
 
 
