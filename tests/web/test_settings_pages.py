@@ -15,7 +15,7 @@ from tests.support.heddled import ADMIN
 from tests.support.mail_server import MailServer
 from tests.support.model_server import Say
 
-TABS = ("", "/models", "/secrets", "/mail", "/notices", "/keys", "/jarvis", "/audit")
+TABS = ("", "/models", "/secrets", "/mail", "/notices", "/keys", "/jarvis", "/backups", "/audit")
 HIDDEN = "hunter2-very-private"
 
 
