@@ -168,6 +168,9 @@ SETTINGS = (
         "no",
     ),
     Setting(
+        "heddled_keep_full_context_days", "How long what only the model used is kept.", _count, "90"
+    ),
+    Setting(
         "backup_schedule",
         "How often Heddled backs itself up.",
         _one_of("off", "hourly", "daily", "weekly"),

@@ -61,6 +61,12 @@ _PLACED = (
                 options=(("no", "Admins only"), ("yes", "Admins and members")),
             ),
             Field(
+                "heddled_keep_full_context_days",
+                "Days before the model’s working is cleared",
+                "Its reasoning, summaries and the rest of long results. What happened stays.",
+                number=True,
+            ),
+            Field(
                 "heddled_max_call_depth",
                 "How far assistants may ask on",
                 "One assistant asking another is one hop.",
