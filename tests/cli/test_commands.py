@@ -156,8 +156,8 @@ def test_what_cannot_be_used_is_said_and_not_passed_over(command):
 
     assert "Did you mean 'anthropic'" in command("check").stdout
     assert "no conversation" in command("trace", "\udcff", fails=True).stderr
-    command.environ["HEDDLED_DATABASE_URL"] = "postgresql://127.0.0.1/heddled"
-    assert "SQLite only" in command("sessions", fails=True).stderr
+    command.environ["HEDDLED_DATABASE_URL"] = "mysql://db/heddled"
+    assert "start with postgresql://" in command("sessions", fails=True).stderr
 
 
 def test_check_warns_of_names_in_rules_that_would_never_match(command, far):
