@@ -104,6 +104,23 @@ def test_character_sets_and_file_names_arrive_as_they_were_meant(room, box):
     assert "Still read" in unknown and "x-unknown" in unknown
 
 
+def test_an_erased_mail_takes_its_files_along_and_is_not_read_again(room, box):
+    room.watch({"workspace": "work/helper"})
+    box.receive(letter("Zygmuntowicz", files=[("claim.csv", b"id,sum\n7,12\n")]))
+    room.check()
+    heddled = room.heddled
+    [session] = heddled.api.get("/api/sessions").json()
+    heddled.api.wait_for(session["id"], "turn.completed")
+    assert (heddled.root / "work/helper/inbox/claim.csv").exists()
+
+    heddled.api.post(f"/api/sessions/{session['id']}/erase").raise_for_status()
+
+    room.check()
+    assert not (heddled.root / "work/helper/inbox/claim.csv").exists()
+    assert heddled.api.get("/api/sessions").json() == heddled.files_holding("ygmuntowicz") == []
+    assert heddled.api.post("/api/verify").json()["holds"]
+
+
 def test_inline_and_forwarded_files_reach_an_assistant_without_a_workspace(room, box):
     stream = b"BT /F1 12 Tf 20 50 Td (Invoice F-2231) Tj ET"
     pdf = (

@@ -80,6 +80,9 @@ def test_real_answers_fit_the_description(heddled, owner, far):
     call("list_agents", client=shop)
     for plain in ("list_agents", "list_tools", "list_sessions", "list_tests", "health", "openapi"):
         assert call(plain)
+    call("erase_session", {}, session_id=api.ask("Hi")["session_id"])
+    call("erase_caller", {"caller": "nobody"}, status=404)
+    assert call("verify_record")["holds"]
 
     assert places.keys() - seen == {"stream_events", "metrics", "health_head"}  # these are not JSON
     owner.do(change_key, "shop", Change(callback=far.url, rate="1/day"), "owner")
