@@ -15,7 +15,6 @@ from heddled.store.turns import ERASED
 
 _EVENTS_AT_ONCE = 500
 _OWNED = (tables.events, tables.originals, tables.routes, tables.jarvis_made, approvals)
-_POINTING = (tables.triggers, tables.trigger_runs)
 
 
 class Erased(Struct, frozen=True):
@@ -50,8 +49,6 @@ def erase(conn: Connection, key: Key, session: Session, at: Millis, by: str) -> 
     _keep_only_keys(conn, session.id)
     for table in _OWNED:
         conn.execute(delete(table).where(table.c.session_id == session.id))
-    for table in _POINTING:
-        conn.execute(update(table).where(table.c.session_id == session.id).values(session_id=None))
     conn.execute(delete(sessions).where(sessions.c.id == session.id))
     erased = Erased(session.number, session.id, at, by)
     erased = structs.replace(erased, proof=proof_of(key, erased))
