@@ -8,6 +8,7 @@ from decimal import Decimal, InvalidOperation
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
+from heddled.definitions.front_door import proxy_networks, sub_path
 from heddled.record.errors import BadInput
 
 PRICE_PARTS = ("input", "output", "cache_read", "cache_write")
@@ -27,6 +28,16 @@ def _url(value: str) -> str:
         usable = False
     if not usable:
         raise BadInput("It must be a web address that starts with http:// or https://.")
+    return value
+
+
+def _public_url(value: str) -> str:
+    sub_path(_url(value))
+    return value
+
+
+def _proxies(value: str) -> str:
+    proxy_networks(value)
     return value
 
 
@@ -147,7 +158,8 @@ SETTINGS = (
     Setting("heddled_host", "The address to listen on.", default="127.0.0.1"),
     Setting("heddled_port", "The port to listen on.", _port, "5005"),
     Setting("heddled_max_call_depth", "How many hops assistants may ask on.", _count, "5"),
-    Setting("public_url", "The address at which people reach Heddled.", _url),
+    Setting("public_url", "The address at which people reach Heddled.", _public_url),
+    Setting("trusted_proxies", "The proxies whose forwarded headers are believed.", _proxies),
     Setting("timezone", "The time zone of 'today'.", _zone),
     Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),
     Setting("judge_model", "The model that judges answers in tests."),
@@ -162,13 +174,13 @@ SETTINGS = (
         "erase_sealed_after_days", "How long hidden values outlive a conversation.", _count, "7"
     ),
     Setting(
+        "heddled_keep_full_context_days", "How long what only the model used is kept.", _count, "90"
+    ),
+    Setting(
         "members_write_code",
         "Whether members may save Python and MCP commands.",
         _one_of("yes", "no"),
         "no",
-    ),
-    Setting(
-        "heddled_keep_full_context_days", "How long what only the model used is kept.", _count, "90"
     ),
     Setting(
         "backup_schedule",

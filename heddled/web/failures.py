@@ -36,9 +36,9 @@ def status_of(error: errors.HeddledError) -> int:
 
 def respond_to_failure(request: Visit, error: Exception) -> Response[Any]:
     status, message = _in_words(request, error)
-    if request.url.path.startswith("/v1/"):
+    if request.arrival.path.startswith("/v1/"):
         response: Response[Any] = openai_errors.refusal(status, message, error)
-    elif request.url.path.startswith(_FOR_PROGRAMS) or CSRF_HEADER in request.headers:
+    elif request.arrival.path.startswith(_FOR_PROGRAMS) or CSRF_HEADER in request.headers:
         response = Response({"error": message}, status_code=status)
     elif typed := typed_in(request):
         response = _not_taken(request, status, message, typed)
@@ -80,7 +80,7 @@ def _in_words(request: Visit, error: Exception) -> tuple[int, str]:
         fallback = f"The request could not be read: {error.detail}."
         return error.status_code, _FRAMEWORK.get(error.status_code, fallback)
     cause = error.__cause__ or error
-    if request.url.path.startswith("/static/") and isinstance(cause, ValueError | OSError):
+    if request.arrival.path.startswith("/static/") and isinstance(cause, ValueError | OSError):
         return 404, _FRAMEWORK[404]  # a name that no file could have
     # The route's pattern, not the address, which may hold a token.
     route = request.scope.get("path_template", "a request")

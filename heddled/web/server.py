@@ -12,6 +12,7 @@ from litestar.types import ASGIApp, Receive, Scope, Send
 from heddled.record.errors import Unavailable
 from heddled.store import facts
 from heddled.web.headers import with_headers
+from heddled.web.proxy import Entrance
 from heddled.web.services import Services
 
 
@@ -44,13 +45,16 @@ def address_of(listener: socket.socket) -> str:
 async def serving(
     site: ASGIApp, services: Services, listener: socket.socket
 ) -> AsyncIterator[None]:
+    entrance = Entrance(services)
+    await entrance.refresh()
     config = uvicorn.Config(
-        with_headers(_bringing(services, site)),
+        with_headers(_through(entrance, site)),
         interface="asgi3",
         lifespan="off",
         log_config=None,
         access_log=False,  # an address may hold a token or a search for something sensitive
         server_header=False,
+        proxy_headers=False,  # it would believe anything from this machine
         ws="none",
         backlog=4096,
         timeout_graceful_shutdown=2,
@@ -67,9 +71,9 @@ async def serving(
         await running
 
 
-def _bringing(services: Services, site: ASGIApp) -> ASGIApp:
+def _through(entrance: Entrance, site: ASGIApp) -> ASGIApp:
     async def respond(scope: Scope, receive: Receive, send: Send) -> None:
-        scope["state"]["services"] = services
+        await entrance.admit(scope)
         await site(scope, receive, send)
 
     return respond

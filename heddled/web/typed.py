@@ -30,8 +30,7 @@ def typed_in(request: Visit) -> list[tuple[str, str]]:
 
 def place_of(request: Visit) -> list[str]:
     """The section and the thing in it, such as `agents` and its name."""
-    path = request.url.path.removeprefix(request.scope.get("root_path", "").rstrip("/"))
-    return path.strip("/").split("/")[:2]
+    return request.arrival.path.strip("/").split("/")[:2]
 
 
 def _label(name: str) -> str:

@@ -3,21 +3,25 @@
 import hmac
 import secrets
 from typing import Any
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from litestar import Request
 from litestar.datastructures import FormMultiDict, State
 
 from heddled.people.doorman import SIGN_IN_MS
+from heddled.people.roster import plain_name
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, Forbidden
 from heddled.record.limits import parse_json, storable
 from heddled.store import accounts, sessions
 from heddled.store.accounts import Account
+from heddled.web.proxy import Arrival
 from heddled.web.services import Services
 
 COOKIE = "heddled"
 _SAID = "heddled_said"
+_KNOWN = "heddled_known"
+_KNOWN_FOR_S = 365 * 24 * 3600
 CSRF_FIELD = "csrf"
 CSRF_HEADER = "x-csrf-token"
 
@@ -41,6 +45,32 @@ class Visit(Request[Any, Any, State]):
     @property
     def address(self) -> str:
         return self.client.host if self.client else ""
+
+    @property
+    def arrival(self) -> Arrival:
+        arrival: Arrival = self._notes["arrival"]
+        return arrival
+
+    @property
+    def cookies(self) -> dict[str, str]:
+        """Of two with one name the first counts: it is the sub-path's, not the whole site's."""
+        sent = ";".join(self.headers.getall("cookie", [])).split(";")
+        pairs = (each.strip().partition("=") for each in reversed(sent))
+        return {name: unquote(value.strip('"')) for name, _, value in pairs if name}
+
+    def guesser(self, name: str) -> str:
+        """Whom a wrong password for `name` is counted against.
+
+        A browser in which `name` has signed in before counts by itself, so that others behind
+        the same address cannot use up its tries.
+        """
+        mark = self.cookies.get(_KNOWN, "")
+        known = hmac.compare_digest(mark.encode(), self._mark_of(name).encode())
+        return f"browser {mark}" if known else self.address
+
+    async def follow_public_url(self) -> None:
+        """After it was changed, so that the answer already leads to the new sub-path."""
+        self.scope["root_path"] = (await self._notes["entrance"].refresh()).root
 
     @property
     def csrf_token(self) -> str:
@@ -77,6 +107,7 @@ class Visit(Request[Any, Any, State]):
 
     async def sign_in(self, account: Account) -> None:
         self._set_cookie(await self.services.doorman.sign_in(account))
+        self.send_cookie(_KNOWN, self._mark_of(account.name), _KNOWN_FOR_S)
         self._notes["account"] = account
 
     async def sign_out(self) -> None:
@@ -102,13 +133,18 @@ class Visit(Request[Any, Any, State]):
         values = (await self.form()).getall(name, []) if "form" in self.content_type[0] else []
         return [storable(v).replace("\r\n", "\n") for v in values if isinstance(v, str)]
 
+    def send_cookie(self, name: str, value: str, seconds: int) -> None:
+        """Its path, and whether it is Secure, are added on the way out."""
+        rules = f"Max-Age={seconds}; HttpOnly; SameSite=Lax"
+        self._notes.setdefault("set_cookies", {})[name] = f"{name}={value}; {rules}"
+
     def say(self, sentence: str) -> None:
         """For the next page to show."""
-        self._send_cookie(_SAID, quote(sentence[:300]), 30)
+        self.send_cookie(_SAID, quote(sentence[:300]), 30)
 
     def take_said(self) -> str:
         if said := self.cookies.get(_SAID, ""):
-            self._send_cookie(_SAID, "", 0)
+            self.send_cookie(_SAID, "", 0)
         return said
 
     async def json_object(self) -> dict[str, Json]:
@@ -145,13 +181,11 @@ class Visit(Request[Any, Any, State]):
 
     def _set_cookie(self, value: str) -> str:
         self._notes["cookie"] = value
-        self._send_cookie(COOKIE, value, SIGN_IN_MS // 1000)
+        self.send_cookie(COOKIE, value, SIGN_IN_MS // 1000)
         return value
 
-    def _send_cookie(self, name: str, value: str, seconds: int) -> None:
-        secure = "; Secure" if self.scope["scheme"] == "https" else ""
-        rules = f"Path=/; Max-Age={seconds}; HttpOnly; SameSite=Lax{secure}"
-        self._notes.setdefault("set_cookies", {})[name] = f"{name}={value}; {rules}"
+    def _mark_of(self, name: str) -> str:
+        return self.services.engine.vault.key.hash(f"browser of {plain_name(name)}")
 
 
 def whole_number(name: str, text: str, least: int = 0, most: int = 2**31 - 1) -> int:

@@ -25,8 +25,9 @@ async def show_sign_in(request: Visit) -> Page:
 async def sign_in(request: Visit) -> Page:
     username, password = await request.field("username"), await request.field("password")
     destination = _destination(request, await request.field("next"))
+    guesser = request.guesser(username)
     try:
-        account = await request.services.doorman.with_password(username, password, request.address)
+        account = await request.services.doorman.with_password(username, password, guesser)
     except NotSignedIn as error:
         return await _form(request, destination, 401, username, str(error))
     except TooMany as error:

@@ -21,7 +21,9 @@ async def change_password(request: Visit) -> Page:
     password = await request.field("password")
     try:
         # Through the doorman, so that guesses are slowed here as they are at the door.
-        await services.doorman.with_password(name, await request.field("old"), request.address)
+        await services.doorman.with_password(
+            name, await request.field("old"), request.guesser(name)
+        )
         changed = await services.accounts.set_password(name, password, by=name)
     except NotSignedIn:
         return await _form(request, 400, "That is not your current password.")

@@ -1,5 +1,6 @@
 """Heddled's own address, for what an admin copies and passes on."""
 
+from heddled.web.proxy import usable
 from heddled.web.visit import Visit
 
 
@@ -7,4 +8,4 @@ async def own_address(request: Visit) -> str:
     """The public address, or else the one in this admin's browser: nobody else is shown it."""
     settings = await request.services.store.read(request.services.engine.vault.load)
     here = f"{request.url.scheme}://{request.url.netloc}{request.scope.get('root_path', '')}"
-    return (settings.get("public_url") or here).rstrip("/")
+    return (usable(settings, "public_url") or here).rstrip("/")

@@ -47,6 +47,7 @@ async def save_section(request: Visit) -> Page:
     attempt = await save(request, section.id, section.fields)
     if attempt.error:
         return await show_tab(request, section.tab, attempt, 400)
+    await request.follow_public_url()
     if section.test and await request.field("test"):
         finding = await _test(request, section)
         return await show_tab(request, section.tab, Attempt(section.id, finding=finding))
@@ -97,6 +98,8 @@ async def show_tab(request: Visit, tab: str, attempt: Attempt, status: int = 200
         address=url(request, "settings", *filter(None, [tab])),
         forms=forms,
         attempt=attempt,
+        arrival=request.arrival,
+        visitor=request.address,
         zones=() if tab else _zones(),
         test_to=await request.field("to", request.who.email or ""),
         mailboxes=mailbox_rows(settings, attempt) if tab == "mail" else [],

@@ -36,8 +36,15 @@ _PLACED = (
             Field(
                 "public_url",
                 "Public address",
-                "Invitations and requests for approval link to it.",
+                "Invitations and requests for approval link to it. Behind a proxy it may end in "
+                "a path, such as /helpers/.",
                 "https://heddled.example.com",
+            ),
+            Field(
+                "trusted_proxies",
+                "Trusted proxies",
+                "The IP addresses of the proxies in front of Heddled. Only they are believed "
+                "about who a visitor is.",
             ),
         ),
     ),
@@ -54,17 +61,17 @@ _PLACED = (
                 number=True,
             ),
             Field(
+                "heddled_keep_full_context_days",
+                "Days before the model’s working is cleared",
+                "Its reasoning, summaries and the rest of long results. What happened stays.",
+                number=True,
+            ),
+            Field(
                 "members_write_code",
                 "Who may write code",
                 "Python and local MCP commands can do all that Heddled itself can, "
                 "including reading every secret.",
                 options=(("no", "Admins only"), ("yes", "Admins and members")),
-            ),
-            Field(
-                "heddled_keep_full_context_days",
-                "Days before the model’s working is cleared",
-                "Its reasoning, summaries and the rest of long results. What happened stays.",
-                number=True,
             ),
             Field(
                 "heddled_max_call_depth",
