@@ -28,8 +28,13 @@ _NO_MODEL = re.compile(
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|API key not valid|valid API key")
-# By name, since importing them is slow. The SDKs report most of these as timeouts.
-_NEVER_SENT = ("ClientConnectorError", "ConnectionTimeoutError", "ProxyError", "InvalidURL")
+# By name, since importing them is slow.
+_NEVER_SENT = (
+    "ClientConnectorError",
+    "ConnectionTimeoutError",
+    "ClientHttpProxyError",
+    "InvalidURL",
+)
 _LIMIT = re.compile(r"max_(completion_|output_)?tokens")
 
 
@@ -79,9 +84,11 @@ def connection_failure(route: Route, error: BaseException, timeout_s: float) -> 
     if any(isinstance(cause, ssl.SSLError) for cause in causes):
         return Failure(
             f"Heddled could not make a secure connection to {name} at {route.host}. Check the "
-            f"setting {name}_base_url, and that this machine trusts the service's certificate."
+            f"setting {name}_base_url, and that this machine trusts the service's certificate.",
+            # In the middle of an answer, it is the stream that broke.
+            maybe_billed=not _never_sent(causes),
         )
-    if any(kind.__name__ in _NEVER_SENT for cause in causes for kind in type(cause).__mro__):
+    if _never_sent(causes):
         return Failure(
             f"Heddled could not connect to {name} at {route.host}. Check that the service is "
             f"running and can be reached from this machine, and the setting {name}_base_url.",
@@ -108,6 +115,10 @@ def not_understood(route: Route) -> Failure:
         f"Check that the setting {route.service_name}_base_url is the address of a model service.",
         retry=True,
     )
+
+
+def _never_sent(causes: list[BaseException]) -> bool:
+    return any(kind.__name__ in _NEVER_SENT for cause in causes for kind in type(cause).__mro__)
 
 
 def _causes(error: BaseException | None) -> Iterator[BaseException]:

@@ -182,13 +182,11 @@ def _wait_or_give_up(failure: Failure, failures: int, maybe_billed: bool) -> flo
 
 
 def _connect(route: Route, clock: Clock) -> "Connection":
-    import httpx2
-
     from heddled.models.connection import Connection
 
     try:
         return Connection(route, clock)
-    except (httpx2.InvalidURL, ValueError, OSError) as error:
+    except (ValueError, OSError) as error:
         raise ModelError(
             f"Heddled cannot set up a connection to {route.service_name}. Check the setting "
             f"{route.service_name}_base_url, and this machine's proxy and certificate settings."

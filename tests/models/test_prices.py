@@ -148,4 +148,4 @@ async def main():
 asyncio.run(main())
 """
     run = subprocess.run([sys.executable, "-c", script], capture_output=True, text=True, check=True)
-    assert run.stdout.splitlines() == ["[]", "['aiohttp', 'openai']"]
+    assert run.stdout.splitlines() == ["[]", "['aiohttp']"]

@@ -2,13 +2,11 @@
 
 import asyncio
 from collections.abc import Collection
+from contextlib import aclosing
 from dataclasses import replace
-
-import httpx2
 
 from heddled.definitions.settings import Settings
 from heddled.models.failures import connection_failure, status_failure
-from heddled.models.sdk_clients import open_client
 from heddled.models.services import STAND_IN, Route, find_route
 from heddled.operations.doctor.report import PATIENCE_S, Check, from_outside
 from heddled.operations.probes import Probes
@@ -43,19 +41,19 @@ async def ask(probes: Probes, route: Route) -> Check:
 
 async def _list_models(route: Route) -> str:
     """The list is free, and most services want the key for it."""
+    from heddled.models.endpoint import LOST, Endpoint, complaint_in
+
     try:
-        sdk, client = await asyncio.to_thread(open_client, route)
-    except (httpx2.InvalidURL, ValueError, OSError) as error:
+        endpoint = await asyncio.to_thread(Endpoint, route)
+    except (ValueError, OSError) as error:
         raise Unavailable(f"No connection to {route.service_name} can be set up.") from error
     path = "/v1/models" if route.service.wire == "messages" else "/models"
     try:
-        async with client:
-            await client.get(path, cast_to=httpx2.Response, stream=True)
-    except sdk.APIStatusError as error:
-        # Not every service has a list, and some keys may not read it.
-        if error.status_code not in (403, 404, 405, 429, 501):
-            failure = status_failure(route, error.status_code, {}, error.body, 0)
-            raise Unavailable(str(failure)) from None
-    except sdk.APIError as error:
+        async with aclosing(endpoint), await endpoint.send(path, None, PATIENCE_S) as response:
+            # Not every service has a list, and some keys may not read it.
+            if response.status >= 300 and response.status not in (403, 404, 405, 429, 501):
+                said = await complaint_in(response)
+                raise Unavailable(str(status_failure(route, response.status, {}, said, 0)))
+    except LOST as error:
         raise Unavailable(str(connection_failure(route, error, PATIENCE_S))) from error
     return f"{route.service_name} answers at {route.host}."
