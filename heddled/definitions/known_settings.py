@@ -12,6 +12,8 @@ from heddled.definitions.front_door import proxy_networks, sub_path
 from heddled.record.errors import BadInput
 
 PRICE_PARTS = ("input", "output", "cache_read", "cache_write")
+# A shorter queue is known to have room without reading the settings.
+SHORTEST_QUEUE = 100
 
 
 def _line(value: str) -> str:
@@ -44,6 +46,12 @@ def _proxies(value: str) -> str:
 def _count(value: str) -> str:
     if not re.fullmatch(r"[1-9][0-9]{0,8}", value):
         raise BadInput(f"It must be a whole number above 0, not '{value}'.")
+    return value
+
+
+def _queue_length(value: str) -> str:
+    if int(_count(value)) < SHORTEST_QUEUE:
+        raise BadInput(f"It must be at least {SHORTEST_QUEUE}, not {value}.")
     return value
 
 
@@ -164,6 +172,7 @@ SETTINGS = (
     Setting("eur_per_usd", "Euros to the dollar, for model prices.", _above_zero, "0.92"),
     Setting("judge_model", "The model that judges answers in tests."),
     Setting("model_timeout_s", "How long a model may stay silent.", _above_zero, "120"),
+    Setting("queue_limit", "How much work an assistant may have queued.", _queue_length, "5000"),
     Setting("mcp_wait_s", "How long an MCP client waits for an answer.", _above_zero, "45"),
     Setting("approval_webhook_url", "Where requests for approval are posted.", _url, sealed=True),
     Setting("approval_webhook_secret", "What signs those posts.", _signing_secret, sealed=True),

@@ -35,7 +35,7 @@ class Doorman:
 
     async def with_password(self, name: str, password: str, address: str) -> Account:
         name = storable(plain_name(name))[:100]
-        account = await self._store.read(accounts.named, name)
+        account = await self._store.look_up(accounts.named, name)
         hashed = account.credential if account and not account.is_key else None
         if not await self._matches(name, hashed, password, address) or account is None:
             raise NotSignedIn("That username and password do not match.")
@@ -47,7 +47,7 @@ class Doorman:
         name, colon, password = token.partition(":")
         if colon:
             return await self.with_password(name, password, address)
-        account = await self._store.read(accounts.with_credential, hash_token(token))
+        account = await self._store.look_up(accounts.with_credential, hash_token(token))
         if account is None or account.suspended:
             raise NotSignedIn("That key is not known here, or has been revoked.")
         await self.note_use(account)
@@ -62,7 +62,9 @@ class Doorman:
                 await self._store.write(keys.note_use, key.name, now)
 
     async def with_cookie(self, token: str) -> Account | None:
-        account = await self._store.read(accounts.signed_in, hash_token(token), self._clock.now())
+        account = await self._store.look_up(
+            accounts.signed_in, hash_token(token), self._clock.now()
+        )
         return None if account is None or account.suspended else account
 
     async def sign_in(self, account: Account) -> str:

@@ -92,7 +92,7 @@ class _Player:
 
     def next_job(self, conn: Connection) -> Job | None:
         wanted = Wanted("replay", (TURN_JOB,))
-        return next(iter(jobs.claim(conn, wanted, self.engine.clock.now(), 1)), None)
+        return next(iter(jobs.claim(conn, wanted, self.engine.clock.now(), 1, 1)), None)
 
     def decide(self, conn: Connection) -> bool:
         """Whether the turn can go on. A gate that is new is passed, to show what lies behind it."""

@@ -3,9 +3,10 @@
 from typing import Literal
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, Executable, bindparam, delete, insert, select, update
+from sqlalchemy import Connection, bindparam, delete, insert, select, update
 
 from heddled.record.clock import Millis
+from heddled.store.prepared import Prepared
 from heddled.store.tables import accounts, sign_ins
 
 Role = Literal["admin", "member", "viewer", "key"]
@@ -29,9 +30,9 @@ class Account(Struct, frozen=True):
         return self.role in ("admin", "member")
 
 
-_BY_NAME = select(accounts).where(accounts.c.name == bindparam("value"))
-_BY_CREDENTIAL = select(accounts).where(accounts.c.credential == bindparam("value"))
-_BY_SIGN_IN = (
+_BY_NAME = Prepared(select(accounts).where(accounts.c.name == bindparam("value")))
+_BY_CREDENTIAL = Prepared(select(accounts).where(accounts.c.credential == bindparam("value")))
+_BY_SIGN_IN = Prepared(
     select(accounts)
     .join(sign_ins, sign_ins.c.account == accounts.c.name)
     .where(sign_ins.c.token_hash == bindparam("value"), sign_ins.c.expires_at > bindparam("now"))
@@ -80,6 +81,6 @@ def end_sign_ins(conn: Connection, name: str) -> None:
     conn.execute(delete(sign_ins).where(sign_ins.c.account == name))
 
 
-def _one(conn: Connection, query: Executable, **values: object) -> Account | None:
-    row = conn.execute(query, values).first()
+def _one(conn: Connection, query: Prepared, **values: object) -> Account | None:
+    row = query.first(conn, values)
     return Account(*row) if row else None

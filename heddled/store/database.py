@@ -54,6 +54,14 @@ class Store:
             self._readers, self._read, lambda conn: query(conn, *args, **kwargs)
         )
 
+    async def look_up(
+        self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
+    ) -> T:
+        """A `read` of one row by its key. SQLite finds that sooner than a thread can be woken."""
+        if isinstance(self.address, str):
+            return await self.read(query, *args, **kwargs)
+        return self._read(lambda conn: query(conn, *args, **kwargs))
+
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:

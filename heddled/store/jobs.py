@@ -63,11 +63,15 @@ _FREE = (
     .order_by(jobs.c.run_at)
     .limit(bindparam("room"))
 )
-_CLAIM = (
+_CLAIM_AHEAD, _CLAIM_CROWD = (
     update(jobs)
-    .where(jobs.c.id.in_(_FREE.with_for_update(skip_locked=True)))
+    .where(jobs.c.id.in_(_FREE.where(lane).with_for_update(skip_locked=True)))
     .values(worker=bindparam("me"), generation=jobs.c.generation + 1)
     .returning(jobs.c.id, jobs.c.kind, jobs.c.ref, jobs.c.generation)
+    for lane in (jobs.c.crowd.is_(None), jobs.c.crowd.is_not(None))
+)
+_CROWD_SIZE = Prepared(
+    select(func.count()).where(jobs.c.crowd == bindparam("agent"), jobs.c.run_at <= _NOW)
 )
 _MINE = (jobs.c.id == bindparam("job")) & (jobs.c.generation == bindparam("held"))
 _HOLD = Prepared(select(jobs.c.id).where(_MINE).with_for_update())
@@ -82,11 +86,11 @@ _MOVE = Prepared(
 _BEAT = Prepared(update(workers).where(workers.c.id == bindparam("me")))
 
 
-def add(conn: Connection, kind: str, ref: str, at: Millis) -> None:
+def add(conn: Connection, kind: str, ref: str, at: Millis, crowd: str | None = None) -> None:
     """Makes sure that the one job for `ref` exists and is due at `at`."""
     if not _MOVE.run(conn, {"of_kind": kind, "of_ref": ref, "at": at}):
         row = {"id": new_id("j"), "kind": kind, "ref": ref, "run_at": at, "generation": 0}
-        _INSERT.run(conn, row)
+        _INSERT.run(conn, {**row, "crowd": crowd})
     news(conn).jobs = True
 
 
@@ -98,8 +102,19 @@ def any_free(conn: Connection, wanted: Wanted, now: Millis) -> bool:
     return conn.execute(_FREE, _free(wanted, now, 1)).first() is not None
 
 
-def claim(conn: Connection, wanted: Wanted, now: Millis, room: int) -> list[Job]:
-    claimed = [Job(*row) for row in conn.execute(_CLAIM, _free(wanted, now, room))]
+def crowd_size(conn: Connection, agent: str, now: Millis) -> int:
+    """Its turns that run or are ready to. Those that wait for a decision are not among them."""
+    return int(_CROWD_SIZE.scalar(conn, {"agent": agent, "now": now}))
+
+
+def claim(conn: Connection, wanted: Wanted, now: Millis, ahead: int, crowd: int) -> list[Job]:
+    """Up to so many of each, oldest first. Those `ahead` never queue behind a crowd."""
+    claimed = [
+        Job(*row)
+        for lane, room in ((_CLAIM_AHEAD, ahead), (_CLAIM_CROWD, crowd))
+        if room > 0
+        for row in conn.execute(lane, _free(wanted, now, room))
+    ]
     if claimed:
         stay_alive(conn, wanted.worker, now)
     return claimed

@@ -18,6 +18,7 @@ from sqlalchemy import (
 
 from heddled.record.clock import Millis
 from heddled.record.sealing import Key
+from heddled.store.prepared import Prepared
 from heddled.store.tables import key_agents, key_marks, keys
 
 Period = Literal["minute", "hour", "day"]
@@ -56,7 +57,7 @@ class Secrets(Struct, frozen=True):
 
 
 _PLAIN = ("rate", "per", "signature", "signature_header", "callback")
-_TERMS = (
+_TERMS = Prepared(
     select(key_agents.c.agent, keys.c.limited, *keys.c[_PLAIN], keys.c.used_at)
     .select_from(keys.outerjoin(key_agents, key_agents.c.key == keys.c.name))
     .where(keys.c.name == bindparam("key"))
@@ -80,11 +81,11 @@ def begin(conn: Connection, name: str) -> None:
 
 
 def terms_of(conn: Connection, caller: str | None) -> Terms:
-    rows = conn.execute(_TERMS, {"key": caller}).all() if caller else []
+    rows = _TERMS.rows(conn, {"key": caller}) if caller else []
     if not rows:
         return Terms()
     _, limited, *rest = rows[0]
-    return Terms(tuple(row.agent for row in rows if row.agent) if limited else None, *rest)
+    return Terms(tuple(agent for agent, *_ in rows if agent) if limited else None, *rest)
 
 
 def set_terms(conn: Connection, name: str, terms: Terms) -> None:

@@ -57,6 +57,8 @@ class _Scratch(Store):
     ) -> T:
         return query(self._conn, *args, **kwargs)
 
+    look_up = read
+
     async def write(
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:

@@ -5,13 +5,17 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping
 
-from sqlalchemy import Connection, Select, cast, column, delete, insert, select, table
-from sqlalchemy.dialects.postgresql import TSQUERY
+from sqlalchemy import Connection, Select, cast, column, delete, select, table
+from sqlalchemy.dialects.postgresql import TSQUERY, insert
 
 from heddled.store.prepared import Prepared
 
 _search = table("search", column("id"), column("words"))
-_INSERT = Prepared(insert(_search))
+# A row can be left over from a conversation that someone deleted by hand.
+_NEW = insert(_search)
+_INSERT = Prepared(
+    _NEW.on_conflict_do_update(index_elements=["id"], set_={"words": _NEW.excluded.words})
+)
 _WORD = re.compile(r"[^\W_]+")
 _ACCENT = re.compile("[\u0300-\u036f]")
 _LONGEST_WORD = 200  # no search is longer, and PostgreSQL refuses words past 2 kB

@@ -510,6 +510,8 @@ jobs = Table(
     Column("run_at", BigInteger, nullable=False),
     Column("worker", Text),
     Column("generation", Integer, nullable=False),
+    Column("crowd", Text),  # for a turn that no person sits waiting for: its agent
+    Index("jobs_by_crowd", "crowd", "run_at"),
     Index("one_job_per_thing", "kind", "ref", unique=True),
     Index("jobs_by_time", "run_at"),
 )

@@ -1,7 +1,7 @@
 """Turns: a row for each accepted message, with its status and the version that ran it."""
 
 from msgspec import Struct, structs
-from sqlalchemy import Connection, bindparam, insert, select, update
+from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from heddled.record.errors import NotFound
 from heddled.record.events import Status
@@ -54,6 +54,11 @@ def with_key(conn: Connection, idempotency_key: str) -> Turn | None:
 
 def of_session(conn: Connection, session_id: str) -> list[Turn]:
     return [Turn(*row) for row in conn.execute(_OF_SESSION, {"session": session_id})]
+
+
+def count_queued(conn: Connection, session_id: str) -> int:
+    queued = (turns.c.session_id == session_id) & (turns.c.status == "queued")
+    return conn.execute(select(func.count()).where(queued)).scalar_one()
 
 
 def current(conn: Connection, session_id: str) -> Turn:

@@ -1,6 +1,6 @@
 """Everything that running a turn needs, handed over as one value."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
 
@@ -14,6 +14,7 @@ from heddled.store.settings import Vault
 from heddled.store.tokens import TokenKeeper
 from heddled.tools.protocol import Executor
 from heddled.turns.versions import Versions
+from heddled.turns.warm import WarmStates
 
 # The kinds of job. Each `ref` is a session's id, or a notice's, which starts with it.
 TURN_JOB = "turn"
@@ -32,6 +33,7 @@ class Engine:
     outbound: Outbound
     clock: Clock
     playing_back: bool = False  # a saved test's engine, which works on markers
+    warm: WarmStates = field(default_factory=WarmStates)
 
     @property
     def tokens(self) -> TokenKeeper:

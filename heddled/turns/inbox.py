@@ -15,7 +15,7 @@ from heddled.definitions.realm import BUILDER, CHANNEL, is_jarvis
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent, Version
 from heddled.policies.verdicts import hiding_in
-from heddled.record.errors import Conflict, Forbidden, HeddledError, NotFound
+from heddled.record.errors import Conflict, Forbidden, NotFound
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
@@ -24,7 +24,7 @@ from heddled.store.journal import Journal
 from heddled.store.keys import Terms
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
-from heddled.turns import key_limits, purse
+from heddled.turns import crowds, key_limits, purse
 from heddled.turns.engine import TURN_JOB, Engine
 
 # Whoever has a terminal on the machine can edit the agent's file anyway.
@@ -53,15 +53,7 @@ class Inbox:
 
     async def accept(self, incoming: Incoming) -> Turn:
         """With an idempotency key that has been seen, returns the turn that it began."""
-        text = message_text(incoming.text)
-        try:
-            version, terms = await self.engine.store.read(self._open_version, incoming)
-        except HeddledError:
-            # A retry gets its first answer, whatever has become of the agent since.
-            if earlier := await self.engine.store.read(self._earlier_turn, incoming):
-                return earlier
-            raise
-        return await self.engine.store.write(self._accept, incoming, text, version, terms)
+        return await self.engine.store.write(self._accept, incoming, message_text(incoming.text))
 
     async def within_reach(self, caller: str | None, agents: Iterable[str]) -> list[str]:
         """For listings: those of `agents` that the caller's key is not kept from."""
@@ -106,14 +98,15 @@ class Inbox:
             raise Forbidden(f"The chat with {agent.name} is only for the people it names.")
         return version, terms
 
-    def _accept(
-        self, conn: Connection, incoming: Incoming, text: str, version: Version, terms: Terms
-    ) -> Turn:
+    def _accept(self, conn: Connection, incoming: Incoming, text: str) -> Turn:
+        # A retry gets its first answer, whatever has become of the agent since.
         if earlier := self._earlier_turn(conn, incoming):
             return earlier
+        version, terms = self._open_version(conn, incoming)
         now = self.engine.clock.now()
         key_limits.count_message(conn, incoming.caller, terms, now)
         session = _session_for(conn, replace(incoming, agent=version.agent.name), now)
+        crowds.check_room(conn, self.engine.vault, session, now)
         if session.agent == BUILDER:
             _check_purse(conn, self.engine.vault.load(conn), session)
         if terms.callback and not session.calls_back:
@@ -188,7 +181,7 @@ def queue_message(
     turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request, awaited)
     turns.add(conn, turn)
     journal.close("queued" if session.status in _ENDED else session.status)
-    jobs.add(conn, TURN_JOB, session.id, journal.now)
+    jobs.add(conn, TURN_JOB, session.id, journal.now, crowds.crowd_of(session))
     return turn
 
 

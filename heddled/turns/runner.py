@@ -48,7 +48,7 @@ class _Runner:
         self._engine = engine
         self._job = job
         self._stopping = stopping
-        self._state = State()
+        self._state = engine.warm.take(job.ref, engine.clock.now())
         self._settings: Settings | None = None
         self._redactor: Redactor | None = None
 
@@ -59,6 +59,8 @@ class _Runner:
             work = performer.perform(effect)
             outcome = await (work if _must_finish(effect) else self._unless_stopped(work, effect))
             done = _Done(effect.turn_id, outcome)
+        if done:  # or nothing has happened, and the state is no fresher than it was
+            self._engine.warm.keep(self._job.ref, self._state, self._engine.clock.now())
 
     async def _commit(self, done: _Done | None) -> tuple[Effect, Performer] | None:
         """An outcome is held until it can be written: dropping it would make it unknown."""

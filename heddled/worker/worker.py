@@ -23,6 +23,11 @@ Handler = Callable[[Job, asyncio.Event], Awaitable[None]]
 Chore = Callable[[], Awaitable[None]]
 
 MOST_AT_ONCE = 2500
+# More room, for people's messages and for upkeep only.
+_KEPT_FREE = 500
+# Jobs are taken a few at a time, so a backlog waits in the database instead of in front of
+# every step of the turns that are under way.
+_AT_A_TIME = 16
 # How long a stop waits for actions that are under way. Docker kills after 10 s.
 GRACE_S = 8
 _POLL_S = 0.25
@@ -79,7 +84,8 @@ class Worker:
                 logger.warning("No work can be started. %s", error)
                 await self._wait_for_the_database()
             with suppress(TimeoutError):
-                await asyncio.wait_for(added.wait(), _POLL_S)
+                async with asyncio.timeout(_POLL_S):
+                    await added.wait()
 
     async def _wait_for_the_database(self) -> None:
         while await self._pause(_HEARTBEAT_S):
@@ -97,14 +103,17 @@ class Worker:
         return not self._stopping.is_set()
 
     async def _claim(self, expected: bool) -> None:
-        room = MOST_AT_ONCE - len(self._running)
-        wanted = self._wanted
+        wanted, room = self._wanted, MOST_AT_ONCE - len(self._running)
+        ahead, crowd = min(room + _KEPT_FREE, _AT_A_TIME), min(room, _AT_A_TIME)
         # An idle worker only reads, so it never holds up a writer.
-        if room and (expected or await self._store.read(jobs.any_free, wanted, self._clock.now())):
-            for job in await self._store.write(jobs.claim, wanted, self._clock.now(), room):
+        if expected or await self._store.read(jobs.any_free, wanted, self._clock.now()):
+            claimed = await self._store.write(jobs.claim, wanted, self._clock.now(), ahead, crowd)
+            for job in claimed:
                 task = asyncio.create_task(self._run(job))
                 self._running[task] = job.id
                 task.add_done_callback(self._running.pop)
+            if len(claimed) >= _AT_A_TIME:
+                self._store.jobs_added.set()
 
     async def _run(self, job: Job) -> None:
         try:

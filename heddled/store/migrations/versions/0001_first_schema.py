@@ -153,8 +153,10 @@ def upgrade() -> None:
         sa.Column("run_at", sa.BigInteger(), nullable=False),
         sa.Column("worker", sa.Text(), nullable=True),
         sa.Column("generation", sa.Integer(), nullable=False),
+        sa.Column("crowd", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("jobs_by_crowd", "jobs", ["crowd", "run_at"], unique=False)
     op.create_index("jobs_by_time", "jobs", ["run_at"], unique=False)
     op.create_index("one_job_per_thing", "jobs", ["kind", "ref"], unique=True)
     op.create_table(

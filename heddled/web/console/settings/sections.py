@@ -105,6 +105,12 @@ _PLACED = (
                 "Over MCP. After that it is told to come back for it.",
                 number=True,
             ),
+            Field(
+                "queue_limit",
+                "Conversations that one assistant may have queued",
+                "Past that, other systems are told to try again. People can always chat.",
+                number=True,
+            ),
         ),
     ),
     Section(
