@@ -89,6 +89,18 @@ def _steps(value: str) -> str:
     return value
 
 
+def _hours(value: str) -> str:
+    if int(_count(value)) > 720:
+        raise BadInput("It must be at most 720, which is 30 days.")
+    return value
+
+
+def _issuer(value: str) -> str:
+    if re.search(r"[?#]|://[^/]*@", _url(value)):
+        raise BadInput("Give the address alone, with no ?, # or password in it.")
+    return value
+
+
 def _switch(value: str) -> str:
     for answer, spellings in (("yes", "yes true on 1"), ("no", "no false off 0")):
         if value.lower() in spellings.split():
@@ -199,6 +211,19 @@ SETTINGS = (
     ),
     Setting("backup_keep", "How many scheduled backups are kept.", _count, "7"),
     Setting("backup_passphrase", "What locks new backups.", _passphrase, sealed=True),
+    Setting("oidc_issuer", "The address of the sign-on provider.", _issuer),
+    Setting("oidc_client_id", "Heddled's client ID there."),
+    Setting("oidc_client_secret", "That client's secret.", sealed=True),
+    Setting("oidc_name", "The provider's name on the sign-in page.", default="your work account"),
+    Setting("oidc_admin_groups", "The groups whose people are admins."),
+    Setting("oidc_member_groups", "The groups whose people are members."),
+    Setting("oidc_viewer_groups", "The groups whose people are viewers."),
+    Setting(
+        "oidc_default_role", "The role of all others.", _one_of("none", "viewer", "member"), "none"
+    ),
+    Setting("oidc_groups_claim", "The claim that lists a person's groups.", default="groups"),
+    Setting("oidc_scopes", "The scopes to ask the provider for."),
+    Setting("oidc_sign_in_hours", "How long a sign-in through it lasts.", _hours, "12"),
     Setting("jarvis_enabled", "Whether Jarvis is on.", _switch, "no"),
     Setting("jarvis_model", "The model that Jarvis thinks with."),
     Setting("jarvis_steps", "How many steps it takes before it reports back.", _steps, "8"),

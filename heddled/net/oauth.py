@@ -26,6 +26,14 @@ class NotConnected(NotSent):
     """Nobody has given consent, or it no longer holds. Only a person can mend that."""
 
 
+class NoToken(NotSent):
+    """The token server answered, and refused."""
+
+    def __init__(self, message: str, code: str) -> None:
+        super().__init__(message)
+        self.code = code  # OAuth's word for why, if it gave one
+
+
 @dataclass(frozen=True)
 class Client:
     """Heddled as one token server knows it, on behalf of one thing that it signs in to."""
@@ -55,6 +63,7 @@ class Grant:
     access_token: str
     life_s: int
     refresh_token: str | None
+    id_token: str | None = None
 
 
 class Tokens(Protocol):
@@ -112,15 +121,16 @@ async def _ask(outbound: Outbound, client: Client, form: dict[str, str]) -> Gran
         if second.ok or _fields(answer.body).get("error") in (None, "invalid_client"):
             answer = second
     said = _fields(answer.body)
-    token, refresh = said.get("access_token"), said.get("refresh_token")
-    if answer.ok and _is_token(token):
-        return Grant(token, _life(said.get("expires_in")), refresh if _is_token(refresh) else None)
+    tokens = {name: value for name, value in said.items() if _is_token(value)}
+    if answer.ok and (token := tokens.get("access_token")):
+        life = _life(said.get("expires_in"))
+        return Grant(token, life, tokens.get("refresh_token"), tokens.get("id_token"))
     private = {name: form.get(name, "") for name in ("client_secret", "refresh_token", "code")}
     reason = said.get("error_description") or said.get("error") or f"status {answer.status}"
     reason = " ".join(Scrubber(private).text(str(reason)).split())[:300].rstrip(".")
     if said.get("error") == "invalid_grant" and client.consent_url:
         raise NotConnected(f"The sign-in server no longer accepts the consent given ({reason}).")
-    raise NotSent(f"The sign-in server gave no token ({reason}).")
+    raise NoToken(f"The sign-in server gave no token ({reason}).", str(said.get("error", "")))
 
 
 async def _post(

@@ -119,6 +119,8 @@ class Accounts:
     def _set_role(self, conn: Connection, account: Account, role: Role, by: str) -> None:
         if role == account.role:
             return
+        if account.by_sign_on:
+            raise Conflict(f"The role of {account.name} follows their groups. Change those.")
         roster.step_down(conn, account)
         accounts.change(conn, account.name, role=role)
         what = f"Changed the role of {account.name} from {account.role} to {role}."

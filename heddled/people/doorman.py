@@ -36,7 +36,7 @@ class Doorman:
     async def with_password(self, name: str, password: str, address: str) -> Account:
         name = storable(plain_name(name))[:100]
         account = await self._store.look_up(accounts.named, name)
-        hashed = account.credential if account and not account.is_key else None
+        hashed = account.credential if account and account.has_password else None
         if not await self._matches(name, hashed, password, address) or account is None:
             raise NotSignedIn("That username and password do not match.")
         if account.suspended:
@@ -67,7 +67,7 @@ class Doorman:
         )
         return None if account is None or account.suspended else account
 
-    async def sign_in(self, account: Account) -> str:
+    async def sign_in(self, account: Account, stay_ms: int = SIGN_IN_MS) -> str:
         """Returns the value for the browser's cookie."""
         token, now = secrets.token_urlsafe(32), self._clock.now()
 
@@ -76,7 +76,7 @@ class Doorman:
             present = accounts.named(conn, account.name)
             if present is None or present.suspended or present.credential != account.credential:
                 raise NotSignedIn("This account has just changed. Sign in again.")
-            accounts.add_sign_in(conn, hash_token(token), account.name, now, now + SIGN_IN_MS)
+            accounts.add_sign_in(conn, hash_token(token), account.name, now, now + stay_ms)
 
         await self._store.write(admit)
         return token

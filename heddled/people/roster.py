@@ -56,10 +56,14 @@ def check_name_is_free(conn: Connection, name: str) -> None:
         )
 
 
+def holder_of_email(conn: Connection, email: str | None, but_for: str) -> Account | None:
+    others = (each for each in accounts.every(conn) if each.name != but_for)
+    return next((each for each in others if email and email in (each.email, each.name)), None)
+
+
 def check_email_is_free(conn: Connection, email: str | None, name: str) -> None:
-    for other in accounts.every(conn):
-        if email and other.name != name and email in (other.email, other.name):
-            raise Conflict(f"That address is already {other.name}'s.")
+    if other := holder_of_email(conn, email, name):
+        raise Conflict(f"That address is already {other.name}'s.")
 
 
 def add(conn: Connection, account: Account) -> None:
@@ -81,10 +85,20 @@ def replace_password(conn: Connection, name: str, credential: str) -> None:
     invitations.drop(conn, name)
 
 
+def last_way_in(conn: Connection) -> Account | None:
+    """The admin who can sign in while the sign-on provider is down, if there is only one."""
+    working = (each for each in accounts.every(conn) if each.has_password and not each.suspended)
+    admins = [each for each in working if each.role == "admin"]
+    return admins[0] if len(admins) == 1 else None
+
+
+def keep_a_way_in(conn: Connection, account: Account) -> None:
+    if last_way_in(conn) == account:
+        raise Conflict(f"{account.name} is the only admin with a password. Add another first.")
+
+
 def step_down(conn: Connection, account: Account) -> None:
     """Before an admin is suspended or given a lower role."""
-    admins = [a for a in accounts.every(conn) if a.role == "admin" and not a.suspended]
-    if admins == [account]:
-        raise Conflict(f"{account.name} is the only admin. Add another admin first.")
+    keep_a_way_in(conn, account)
     # Whoever made a link has seen it, and could come back in through it.
     invitations.drop_made_by(conn, account.name)

@@ -10,6 +10,7 @@ from heddled.store.prepared import Prepared
 from heddled.store.tables import accounts, sign_ins
 
 Role = Literal["admin", "member", "viewer", "key"]
+BY_SIGN_ON = "oidc:"  # begins the credential of a person who has no password here
 
 
 class Account(Struct, frozen=True):
@@ -24,6 +25,14 @@ class Account(Struct, frozen=True):
     @property
     def is_key(self) -> bool:
         return self.role == "key"
+
+    @property
+    def by_sign_on(self) -> bool:
+        return self.credential.startswith(BY_SIGN_ON)
+
+    @property
+    def has_password(self) -> bool:
+        return not (self.is_key or self.by_sign_on)
 
     @property
     def builds(self) -> bool:

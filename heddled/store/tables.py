@@ -56,7 +56,7 @@ accounts = Table(
     metadata,
     Column("name", Text, primary_key=True),
     Column("role", Text, nullable=False),  # admin, member, viewer or key
-    Column("credential", Text, nullable=False),  # the hash of the password or of the key
+    Column("credential", Text, nullable=False),  # the hash of the password, key or sign-on
     Column("env", Text),
     Column("suspended", Boolean, nullable=False),
     Column("created_at", BigInteger, nullable=False),

@@ -105,8 +105,8 @@ class Visit(Request[Any, Any, State]):
         if not hmac.compare_digest(sent.encode(), self.csrf_token.encode()):
             raise Forbidden("This page is out of date. Go back, reload it and try again.")
 
-    async def sign_in(self, account: Account) -> None:
-        self._set_cookie(await self.services.doorman.sign_in(account))
+    async def sign_in(self, account: Account, stay_ms: int = SIGN_IN_MS) -> None:
+        self._set_cookie(await self.services.doorman.sign_in(account, stay_ms))
         self.send_cookie(_KNOWN, self._mark_of(account.name), _KNOWN_FOR_S)
         self._notes["account"] = account
 

@@ -2,6 +2,7 @@
 
 from litestar import get, post
 
+from heddled.people import roster
 from heddled.people.links import Links, NewLink
 from heddled.record.errors import BadInput, Conflict
 from heddled.store import accounts, invitations
@@ -75,11 +76,10 @@ async def _list(
     error: BadInput | Conflict | None = None,
     inviting: bool = False,
 ) -> Page:
-    everyone, links = await request.services.store.read(
-        lambda conn: (accounts.every(conn), invitations.every(conn))
+    everyone, links, only_admin = await request.services.store.read(
+        lambda conn: (accounts.every(conn), invitations.every(conn), roster.last_way_in(conn))
     )
     people = sorted((each for each in everyone if not each.is_key), key=lambda p: p.suspended)
-    admins = [each.name for each in people if each.role == "admin" and not each.suspended]
     now = request.services.engine.clock.now()
     sent = {name: await request.field(name) for name in ("name", "role", "email")} if error else {}
     return await page(
@@ -87,7 +87,7 @@ async def _list(
         "people/list.html",
         status_of(error) if error else 200,
         people=people,
-        only_admin=admins[0] if len(admins) == 1 else None,
+        only_admin=only_admin and only_admin.name,
         invited=[each for each in links if each.role],
         resets={each.name: each for each in links if not each.role and each.expires_at > now},
         now=now,

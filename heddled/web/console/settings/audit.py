@@ -15,6 +15,7 @@ from heddled.web.console.settings.backup_forms import BACKUP_FORMS
 from heddled.web.console.settings.jarvis_forms import JARVIS_FORMS
 from heddled.web.console.settings.mailbox_forms import fields_of, title_of
 from heddled.web.console.settings.sections import SECTIONS
+from heddled.web.console.settings.sign_on_forms import SIGN_ON_FORMS
 from heddled.web.rendering import Page, page
 from heddled.web.spreadsheets import csv_download
 from heddled.web.visit import Visit
@@ -34,6 +35,7 @@ _KINDS = {
 _BOXES = {f.name: (part.title, f.label) for part in SECTIONS.values() for f in part.fields}
 _BOXES |= {f.name: ("Jarvis", f.label) for fields in JARVIS_FORMS.values() for f in fields}
 _BOXES |= {f.name: ("Backups", f.label) for fields in BACKUP_FORMS.values() for f in fields}
+_BOXES |= {f.name: ("Sign-on", f.label) for fields in SIGN_ON_FORMS.values() for f in fields}
 
 
 @get("/settings/audit", access=ADMINS)
