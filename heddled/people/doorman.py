@@ -95,6 +95,9 @@ class Doorman:
             self._checks = {p: check for p, check in self._checks.items() if check[0] > now}
             check = asyncio.create_task(self._check(proof, name, hashed, password, address))
             self._checks[proof] = (now + _REMEMBER_MS, check)
+        elif self._checks[proof][1].done():
+            # Or a guesser who shares the address could try on for ever, and know the right one.
+            self._throttle.check(name, address)
         return await asyncio.shield(self._checks[proof][1])
 
     async def _check(

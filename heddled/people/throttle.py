@@ -21,22 +21,22 @@ class Throttle:
         self._clock = clock
         self._tries: OrderedDict[_Subject, list[Millis]] = OrderedDict()
 
-    def count(self, name: str, address: str) -> None:
-        """Counts a try before it is checked, so that many at once are limited too."""
+    def check(self, name: str, address: str) -> None:
+        """Refuses whoever has no try left."""
         now = self._clock.now()
-        limits = _limits(name, address)
-        recent = {
-            subject: [at for at in self._tries.get(subject, ()) if at > now - WINDOW_MS]
-            for subject in limits
-        }
-        for subject, tries in recent.items():
-            if len(tries) >= limits[subject]:
+        for subject, most in _limits(name, address).items():
+            if len(tries := self._recent(subject, now)) >= most:
                 wait_s = math.ceil((tries[0] + WINDOW_MS - now) / 1000)
                 minutes = math.ceil(wait_s / 60)
                 wait = "a minute" if minutes == 1 else f"{minutes} minutes"
                 raise TooMany(f"Too many wrong passwords. Try again in {wait}.", wait_s)
-        for subject, tries in recent.items():
-            self._tries[subject] = [*tries, now]
+
+    def count(self, name: str, address: str) -> None:
+        """Counts a try before it is checked, so that many at once are limited too."""
+        self.check(name, address)
+        now = self._clock.now()
+        for subject in _limits(name, address):
+            self._tries[subject] = [*self._recent(subject, now), now]
             self._tries.move_to_end(subject)
         while len(self._tries) > _MOST_REMEMBERED:
             self._tries.popitem(last=False)
@@ -46,6 +46,9 @@ class Throttle:
         self._tries.pop((name, address), None)
         for subject in ((None, address), (name, None)):
             del self._tries.get(subject, [])[-1:]
+
+    def _recent(self, subject: _Subject, now: Millis) -> list[Millis]:
+        return [at for at in self._tries.get(subject, ()) if at > now - WINDOW_MS]
 
 
 def _limits(name: str, address: str) -> dict[_Subject, int]:
