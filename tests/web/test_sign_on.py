@@ -2,6 +2,7 @@
 
 import base64
 import json
+import re
 
 import pytest
 from joserfc import jwt
@@ -161,7 +162,7 @@ def test_suspension_holds_and_an_admin_with_a_password_remains(heddled, provider
     anna, owner = Person(heddled), Forms(heddled).sign_in()
     address = {"email": "anna@example.com", "email_verified": True}
     anna.sign_on(provider, groups=["cn=it,dc=x"], **address)
-    assert "anna anna@example.com Sign-on Admin" in words(owner.get("/people"))
+    assert "anna By sign-on · anna@example.com Admin" in words(owner.get("/people"))
     assert "only admin with a password" in words(
         anna.submit("/people", "/people/suspend", name=ADMIN)
     )
@@ -172,6 +173,21 @@ def test_suspension_holds_and_an_admin_with_a_password_remains(heddled, provider
     assert "is suspended" in words(anna.sign_on(provider))
     anew = anna.sign_on(provider, sub="2", preferred_username="anna2", **address)
     assert "is suspended" in words(anew) and not anna.is_in
+
+
+def test_a_link_moves_someone_to_a_password_unless_they_have_left(heddled, provider):
+    def new_link():
+        made = owner.submit("/people", "/people/reset", name="anna")
+        return re.search(r"/join/[\w-]+", made.text)[0]
+
+    anna, owner = Person(heddled), Forms(heddled).sign_in()
+    anna.sign_on(provider)
+    link = new_link()
+    anna.sign_on(provider, groups=[])
+    assert anna.get(link).status_code == 404
+
+    anna.submit(new_link(), password=PASSWORD)
+    assert people(heddled) == {} and Person(heddled).sign_in("anna").is_in
 
 
 def test_the_check_says_what_is_wrong(heddled, provider):

@@ -35,6 +35,7 @@ def admit(conn: Connection, visitor: Visitor, now: Millis) -> Account | Refusal 
     if visitor.role is None:
         if known:
             accounts.end_sign_ins(conn, name)
+            invitations.drop(conn, name)
             invitations.drop_made_by(conn, name)
         _note(conn, now, name, f"Turned {name} away: no group gives a role. {visitor.groups}")
         return Refusal("You are not in a group that may use Heddled. Ask an admin.")

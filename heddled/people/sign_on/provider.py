@@ -4,10 +4,10 @@ import asyncio
 import importlib
 import secrets
 from dataclasses import dataclass
-from typing import TypeVar
+from typing import Annotated, TypeVar
 
 import msgspec
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from heddled.net import oauth
 from heddled.net.errors import NoAnswer, NotSent
@@ -20,12 +20,13 @@ from heddled.record.errors import BadInput, NotSignedIn, Unavailable
 
 _T = TypeVar("_T")
 _USUAL_SCOPES = ("profile", "email")
+_Address = Annotated[str, Meta(pattern=r"(?a)^https?://([\w.-]+|\[::1\])(:\d+)?([/?][!-~]*)?\Z")]
 
 
 class _Published(Struct, frozen=True):
     issuer: str
-    authorization_endpoint: str
-    token_endpoint: str
+    authorization_endpoint: _Address
+    token_endpoint: _Address
     jwks_uri: str
     userinfo_endpoint: str | None = None
     scopes_supported: tuple[str, ...] | None = None
