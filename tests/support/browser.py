@@ -44,7 +44,7 @@ def chromium():
 
 
 @contextmanager
-def window(browser, heddled, **options):
+def window(browser, heddled, also=(), **options):
     """A page that fails the test on a script error, a CSP report or a request to another site."""
     context = browser.new_context(base_url=heddled.url, **{"viewport": DESK, **options})
     page, faults = context.new_page(), []
@@ -57,7 +57,7 @@ def window(browser, heddled, **options):
 
     page.on("console", note_error)
     page.on("pageerror", lambda error: faults.append(str(error)))
-    page.on("request", lambda r: r.url.startswith(heddled.url) or faults.append(r.url))
+    page.on("request", lambda r: r.url.startswith((heddled.url, *also)) or faults.append(r.url))
     yield page
     context.close()
     assert faults == [], faults

@@ -1,40 +1,18 @@
 """Under a sub-path, behind a real nginx with its defaults."""
 
 import re
-import socket
-import subprocess
-from contextlib import contextmanager, suppress
-from pathlib import Path
 
 import pytest
 
+from heddled.people.throttle import PER_NAME_AND_ADDRESS
+from tests.support.asking import Asking
+from tests.support.browser import Forms, words
+from tests.support.far_end import FarEnd
 from tests.support.heddled import ADMIN, PASSWORD, Client, Heddled
 from tests.support.model_server import Gate, Say
+from tests.support.nginx import nginx, set_public_url
 
-NGINX = Path("/usr/sbin/nginx")
-
-
-@contextmanager
-def nginx(folder, upstream):
-    if not NGINX.exists():
-        pytest.skip("nginx is not installed")
-    kinds = ("client_body", "proxy", "fastcgi", "uwsgi", "scgi")
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        address = f"127.0.0.1:{listener.getsockname()[1]}"
-        (folder / "nginx.conf").write_text(
-            "daemon off; master_process off; pid nginx.pid; events {} http { access_log off;"
-            + "".join(f"{kind}_temp_path t;" for kind in kinds)
-            + f"server {{ listen {address}; location /helpers/ {{ proxy_pass {upstream}; }} }} }}"
-        )
-    process = subprocess.Popen([NGINX, "-p", folder, "-c", "nginx.conf", "-e", "stderr"])
-    try:
-        while not (folder / "nginx.pid").exists():  # written once it listens
-            with suppress(subprocess.TimeoutExpired):
-                pytest.fail(f"nginx ended with status {process.wait(0.01)}")
-        yield f"http://{address}/helpers"
-    finally:
-        process.kill()
-        process.wait()
+OWNER = f"{ADMIN}:{PASSWORD}"
 
 
 @pytest.fixture
@@ -47,7 +25,7 @@ def heddled(tmp_path, model):
 
 @pytest.mark.parametrize("ending", ["", "/"], ids=["kept", "stripped"])
 def test_words_stream_and_nothing_leaves_the_sub_path(heddled, model, tmp_path, ending):
-    with nginx(tmp_path, heddled.url + ending) as url, Client(url, f"{ADMIN}:{PASSWORD}") as api:
+    with nginx(tmp_path, heddled.url + ending, bare=True) as url, Client(url, OWNER) as api:
         model.script(Say("One two three.", gate=(gate := Gate())))
         sent = api.send_message("Count")
         gate.wait_reached()
@@ -68,7 +46,8 @@ def test_words_stream_and_nothing_leaves_the_sub_path(heddled, model, tmp_path, 
                 links = set(re.findall(r'<(?:a|link) [^>]*?href="(/[^"#?]*)"', page.text))
                 waiting += links - found
                 found |= links
-        assert {"/helpers/settings", "/helpers/activity"} <= found
+        tabs = ("backups", "health", "record", "sign-on")
+        assert {"/helpers/activity", *(f"/helpers/settings/{tab}" for tab in tabs)} <= found
 
 
 def test_signing_in_works_without_the_proxy(heddled):
@@ -79,3 +58,71 @@ def test_signing_in_works_without_the_proxy(heddled):
     home = browser.post("/helpers/login", data=form, follow_redirects=True)
 
     assert (home.status_code, home.url.path) == (200, "/helpers/")
+
+
+def test_every_address_that_is_handed_out_leads_back_in(heddled, model, far, tmp_path):
+    with nginx(tmp_path, heddled.url) as url, Client(url, OWNER) as api, FarEnd() as hook:
+        set_public_url(heddled, url)
+        heddled.agent("second", expose={"mcp": True})
+        first = api.get("/api/agents?limit=1")
+        assert api.get(first.url.join(first.links["next"]["url"])).json()[0]["name"] == "second"
+        assert api.get("/api/openapi.json").json()["servers"] == [{"url": "/helpers"}]
+        assert f"{url}/settings/mail/connected" in api.get("/settings/mail").text
+
+        listing = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
+        headers = {"Accept": "application/json, text/event-stream"}
+        headers["Origin"] = url.removesuffix("/helpers")
+        assert "ask_second" in api.post("/mcp/second", json=listing, headers=headers).text
+        asked = {"model": "second", "messages": [{"role": "user", "content": "Hi"}], "stream": True}
+        assert api.post("/v1/chat/completions", json=asked).text.endswith("data: [DONE]\n\n")
+        assert api.get("/v1/models/nobody").json()["error"]["message"]
+
+        asking = Asking(heddled, model, far, hook, "scripted/model")
+        invited = api.post("/people", data={"name": "anna", "role": "viewer"})
+        invitation = re.search(r"http://\S+/join/[\w-]+", invited.text)[0]
+        approval, anna = asking.request()["approve_url"], Forms(heddled)
+        assert invitation.startswith(f"{url}/") and approval.startswith(f"{url}/")
+        assert anna.submit(invitation, password=PASSWORD).url.path.startswith("/helpers/")
+        assert "Approve" in words(anna.get(approval))
+
+
+def guess(heddled, forwarded_for, password="a guess"):
+    headers = {"X-Forwarded-For": forwarded_for}
+    return heddled.client(f"{ADMIN}:{password}").get("/api/agents", headers=headers).status_code
+
+
+@pytest.mark.parametrize(
+    ("proxies", "colleague"), [("10.0.0.0/8", 429), ("127.0.0.1, 10.0.0.0/8", 200)]
+)
+def test_only_a_trusted_proxy_is_believed_about_who_is_visiting(heddled, proxies, colleague):
+    heddled.api.post("/settings", data={"form": "place", "trusted_proxies": proxies})
+    # The first address is the visitor's own word. The last is that of a second proxy.
+    tries = [guess(heddled, f"192.0.2.{n}, 203.0.113.9:4000, 10.1.1.1") for n in range(6)]
+
+    assert tries == [401] * PER_NAME_AND_ADDRESS + [429]
+    assert guess(heddled, "203.0.113.10, 10.1.1.1", PASSWORD) == colleague
+
+
+def test_others_behind_one_address_cannot_use_up_a_known_browsers_tries(heddled):
+    def sign_in(browser, password):
+        return browser.submit("/login", username=ADMIN, password=password).status_code
+
+    known, stranger = Forms(heddled).sign_in(), Forms(heddled)
+    known.submit("/account", "/logout")
+
+    assert [sign_in(stranger, "a guess") for _ in range(6)][-2:] == [401, 429]
+    assert sign_in(known, PASSWORD) == 200
+    known.submit("/account", "/logout")
+    assert [sign_in(known, "a guess") for _ in range(6)][-2:] == [401, 429]
+
+
+def test_only_a_trusted_proxy_is_believed_about_the_address(tmp_path):
+    def reached():
+        headers = {"X-Forwarded-Proto": "https", "X-Forwarded-Host": "heddled.test"}
+        page = heddled.api.get("/settings/sign-on", headers=headers)
+        return re.search(r"(http[^>]+)/login/sign-on/return", page.text)[1]
+
+    with Heddled(tmp_path, worker=False) as heddled:
+        assert reached() == heddled.url
+        heddled.api.post("/settings", data={"form": "place", "trusted_proxies": "127.0.0.1"})
+        assert reached() == "https://heddled.test"

@@ -16,7 +16,7 @@ function folded() {
 function remember(part, isFolded) {
   const parts = folded();
   parts[isFolded ? "add" : "delete"](part);
-  document.cookie = `${studio.dataset.cookie}=${[...parts].join(".")}; Path=/; Max-Age=${A_YEAR_S}; SameSite=Lax`;
+  document.cookie = `${studio.dataset.cookie}=${[...parts].join(".")}; Path=${studio.dataset.root}; Max-Age=${A_YEAR_S}; SameSite=Lax`;
 }
 
 function asTabs(links, show) {
