@@ -101,6 +101,7 @@ def _prepare_to_run() -> asyncio.Event:
     import asyncio
 
     _allow_many_connections()
+    gc.set_threshold(10_000)  # a turn makes hundreds of objects, and next to no cycles
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))

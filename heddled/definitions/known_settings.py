@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from decimal import Decimal, InvalidOperation
+from functools import lru_cache
 from urllib.parse import urlsplit
 from zoneinfo import ZoneInfo, ZoneInfoNotFoundError
 
@@ -289,6 +290,7 @@ _BY_PATTERN = tuple(
 )
 
 
+@lru_cache(maxsize=1000)
 def find_setting(name: str) -> Setting:
     if name in _BY_NAME:
         return _BY_NAME[name]

@@ -4,6 +4,7 @@ import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from datetime import tzinfo
+from functools import lru_cache
 from zoneinfo import ZoneInfo
 
 from heddled.definitions.known_settings import find_setting
@@ -31,6 +32,12 @@ def fit_to_show(value: str) -> str:
     return _QUERY.sub(r"\1…", _SIGN_IN.sub("…@", value))
 
 
+@lru_cache(maxsize=1000)
+def _cleaned(name: str, value: str) -> str:
+    """An environment variable is read for every model call, and checking one can be slow."""
+    return find_setting(name).clean(value)
+
+
 @dataclass(frozen=True)
 class Settings:
     stored: Mapping[str, str] = field(default_factory=dict, repr=False)
@@ -49,7 +56,7 @@ class Settings:
         known = find_setting(name)
         if value := self.environ.get(name.upper(), "").strip():
             try:
-                return known.clean(value)
+                return _cleaned(name, value)
             except BadInput as error:
                 raise BadInput(f"The environment variable {name.upper()}: {error}") from error
         return known.default

@@ -92,6 +92,10 @@ class Models:
             if route.service_name != STAND_IN:
                 await self._connection(route)
 
+    def is_prepared(self, model: str) -> bool:
+        """Whether `window` and `price` answer without loading anything."""
+        return model in self._looked_up or not service_named(split_model(model)[0]).priced_as
+
     async def aclose(self) -> None:
         while self._connections:
             await self._connections.popitem()[1].aclose()
@@ -114,7 +118,7 @@ class Models:
         return find_price(model, settings, as_datetime(self._clock.now()))
 
     async def _look_up(self, model: str) -> None:
-        if model in self._looked_up or not service_named(split_model(model)[0]).priced_as:
+        if self.is_prepared(model):
             return
         async with self._loading:
             if model not in self._looked_up:

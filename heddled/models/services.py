@@ -2,6 +2,7 @@
 
 import difflib
 import re
+from functools import lru_cache
 from typing import Literal
 from urllib.parse import urlsplit
 
@@ -149,12 +150,7 @@ def find_route(model: str, settings: Settings) -> Route:
 
 def _base_url(name: str, service: Service, settings: Settings) -> str:
     if address := settings.get(f"{name}_base_url"):
-        # People paste the address of the endpoint, or of the bare server.
-        parts = urlsplit(address)
-        path = _ENDPOINT.sub("", parts.path.rstrip("/")) or service.path
-        if service.wire == "messages":
-            path = path.removesuffix("/v1")
-        return parts._replace(path=path).geturl()
+        return _as_base(address, service.path, service.wire)
     if service.base_url:
         return service.base_url
     advice = f"heddled setting set {name}_base_url ADDRESS"
@@ -166,6 +162,14 @@ def _base_url(name: str, service: Service, settings: Settings) -> str:
         f"Heddled does not know a model service called '{name}'. {hint} "
         f"For any other, say where it answers: {advice}"
     )
+
+
+@lru_cache(maxsize=100)
+def _as_base(address: str, usual_path: str, wire: str) -> str:
+    """People paste the address of the endpoint, or of the bare server."""
+    parts = urlsplit(address)
+    path = _ENDPOINT.sub("", parts.path.rstrip("/")) or usual_path
+    return parts._replace(path=path.removesuffix("/v1") if wire == "messages" else path).geturl()
 
 
 def _key(name: str, service: Service, settings: Settings) -> str:

@@ -16,4 +16,5 @@ def new_id(prefix: str) -> str:
 
 def new_call_id() -> str:
     """Nine letters and digits: the only form of call id that every model service accepts."""
-    return "".join(secrets.choice(_ALPHANUMERIC) for _ in range(9))
+    number = secrets.randbelow(62**9)
+    return "".join(_ALPHANUMERIC[number // 62**place % 62] for place in range(9))

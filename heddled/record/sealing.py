@@ -24,8 +24,8 @@ class Key:
             raise BadInput(f"A key needs at least {_SHORTEST_KEY} random characters.")
         master = text.encode()
         self._cipher = AESGCM(hmac.digest(master, b"seal", "sha256"))
-        self._hashing = hmac.digest(master, b"hash", "sha256")
-        self._proving = hmac.digest(master, b"prove", "sha256")
+        self._hashing = hmac.new(hmac.digest(master, b"hash", "sha256"), digestmod="sha256")
+        self._proving = hmac.new(hmac.digest(master, b"prove", "sha256"), digestmod="sha256")
         self.fingerprint = hmac.digest(master, b"fingerprint", "sha256").hex()[:16]
         self.was_in_doubt = False  # when it was opened, the database knew another
 
@@ -48,11 +48,18 @@ class Key:
     def hash(self, value: str | bytes) -> str:
         """Equal for equal values, and useless for guessing them without the key."""
         content = value.encode() if isinstance(value, str) else value
-        return hmac.digest(self._hashing, content, "sha256").hex()[:32]
+        return _digest(self._hashing, content).hex()[:32]
 
     def prove(self, content: bytes) -> bytes:
         """Under a key of its own, so that no stored hash can pass for a proof."""
-        return hmac.digest(self._proving, content, "sha256")
+        return _digest(self._proving, content)
+
+
+def _digest(keyed: hmac.HMAC, content: bytes) -> bytes:
+    """Quicker than `hmac.digest`, which also hands the interpreter to another thread each time."""
+    copy = keyed.copy()
+    copy.update(content)
+    return copy.digest()
 
 
 def hash_token(token: str) -> str:

@@ -5,9 +5,11 @@ generation, so a worker that stalled and lost the job finds out at its next comm
 """
 
 from collections.abc import Collection
+from functools import cache
+from typing import NamedTuple
 
 from msgspec import Struct
-from sqlalchemy import Connection, bindparam, delete, func, insert, or_, select, update
+from sqlalchemy import Connection, bindparam, case, delete, func, insert, select, update
 
 from heddled.record.clock import Millis
 from heddled.record.ids import new_id
@@ -39,7 +41,7 @@ class Wanted(Struct, frozen=True):
     """Which jobs a worker takes."""
 
     worker: str
-    kinds: Collection[str]
+    kinds: tuple[str, ...]
     ref: str = ""  # only jobs whose ref starts with this
 
 
@@ -49,27 +51,6 @@ class LeaseLost(Exception):
 
 _NOW = bindparam("now", type_=jobs.c.run_at.type)
 _ALIVE = select(workers.c.id).where(workers.c.alive_until > _NOW)
-_FREE = (
-    select(jobs.c.id)
-    .where(
-        jobs.c.run_at <= _NOW,
-        jobs.c.kind.in_(bindparam("kinds", expanding=True)),
-        or_(
-            jobs.c.worker.is_(None),
-            (jobs.c.worker != bindparam("me")) & jobs.c.worker.not_in(_ALIVE),
-        ),
-        jobs.c.ref.startswith(bindparam("only")),
-    )
-    .order_by(jobs.c.run_at)
-    .limit(bindparam("room"))
-)
-_CLAIM_AHEAD, _CLAIM_CROWD = (
-    update(jobs)
-    .where(jobs.c.id.in_(_FREE.where(lane).with_for_update(skip_locked=True)))
-    .values(worker=bindparam("me"), generation=jobs.c.generation + 1)
-    .returning(jobs.c.id, jobs.c.kind, jobs.c.ref, jobs.c.generation)
-    for lane in (jobs.c.crowd.is_(None), jobs.c.crowd.is_not(None))
-)
 _CROWD_SIZE = Prepared(
     select(func.count()).where(jobs.c.crowd == bindparam("agent"), jobs.c.run_at <= _NOW)
 )
@@ -86,6 +67,35 @@ _MOVE = Prepared(
 _BEAT = Prepared(update(workers).where(workers.c.id == bindparam("me")))
 
 
+class _Taking(NamedTuple):
+    peek: Prepared
+    ahead: Prepared
+    crowd: Prepared
+
+
+@cache
+def _taking(kinds: tuple[str, ...]) -> _Taking:
+    """The statements of a worker that takes these kinds."""
+    unheld = jobs.c.worker.is_(None)
+    orphaned = (jobs.c.worker != bindparam("me")) & jobs.c.worker.not_in(_ALIVE)
+    free = (
+        select(jobs.c.id)
+        .where(jobs.c.run_at <= _NOW, unheld | orphaned, jobs.c.ref.startswith(bindparam("only")))
+        # In this form SQLite does not try the index on kinds, which holds those that wait too.
+        .where(case(dict.fromkeys(kinds, 1), value=jobs.c.kind) == 1)
+        .order_by(jobs.c.run_at)
+        .limit(bindparam("room"))
+    )
+    claims = (
+        update(jobs)
+        .where(jobs.c.id.in_(free.where(lane).with_for_update(skip_locked=True)))
+        .values(worker=bindparam("me"), generation=jobs.c.generation + 1)
+        .returning(jobs.c.id, jobs.c.kind, jobs.c.ref, jobs.c.generation)
+        for lane in (jobs.c.crowd.is_(None), jobs.c.crowd.is_not(None))
+    )
+    return _Taking(Prepared(free), *map(Prepared, claims))
+
+
 def add(conn: Connection, kind: str, ref: str, at: Millis, crowd: str | None = None) -> None:
     """Makes sure that the one job for `ref` exists and is due at `at`."""
     if not _MOVE.run(conn, {"of_kind": kind, "of_ref": ref, "at": at}):
@@ -99,7 +109,7 @@ def any_of(conn: Connection, kind: str) -> bool:
 
 
 def any_free(conn: Connection, wanted: Wanted, now: Millis) -> bool:
-    return conn.execute(_FREE, _free(wanted, now, 1)).first() is not None
+    return _taking(wanted.kinds).peek.first(conn, _free(wanted, now, 1)) is not None
 
 
 def crowd_size(conn: Connection, agent: str, now: Millis) -> int:
@@ -109,11 +119,12 @@ def crowd_size(conn: Connection, agent: str, now: Millis) -> int:
 
 def claim(conn: Connection, wanted: Wanted, now: Millis, ahead: int, crowd: int) -> list[Job]:
     """Up to so many of each, oldest first. Those `ahead` never queue behind a crowd."""
+    taking = _taking(wanted.kinds)
     claimed = [
         Job(*row)
-        for lane, room in ((_CLAIM_AHEAD, ahead), (_CLAIM_CROWD, crowd))
+        for lane, room in ((taking.ahead, ahead), (taking.crowd, crowd))
         if room > 0
-        for row in conn.execute(lane, _free(wanted, now, room))
+        for row in lane.rows(conn, _free(wanted, now, room))
     ]
     if claimed:
         stay_alive(conn, wanted.worker, now)
@@ -163,5 +174,4 @@ def _mine(job: Job) -> dict[str, object]:
 
 
 def _free(wanted: Wanted, now: Millis, room: int) -> dict[str, object]:
-    kinds = list(wanted.kinds)
-    return {"me": wanted.worker, "kinds": kinds, "only": wanted.ref, "now": now, "room": room}
+    return {"me": wanted.worker, "only": wanted.ref, "now": now, "room": room}

@@ -7,6 +7,7 @@ redaction.
 import json
 import re
 from collections.abc import Iterator, Mapping
+from functools import lru_cache
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -15,6 +16,7 @@ from heddled.record.errors import BadInput
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
+    from jsonschema.protocols import Validator
 
 _MOST_PROBLEMS = 20
 _KINDS = {
@@ -45,16 +47,11 @@ _DEMANDS = {
 
 def find_problems(schema: Mapping[str, Json], value: Json, whole: str) -> list[str]:
     """`whole` is what to call the value itself. Raises `BadInput` for a schema that is broken."""
-    from jsonschema import Draft202012Validator, exceptions, validators
-    from referencing import Registry
+    from jsonschema import exceptions
     from referencing.exceptions import Unresolvable
 
-    dialect = validators.validator_for(schema, default=Draft202012Validator)
-    if "multipleOf" in repr(schema):  # Making a dialect is slow, and few schemas need this one.
-        dialect = validators.extend(dialect, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
     try:
-        # An empty registry has no way to fetch, so a `$ref` never leaves the schema.
-        errors = dialect(schema, registry=Registry()).iter_errors(value)
+        errors = _validator(json.dumps(schema)).iter_errors(value)
         problems = [text for e in islice(errors, _MOST_PROBLEMS) for text in _in_words(e, whole)]
     except Unresolvable as error:
         raise BadInput(
@@ -63,6 +60,19 @@ def find_problems(schema: Mapping[str, Json], value: Json, whole: str) -> list[s
     except (exceptions.UnknownType, re.error, RecursionError) as error:
         raise BadInput("The action's schema is not a valid JSON Schema.") from error
     return list(dict.fromkeys(problems))
+
+
+@lru_cache(maxsize=500)
+def _validator(spelt: str) -> "Validator":
+    from jsonschema import Draft202012Validator, validators
+    from referencing import Registry
+
+    schema = json.loads(spelt)
+    dialect = validators.validator_for(schema, default=Draft202012Validator)
+    if "multipleOf" in spelt:  # Making a dialect is slow, and few schemas need this one.
+        dialect = validators.extend(dialect, {"multipleOf": _multiple_of})  # type: ignore[no-untyped-call]
+    # An empty registry has no way to fetch, so a `$ref` never leaves the schema.
+    return dialect(schema, registry=Registry())
 
 
 def kind_of(value: Json) -> str:

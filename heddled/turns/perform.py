@@ -11,17 +11,12 @@ from sqlalchemy import Connection
 from heddled.definitions.settings import Settings
 from heddled.models.protocol import ModelError
 from heddled.record.calls import Outcome, Reply
-from heddled.record.clock import as_datetime
-from heddled.record.errors import HeddledError, Unavailable
 from heddled.record.events import (
-    ErrorRaised,
     HistorySummarised,
     ModelFailed,
     ModelResponded,
     Payload,
     ToolResult,
-    TurnCompleted,
-    TurnStarted,
 )
 from heddled.record.limits import storable
 from heddled.record.scrubbing import Scrubber
@@ -31,8 +26,8 @@ from heddled.tools.protocol import CallContext
 from heddled.turns import finding
 from heddled.turns.effects import Admitted, Ask, Effect, Pin, Run
 from heddled.turns.engine import Engine
+from heddled.turns.pinning import pin
 from heddled.turns.results import READ_RESULT, read_on
-from heddled.turns.servers import listing_for
 from heddled.turns.state import State
 
 logger = logging.getLogger(__name__)
@@ -50,27 +45,11 @@ class Performer:
     async def perform(self, effect: Effect) -> list[Payload]:
         match effect:
             case Pin():
-                return await self._pin()
+                return await pin(self.engine, self.session, self.state, self.settings)
             case Ask():
                 return await self._ask(effect)
             case Run(calls=calls):
                 return list(await asyncio.gather(*map(self._run, calls)))
-
-    async def _pin(self) -> list[Payload]:
-        models = self.engine.models
-        try:
-            version = await self.engine.versions.pin(self.session)
-            for model in (version.agent.model, *version.agent.fallback_models):
-                await models.prepare(model, self.settings)
-            window = models.window(version.agent.model, self.settings)
-            listing, down = await listing_for(self.engine, version, self.state, self.settings)
-            today = as_datetime(self.engine.clock.now(), self.settings.timezone())
-        except Unavailable:
-            raise
-        except HeddledError as error:
-            return [ErrorRaised("definition", str(error)), TurnCompleted("error")]
-        day = f"{today:%A %Y-%m-%d}"
-        return [TurnStarted(version.id, day, window, listing, version.agent.untrusted), *down]
 
     async def _ask(self, ask: Ask) -> list[Payload]:
         began, purpose = time.monotonic(), ask.prompt.purpose

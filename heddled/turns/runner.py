@@ -26,6 +26,7 @@ from heddled.turns.engine import TURN_JOB, Engine
 from heddled.turns.erasure import schedule_erasure
 from heddled.turns.fold import apply
 from heddled.turns.perform import Performer
+from heddled.turns.pinning import pin_at_once
 from heddled.turns.scene import Scene
 from heddled.turns.state import State
 from heddled.turns.versions import VersionUnusable
@@ -82,7 +83,7 @@ class _Runner:
             jobs.postpone(conn, self._job, scene.journal.now + key_file.LOOK_AGAIN_MS)
             return None
         leaving = self._stopping.is_set()
-        effect = None if leaving else to_next_effect(scene)
+        effect = None if leaving else self._next_effect(scene, fresh=done is None)
         scene.journal.close(scene.state.status)
         # Its first commit follows any decision, and its last may be an answer or a wait.
         if scene.session.parent and (done is None or effect is None):
@@ -91,11 +92,20 @@ class _Runner:
             if not leaving:
                 _put_away(scene, self._job)
             return None
-        if isinstance(effect, Pin) and done:  # each turn meets the settings as they are now
+        if isinstance(effect, Pin):  # each turn meets the settings as they are now
             self._settings = self._engine.vault.load(conn)
         return effect, Performer(
             self._engine, scene.session, scene.state, self._settings or scene.settings
         )
+
+    @staticmethod
+    def _next_effect(scene: Scene, *, fresh: bool) -> Effect | None:
+        """`fresh`: the scene's settings have just been read, so a turn may start on them."""
+        effect = to_next_effect(scene)
+        if fresh and isinstance(effect, Pin) and (started := pin_at_once(scene)):
+            record_outcome(scene, effect.turn_id, started)
+            return to_next_effect(scene)
+        return effect
 
     def _catch_up(self, conn: Connection) -> Scene:
         """Takes in the messages, notes, decisions and stops that came meanwhile."""

@@ -113,6 +113,13 @@ class Versions:
                 self._keep(version)
         return version
 
+    def pinned_before(self, conn: Connection, session: Session) -> Version | None:
+        """What `pin` would give, if it has nothing to store."""
+        if session.version:
+            return self.load(conn, session.version)
+        version = self.live(conn, session.agent, session.env)
+        return version if version.id in self._stored else None
+
     def load(self, conn: Connection, version_id: str) -> Version:
         if version := self._stored.get(version_id):
             return version

@@ -1,0 +1,50 @@
+"""The start of a turn, which fixes its version, its model's window and its servers' tools."""
+
+from heddled.definitions.settings import Settings
+from heddled.definitions.values import Version
+from heddled.record.clock import as_datetime
+from heddled.record.errors import HeddledError, Unavailable
+from heddled.record.events import ErrorRaised, Payload, TurnCompleted, TurnStarted
+from heddled.store.sessions import Session
+from heddled.turns.engine import Engine
+from heddled.turns.scene import Scene
+from heddled.turns.servers import listing_for
+from heddled.turns.state import State
+
+
+async def pin(engine: Engine, session: Session, state: State, settings: Settings) -> list[Payload]:
+    try:
+        version = await engine.versions.pin(session)
+        for model in _models_of(version):
+            await engine.models.prepare(model, settings)
+        listing, down = await listing_for(engine, version, state, settings)
+        return [_started(engine, version, settings, listing), *down]
+    except Unavailable:
+        raise
+    except HeddledError as error:
+        return [ErrorRaised("definition", str(error)), TurnCompleted("error")]
+
+
+def pin_at_once(scene: Scene) -> list[Payload]:
+    """Within the transaction, which saves one. Empty if anything must be loaded, asked or told."""
+    engine = scene.engine
+    try:
+        version = engine.versions.pinned_before(scene.conn, scene.session)
+        if version is None or version.agent.mcp_servers:
+            return []
+        ready = all(map(engine.models.is_prepared, _models_of(version)))
+        return [_started(engine, version, scene.settings, None)] if ready else []
+    except HeddledError:  # `pin` meets the same, and records it
+        return []
+
+
+def _models_of(version: Version) -> tuple[str, ...]:
+    return (version.agent.model, *version.agent.fallback_models)
+
+
+def _started(
+    engine: Engine, version: Version, settings: Settings, listing: str | None
+) -> TurnStarted:
+    window = engine.models.window(version.agent.model, settings)
+    today = as_datetime(engine.clock.now(), settings.timezone())
+    return TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window, listing, version.agent.untrusted)
