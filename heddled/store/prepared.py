@@ -23,6 +23,12 @@ def driver(conn: Connection) -> Any:
 class _Compiled:
     sql: str
     given: Values  # the values that the statement itself holds
+    # SQLite's driver lets go of the interpreter for each value that is given by name.
+    order: Sequence[str] | None
+
+    def filled(self, values: Values) -> Values | list[object]:
+        every = {**self.given, **values} if self.given else values
+        return every if self.order is None else [every[name] for name in self.order]
 
 
 class Prepared:
@@ -38,7 +44,7 @@ class Prepared:
     def rows(self, conn: Connection, values: Values) -> list[Sequence[Any]]:
         compiled = self._compiled(conn, values)
         found: list[Sequence[Any]]
-        found = driver(conn).execute(compiled.sql, {**compiled.given, **values}).fetchall()
+        found = driver(conn).execute(compiled.sql, compiled.filled(values)).fetchall()
         return [self._with_flags(row) for row in found] if self._flags else found
 
     def first(self, conn: Connection, values: Values) -> Sequence[Any] | None:
@@ -51,12 +57,11 @@ class Prepared:
     def run(self, conn: Connection, *each: Values) -> int:
         """Once for each set of values. Returns how many rows it changed."""
         compiled = self._compiled(conn, each[0])
-        filled = [{**compiled.given, **values} for values in each]
-        cursor = driver(conn).cursor()
-        if len(filled) == 1:
-            cursor.execute(compiled.sql, filled[0])
+        if len(each) == 1:
+            cursor = driver(conn).execute(compiled.sql, compiled.filled(each[0]))
         else:
-            cursor.executemany(compiled.sql, filled)
+            cursor = driver(conn).cursor()
+            cursor.executemany(compiled.sql, map(compiled.filled, each))
         changed: int = cursor.rowcount
         return changed
 
@@ -67,7 +72,7 @@ class Prepared:
             assert isinstance(compiled, SQLCompiler)
             binds = compiled.bind_names.items()
             given = {name: bind.effective_value for bind, name in binds if not bind.required}
-            self._by_names[names] = _Compiled(str(compiled), given)
+            self._by_names[names] = _Compiled(str(compiled), given, compiled.positiontup)
         return self._by_names[names]
 
     def _with_flags(self, row: Sequence[Any]) -> list[Any]:

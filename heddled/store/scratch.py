@@ -28,7 +28,6 @@ class ScratchStores:
             poolclass=NullPool,
             isolation_level="AUTOCOMMIT",
             hide_parameters=True,
-            paramstyle="named",
         )
         self._empty = self._engine.connect()
         metadata.create_all(self._empty)

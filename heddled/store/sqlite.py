@@ -74,7 +74,6 @@ def open_engine(path: Path) -> Engine:
         poolclass=NullPool,
         isolation_level="AUTOCOMMIT",
         hide_parameters=True,
-        paramstyle="named",
     )
 
 
