@@ -63,6 +63,10 @@ class Caller:
         async with self.line() as line:
             return await line.turn(**body)
 
+    async def get(self, path):
+        async with self.line() as line:
+            return await line.request("GET", path)
+
     async def idle_turn_ms(self, turns=100):
         """The median, with nothing else going on."""
         async with self.line() as line:

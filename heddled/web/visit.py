@@ -91,10 +91,10 @@ class Visit(Request[Any, Any, State]):
         """False once the account has changed in any way, or the browser has signed out."""
         if self._bearer():
             session_id = self.path_params.get("session_id")
-            read = self.services.store.read
+            read = self.services.store.look_up
             if session_id and not await read(sessions.may_read, session_id, self.who):
                 return False  # a key can be kept from an agent that it once asked
-            return await self.services.store.read(accounts.named, self.who.name) == self.who
+            return await read(accounts.named, self.who.name) == self.who
         return await self.services.doorman.with_cookie(self.cookies[COOKIE]) == self.who
 
     async def check_csrf(self) -> None:

@@ -296,3 +296,4 @@ class Command(Files):
         for process in self.processes:
             process.kill()
             process.communicate()
+        self.processes.clear()
