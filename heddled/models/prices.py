@@ -60,7 +60,7 @@ FREE = Price(Decimal(0), Decimal(0), Decimal(0), Decimal(0), "free")
 def find_price(model: str, settings: Settings, moment: datetime) -> Price | None:
     service = service_named(split_model(model)[0])
     if written := settings.get(f"price.{model}"):
-        return Price(*_in_order(parse_price(written)), source="setting")
+        return _as_written(written)
     if service.free:
         return FREE
     entry = table_entry(model)
@@ -72,6 +72,11 @@ def find_price(model: str, settings: Settings, moment: datetime) -> Price | None
     if not {"input", "output"} <= dollars.keys():
         return FREE if model.endswith(":free") else None
     return _in_euros(dollars, euros_per_dollar(settings))
+
+
+@lru_cache(maxsize=256)
+def _as_written(setting: str) -> Price:
+    return Price(*_in_order(parse_price(setting)), source="setting")
 
 
 def euros_per_dollar(settings: Settings) -> Decimal:

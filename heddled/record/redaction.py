@@ -12,7 +12,7 @@ from heddled.record.detecting import Span, find
 from heddled.record.events import ToolResult
 from heddled.record.known_values import KnownValues
 from heddled.record.labels import in_words
-from heddled.record.walking import as_text, each_struct, rewrite, rewrite_json
+from heddled.record.walking import as_text, each_struct, is_all_ours, rewrite, rewrite_json
 
 T = TypeVar("T")
 
@@ -79,14 +79,14 @@ class Redactor:
                 self._marker(value, marker[1:].partition(" ")[0], remember=True)
 
     def hide(self, payload: T) -> T:
-        if not self.hiding:
+        if not self.hiding or is_all_ours(payload):
             return payload
         # Fields first: the words beside a call often repeat its arguments.
         return rewrite(each_struct(payload, self._hide_by_name), self.hide_value)
 
     def reveal(self, payload: T) -> T:
         """Markers whose originals have been erased stay as they are."""
-        if not self.hiding:
+        if not self.hiding or is_all_ours(payload):
             return payload
         return each_struct(rewrite(payload, self._reveal_value), self._reveal_reasoning)
 
@@ -150,7 +150,8 @@ class Redactor:
         if not isinstance(value, str):
             spans = self._spans(str(value))
             return self._marker(value, spans[0].kind) if spans else value
-        return "".join(self._hide_between_markers(value))
+        hide = self._hide_between_markers if "[" in value else self._hide_text
+        return "".join(hide(value)) if value else value
 
     def _hide_between_markers(self, text: str) -> Iterator[str]:
         done = 0
@@ -171,6 +172,8 @@ class Redactor:
 
     def _spans(self, text: str) -> list[Span]:
         found = find(text, self.hiding.kinds, self.hiding.patterns)
+        if not self._remembered:
+            return found
         return sorted([*found, *self._known.find(text)], key=lambda span: (span.start, -span.end))
 
     def _marker(self, value: Json, label: str, *, remember: bool = False) -> str:

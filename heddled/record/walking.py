@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable
+from functools import cache
 from typing import Any, TypeVar
 
 import msgspec
@@ -20,10 +21,26 @@ _OURS = frozenset(
 # A tool's name is looked up as it is stored. Only one that a model made up could hide anything.
 _PLAIN_NAME = re.compile(r"(?!(\D*\d){8})[\w-]{1,64}")
 _JSON_FIELDS = frozenset({"arguments", "result"})
+_NESTING = (tuple, Struct)
 
 
 def as_text(value: Json) -> str:
     return value if isinstance(value, str) else msgspec.json.encode(value).decode()
+
+
+def is_all_ours(payload: object) -> bool:
+    """Whether its kind has room for nothing but Heddled's own words and counts."""
+    kind: type = type(payload)
+    return _is_all_ours(kind)
+
+
+@cache
+def _is_all_ours(kind: type) -> bool:
+    counts = (int, bool, int | None)
+    return issubclass(kind, Struct) and all(
+        field.name in _OURS or (field.type in counts and field.name not in _JSON_FIELDS)
+        for field in structs.fields(kind)
+    )
 
 
 def each_struct(value: T, change: Callable[[Any], Any]) -> T:
@@ -32,8 +49,9 @@ def each_struct(value: T, change: Callable[[Any], Any]) -> T:
     if isinstance(value, tuple):
         result = tuple(each_struct(item, change) for item in value)
     elif isinstance(value, Struct):
-        fields = {name: each_struct(v, change) for name, v in structs.asdict(value).items()}
-        result = change(structs.replace(value, **fields))
+        inner = structs.asdict(value).items()
+        fields = {name: each_struct(v, change) for name, v in inner if isinstance(v, _NESTING)}
+        result = change(structs.replace(value, **fields) if fields else value)
     return result  # type: ignore[no-any-return]
 
 
@@ -41,7 +59,7 @@ def rewrite(payload: T, change: Callable[[str | float], Json]) -> T:
     """`change` meets every text in a payload, and every number that came from outside."""
 
     def rewrite_struct(part: Any) -> Any:
-        if isinstance(part, Native):
+        if isinstance(part, Native) or is_all_ours(part):
             return part
         fields = {
             name: rewrite_json(value, change) if name in _JSON_FIELDS else rewrite_text(value)

@@ -98,10 +98,17 @@ def _taking(kinds: tuple[str, ...]) -> _Taking:
 
 def add(conn: Connection, kind: str, ref: str, at: Millis, crowd: str | None = None) -> None:
     """Makes sure that the one job for `ref` exists and is due at `at`."""
+    add_for_later(conn, kind, ref, at, crowd)
+    news(conn).jobs = True
+
+
+def add_for_later(
+    conn: Connection, kind: str, ref: str, at: Millis, crowd: str | None = None
+) -> None:
+    """As `add`, without having a worker look at once."""
     if not _MOVE.run(conn, {"of_kind": kind, "of_ref": ref, "at": at}):
         row = {"id": new_id("j"), "kind": kind, "ref": ref, "run_at": at, "generation": 0}
         _INSERT.run(conn, {**row, "crowd": crowd})
-    news(conn).jobs = True
 
 
 def any_of(conn: Connection, kind: str) -> bool:

@@ -1,6 +1,5 @@
 """The one way into the log. Rows that summarise the events change in the same transaction."""
 
-import msgspec
 from msgspec import structs
 from sqlalchemy import Connection, bindparam, insert, update
 
@@ -71,7 +70,7 @@ class Journal:
         return [structs.replace(e, payload=self.redactor.reveal(e.payload)) for e in events]
 
     def hide_also(self, hiding: Hiding) -> None:
-        if hiding:
+        if hiding and hiding != self.redactor.hiding:
             self.redactor.hiding |= hiding
 
     def add(self, turn_id: str, payload: Payload) -> Event:
@@ -124,7 +123,6 @@ class Journal:
                     unsure = max(0, unsure - 1)
                 case SessionBranched():  # they are the original's to settle
                     unsure = 0
-        hiding = self.redactor.hiding
         return {
             "session": self.session.id,
             "title": title,
@@ -134,7 +132,7 @@ class Journal:
             "tokens": tokens,
             "unsure": unsure,
             "updated_at": self.now,
-            "hiding": msgspec.json.encode(hiding, order="sorted").decode() if hiding else None,
+            "hiding": sealed.as_stored(self.redactor.hiding),
         }
 
     def _update_rows(self, event: Event) -> None:

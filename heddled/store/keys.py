@@ -128,7 +128,7 @@ def count_message(conn: Connection, name: str, rate: int, per: Period, now: Mill
     return 0
 
 
-def within_reach(name: str, agent: ColumnElement[str]) -> ColumnElement[bool]:
+def within_reach(name: str | ColumnElement[str], agent: ColumnElement[str]) -> ColumnElement[bool]:
     """`Terms.reaches`, for a query."""
     limited = exists().where(keys.c.name == name, keys.c.limited)
     return ~limited | agent.in_(select(key_agents.c.agent).where(key_agents.c.key == name))

@@ -1,6 +1,7 @@
 """Sessions: a row for each conversation, kept in step with its events."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Protocol
 
 from msgspec import Struct, structs
@@ -123,8 +124,14 @@ def call_back(conn: Connection, session_id: str) -> None:
 
 
 def may_read(conn: Connection, session_id: str, reader: Reader) -> bool:
-    query = select(sessions.c.id).where(sessions.c.id == session_id, *_readable_by(reader))
-    return conn.execute(query).first() is not None
+    return _may_read(reader.role).first(conn, {"id": session_id, "name": reader.name}) is not None
+
+
+@cache
+def _may_read(role: str | None) -> Prepared:
+    """Every open stream asks twice a second."""
+    readable = _readable_by(role, bindparam("name"))
+    return Prepared(select(sessions.c.id).where(sessions.c.id == bindparam("id"), *readable))
 
 
 def missing(session_id: str) -> NotFound:
@@ -172,18 +179,18 @@ def count(conn: Connection, search: Search) -> int:
     ).scalar_one()
 
 
-def _readable_by(reader: Reader) -> Iterator[ColumnElement[bool]]:
+def _readable_by(role: str | None, name: str | ColumnElement[str]) -> Iterator[ColumnElement[bool]]:
     """The one place that says who may read which conversations."""
-    own = sessions.c.caller == reader.name
-    if reader.role == "key":
-        yield own & keys.within_reach(reader.name, sessions.c.agent)
-    elif reader.role == "viewer":
+    own = sessions.c.caller == name
+    if role == "key":
+        yield own & keys.within_reach(name, sessions.c.agent)
+    elif role == "viewer":
         yield ~sessions.c.private | own
 
 
 def _conditions(conn: Connection, search: Search) -> Iterator[ColumnElement[bool]]:
     if search.reader:
-        yield from _readable_by(search.reader)
+        yield from _readable_by(search.reader.role, search.reader.name)
     for name in ("agent", "status", "channel", "caller"):
         if value := getattr(search, name):
             yield sessions.c[name] == value

@@ -17,13 +17,14 @@ from heddled.record.limits import storable
 from heddled.record.sealing import CannotUnseal, Key
 from heddled.store import audit
 from heddled.store.audit import COMMAND_LINE
+from heddled.store.prepared import Prepared
 from heddled.store.tables import settings
 
 Audited = Literal["setting", "secret"]
 Kind = Audited | Literal["token"]
 
 _LONGEST_VALUE = 64_000
-_ALL = select(*settings.c["kind", "name", "value", "sealed", "hosts"])
+_ALL = Prepared(select(*settings.c["kind", "name", "value", "sealed", "hosts"]))
 
 
 class BadSetting(BadInput):
@@ -47,7 +48,7 @@ class Vault:
         values: dict[str, dict[str, str]] = {"setting": {}, "secret": {}, "token": {}}
         lost: dict[str, set[str]] = {"setting": set(), "secret": set(), "token": set()}
         tied = {}
-        for kind, name, value, sealed, hosts in conn.execute(_ALL).all():
+        for kind, name, value, sealed, hosts in _ALL.rows(conn, {}):
             if hosts:
                 tied[name] = tuple(hosts.split())
             try:

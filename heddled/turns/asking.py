@@ -11,7 +11,7 @@ from heddled.policies import claims
 from heddled.policies.claims import RunningCaps
 from heddled.policies.verdicts import applies
 from heddled.record.errors import Conflict, HeddledError, NotFound, Unavailable
-from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded, Reservation
+from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded
 from heddled.record.money import Micros
 from heddled.store import totals
 from heddled.turns import context, purse, spending
@@ -65,11 +65,13 @@ def settle(scene: Scene, outcome: ModelResponded | ModelFailed) -> None:
     if asked is None or (isinstance(outcome, ModelFailed) and outcome.maybe_billed):
         return
     cost = (outcome.reply.cost or 0) if isinstance(outcome, ModelResponded) else 0
-    spending.give_back(scene, asked.reserved)
-    if cost:  # on the day that had room for it, should midnight have come between
-        today = claims.running_cost(cost, None, scene.situation()).name
-        for each in asked.reserved or [Reservation("", today, 0)]:
-            totals.add(scene.conn, each.books or scene.session.agent, "", each.total, cost)
+    # On the day that had room for it, should midnight have come between.
+    for each in asked.reserved:
+        whose = each.books or scene.session.agent
+        totals.add(scene.conn, whose, each.tool, each.total, cost - each.amount)
+    if cost and not asked.reserved:
+        today = claims.running_cost(cost, None, scene.situation())
+        totals.add(scene.conn, scene.session.agent, today.tool, today.name, cost)
 
 
 def _caps(scene: Scene) -> RunningCaps:
@@ -104,6 +106,8 @@ def _allow(
     if paying and paying.room < least:
         purse.note_too_little(scene.conn, paying)
     for left, refusal in _room(scene, caps, paying, least):
+        if price.most(reading, lengths[-1]) <= left:
+            continue
         lengths = lengths[: bisect_right(lengths, left, key=lambda n: price.most(reading, n))]
         if not lengths:
             raise OverLimit(refusal)

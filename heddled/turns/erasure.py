@@ -14,7 +14,7 @@ _DAY_MS = 24 * 3600 * 1000
 
 
 def schedule_erasure(conn: Connection, session_id: str, now: Millis, settings: Settings) -> None:
-    jobs.add(conn, ERASE_JOB, session_id, now + _keep_ms(settings))
+    jobs.add_for_later(conn, ERASE_JOB, session_id, now + _keep_ms(settings))
 
 
 async def erase_if_idle(engine: Engine, job: Job, _stopping: asyncio.Event) -> None:

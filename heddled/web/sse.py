@@ -61,20 +61,21 @@ async def _kept_alive(frames: AsyncGenerator[str, None], opening: str) -> AsyncG
         async with aclosing(frames):
             async for text in frames:
                 await ready.put(text)
+
+    async def hum() -> None:
+        """On a timer of its own, since one for each frame would cost more than the frame."""
+        while not pumping.done():
+            await asyncio.wait([pumping], timeout=_QUIET_S)
+            if ready.empty() and not pumping.done():
+                ready.put_nowait(": still here\n\n")
         await ready.put(None)
 
     pumping = asyncio.create_task(pump())
+    humming = asyncio.create_task(hum())
     try:
-        while True:
-            try:
-                async with asyncio.timeout(_QUIET_S):
-                    text = await ready.get()
-            except TimeoutError:
-                if pumping.done():
-                    pumping.result()
-                text = ": still here\n\n"
-            if text is None:
-                return
+        while (text := await ready.get()) is not None:
             yield text
+        pumping.result()
     finally:
         pumping.cancel()
+        humming.cancel()
