@@ -50,7 +50,10 @@ async def open_heddled(
     environ: Mapping[str, str],
     clock: Clock | None = None,
     store_type: type[Store] = Store,
+    *,
+    any_key: bool = False,
 ) -> AsyncIterator[Services]:
+    """`any_key` is for the doctor, who must get in where a shared database refuses the key."""
     clock = clock or SystemClock()
     home.make_folders()
     check_not_restoring(home)
@@ -59,7 +62,8 @@ async def open_heddled(
         store = store_type(address_of(home.database, environ), back_up)
         closing.push_async_callback(store.aclose)
         await store.read(check_is_current, store.address, home.database)
-        key = await store.write(open_key, home.key_file, environ)
+        shared = isinstance(store.address, str)
+        key = await store.write(open_key, home.key_file, environ, shared and not any_key)
         closing.enter_context(store.in_touch_with_others(key))
         vault = Vault(key, environ, clock)
         catalogue = Catalogue(home)

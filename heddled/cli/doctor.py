@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from heddled.cli.common import json_option, print_json, say, with_heddled
+from heddled.cli.common import find_home, json_option, print_json, say
 from heddled.definitions.home import Home
 from heddled.operations.doctor.folders import check_folders, shut_data
 from heddled.operations.doctor.report import AREAS, Check, count
@@ -17,7 +17,6 @@ from heddled.record.errors import HeddledError, Unavailable
 
 if TYPE_CHECKING:
     from heddled.operations.doctor.doctor import Depth
-    from heddled.web.services import Services
 
 
 @click.command()
@@ -27,6 +26,8 @@ if TYPE_CHECKING:
 @json_option
 def doctor(offline: bool, ask_models: bool, accept_key: bool, as_json: bool) -> None:
     """Check everything that Heddled needs, and say how to fix what is wrong."""
+    import asyncio
+
     from heddled.cli.log import start_logging
     from heddled.operations.doctor.doctor import Depth, in_order
 
@@ -34,7 +35,7 @@ def doctor(offline: bool, ask_models: bool, accept_key: bool, as_json: bool) -> 
         raise click.UsageError("--ask-models cannot be done --offline.")
     start_logging(quiet=True)
     if accept_key:
-        with_heddled(_accept_key)
+        asyncio.run(_accept_key(find_home()))
     depth = Depth.LOCAL if offline else Depth.PAID if ask_models else Depth.OUTSIDE
     checks = in_order(_examine(Home.find(os.environ, Path.cwd()), depth))
     failed = sum(check.status == "failed" for check in checks)
@@ -47,11 +48,13 @@ def doctor(offline: bool, ask_models: bool, accept_key: bool, as_json: bool) -> 
     sys.exit(1 if failed else 0)
 
 
-async def _accept_key(services: Services) -> None:
+async def _accept_key(home: Home) -> None:
+    from heddled.app import open_heddled
     from heddled.operations.doctor.key import accept_key
     from heddled.store.audit import COMMAND_LINE
 
-    await services.store.write(accept_key, services.engine, COMMAND_LINE)
+    async with open_heddled(home, os.environ, any_key=True) as services:
+        await services.store.write(accept_key, services.engine, COMMAND_LINE)
 
 
 def _examine(home: Home, depth: Depth) -> list[Check]:
@@ -83,7 +86,7 @@ async def _from_inside(home: Home, depth: Depth, *, has_key: bool) -> list[Check
     from heddled.web.checkup import examine
 
     environ = os.environ if has_key else {**os.environ, "HEDDLED_KEY": Key.generate()}
-    async with open_heddled(home, environ) as services:
+    async with open_heddled(home, environ, any_key=True) as services:
         found = await examine(services, depth, serving=False)
     if has_key:
         return found

@@ -2,7 +2,8 @@
 
 A database remembers which key it was made with. Under any other, Heddled still opens, but the key
 is in doubt: whatever would go wrong for good waits, until the old key is back or an admin accepts
-the new one.
+the new one. A shared database refuses another key outright, since other machines may be running
+with the right one, and could neither read nor prove what this one wrote.
 """
 
 import logging
@@ -22,10 +23,12 @@ logger = logging.getLogger(__name__)
 LOOK_AGAIN_MS = 10_000
 
 
-def open_key(conn: Connection, path: Path, environ: Mapping[str, str]) -> Key:
+def open_key(conn: Connection, path: Path, environ: Mapping[str, str], strict: bool) -> Key:
     """Runs as a write, so that two processes starting together make one key between them."""
     known = facts.get(conn, "key")
     key = read_key(path, environ)
+    if strict and known and (key is None or key.fingerprint != known):
+        raise _not_the_shared_key(place_of(path, environ), missing=key is None)
     if key is None:
         key = _make(path)
         if known:
@@ -94,4 +97,13 @@ def _make(path: Path) -> Key:
 def _unusable(path: Path, error: OSError) -> Unavailable:
     return Unavailable(
         f"The key file {path} cannot be used: {error.strerror}. See the fix with: heddled doctor"
+    )
+
+
+def _not_the_shared_key(place: str, *, missing: bool) -> Unavailable:
+    trouble = "is missing" if missing else "is not the key of this PostgreSQL database"
+    return Unavailable(
+        f"{place} {trouble}. Every machine needs the same key: copy data/heddled.key from one "
+        "that works, or put its text in HEDDLED_KEY. If it is lost for good, stop Heddled "
+        "everywhere and run: heddled doctor --accept-key"
     )

@@ -10,6 +10,7 @@ from tests.support.heddled import Heddled
 from tests.support.kit import order, pay, payments, ruled
 from tests.support.unattended import Unattended
 
+pytestmark = pytest.mark.sqlite_only  # PostgreSQL refuses to open under another key
 IBAN = "NL91ABNA0417164300"
 HEALTH = "/settings/health"
 

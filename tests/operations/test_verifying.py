@@ -105,6 +105,7 @@ def test_a_record_longer_than_any_page_is_checked_whole(heddled):
     assert found["events"] == sum(each["last_seq"] for each in listed)
 
 
+@pytest.mark.sqlite_only  # PostgreSQL refuses to open under another key
 def test_another_key_is_not_taken_for_tampering(tmp_path, command):
     with Heddled(tmp_path) as heddled:
         three_conversations(heddled)

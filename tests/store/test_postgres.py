@@ -8,6 +8,7 @@ from contextlib import closing
 import pytest
 
 from heddled.record.errors import Unavailable
+from heddled.record.sealing import Key
 from heddled.store import copying, facts, totals
 from heddled.store.addresses import address_of, database_at
 from heddled.store.database import Store
@@ -157,6 +158,25 @@ def test_a_home_moves_over_whole_and_then_runs_there_only(server, tmp_path, far)
     assert [each["invoice"] for each in payments(far)] == ["Zürich NL91ABNA0417164300"]
     assert "has moved to PostgreSQL" in Command(tmp_path)("sessions", fails=True).stderr
     assert "already been moved" in there("move-to-postgres", fails=True).stderr
+
+
+def test_a_machine_without_the_shared_key_does_not_run_until_it_is_given_up(tmp_path, environ):
+    with Heddled(tmp_path, environ) as first:
+        first.agent()
+        first.api.ask("Hello")
+    (elsewhere := tmp_path / "second").mkdir()
+    second = Command(elsewhere, **environ)
+
+    assert "is missing. Every machine needs" in second("sessions", fails=True).stderr
+    assert "heddled.key is missing" in second("doctor", "--offline", fails=True).stdout
+    assert not (elsewhere / "data/heddled.key").exists()
+    wrong = Command(elsewhere, **environ, HEDDLED_KEY=Key.generate())
+    assert "HEDDLED_KEY is not the key" in wrong("sessions", fails=True).stderr
+
+    second("doctor", "--offline", "--accept-key")
+
+    assert "helper" in second("sessions").stdout
+    assert "is not the key" in Command(tmp_path, **environ)("sessions", fails=True).stderr
 
 
 def test_a_snapshot_is_a_working_sqlite_home_and_never_lands_on_one_in_use(tmp_path, environ):

@@ -21,6 +21,7 @@ def test_keys_secrets_and_pinned_files_are_not_readable_at_rest(heddled):
     assert {stat.S_IMODE(file.stat().st_mode) for file in heddled.root.glob("data/*")} == {0o600}
 
 
+@pytest.mark.sqlite_only  # PostgreSQL refuses to open under another key
 def test_without_its_key_a_secret_is_asked_for_again_and_never_sent_blank(tmp_path, far, caplog):
     config = {"url": far.url, "headers": {"Authorization": "Bearer {{secret.billing}}"}}
     with Heddled(tmp_path) as heddled:

@@ -48,7 +48,10 @@ def unusable(error: Unavailable) -> Check:
 
 
 def missing(home: Home) -> Check:
-    fix = "Put it back from a backup. Otherwise Heddled makes a new one when it next starts."
+    fix = (
+        "Put it back from a backup or another machine. If it is lost for good, carry on without "
+        "it: heddled doctor --accept-key"
+    )
     return Check("key", "failed", f"The key file {home.key_file} is missing.", fix)
 
 
