@@ -72,6 +72,7 @@ def test_work_that_went_on_after_the_backup_is_not_done_again(timed, far):
     queued = shop.send_message(order(pay(2)), session_id=running["session_id"])
     timed.skip(1)
     file = back_up(timed)
+    assert [each["from_backup"] for each in timed.api.approvals()] == [False]
     far.release()
     timed.api.finished(queued)
     with pytest.raises(Conflict, match="Heddled is running"):
@@ -84,6 +85,7 @@ def test_work_that_went_on_after_the_backup_is_not_done_again(timed, far):
     assert timed.api.finished(queued)["error"] == "Stopped by a restore from a backup."
     assert [each["status"] for each in timed.api.outcomes(running["session_id"])] == ["unknown"]
     assert "may already have been done" in words(Forms(timed).sign_in().get("/approvals"))
+    assert [each["from_backup"] for each in timed.api.approvals()] == [True]
     timed.api.decide(timed.api.approvals()[0])
     assert timed.api.finished(behind)["status"] == "error"
     assert amounts(far) == [1, 2, 249]

@@ -14,7 +14,7 @@ from heddled.operations.backups.standing import Standing, put_standing, standing
 from heddled.record.clock import Millis
 from heddled.record.events import CancelRequested
 from heddled.record.sealing import Key
-from heddled.store import audit, copies, jobs, sessions, triggers, turns
+from heddled.store import audit, backups, jobs, sessions, triggers, turns
 from heddled.store.journal import Journal
 from heddled.store.sessions import Search, Session
 from heddled.turns.engine import TURN_JOB
@@ -33,15 +33,15 @@ class Aftermath:
 
 
 def take_over(conn: Connection, made_at: Millis, now: Millis, what: str) -> None:
-    copies.forget_processes(conn, BACKUP_JOB)
+    backups.forget_processes(conn, BACKUP_JOB)
     put_standing(conn, Standing(made_at, standing(conn).scheduled_at))
     audit.add(conn, now, audit.COMMAND_LINE, "setting", "backups", what)
 
 
 def hold_back(conn: Connection, key: Key, made_at: Millis, now: Millis) -> Aftermath:
-    after, due = Aftermath(), copies.refs_due(conn, TURN_JOB, made_at)
-    copies.note_restored(conn, now)
-    copies.sign_everyone_out(conn)
+    after, due = Aftermath(), backups.refs_due(conn, TURN_JOB, made_at)
+    backups.note_restored(conn, now)
+    backups.sign_everyone_out(conn)
     for top, family in _unfinished_families(conn).items():
         journals = [Journal(conn, key, session, now) for session in family]
         waits = all(each.session.id not in due and _only_waits(each) for each in journals)

@@ -19,7 +19,7 @@ from heddled.operations.backups.faults import disk_failures_in_words
 from heddled.operations.backups.packing import Packer
 from heddled.record.clock import Clock, Millis
 from heddled.record.errors import BadInput, HeddledError, Unavailable
-from heddled.store import copies, copying
+from heddled.store import backups, copying
 
 NOT_MADE = "No backup was made."
 _DRAFT = ".unfinished-backup-"
@@ -71,9 +71,11 @@ class Maker:
         except Unavailable as error:
             raise Unavailable(f"{NOT_MADE} {error}") from error
         at = self.clock.now()  # afterwards, so that nothing in the copy is later
-        if not copies.is_sound(database):
+        if not backups.is_sound(database):
             raise Unavailable(f"{NOT_MADE} The database is damaged. Keep your earlier backups.")
-        with archive.writing(out, Manifest(at, copies.schema_of(database)), self.passphrase) as tar:
+        with archive.writing(
+            out, Manifest(at, backups.schema_of(database)), self.passphrase
+        ) as tar:
             archive.add_private(tar, KEY, io.BytesIO(f"{self.key_text()}\n".encode()), at)
             with database.open("rb") as content:
                 archive.add_private(tar, DATABASE, content, at)

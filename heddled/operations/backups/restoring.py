@@ -22,7 +22,7 @@ from heddled.operations.backups.swapping import Place
 from heddled.record.clock import Clock, Millis, as_iso
 from heddled.record.errors import BadInput, Conflict
 from heddled.record.sealing import Key
-from heddled.store import copies, copying
+from heddled.store import backups, copying
 from heddled.store.addresses import Address
 from heddled.store.database import Store
 from heddled.store.links import InDoubt
@@ -126,7 +126,7 @@ class Restorer:
                 return
         before = data.going / "postgresql.db"
         try:
-            if copies.schema_of(address):  # a new database has nothing to keep
+            if backups.schema_of(address):  # a new database has nothing to keep
                 copying.snapshot(address, before)
             # PostgreSQL comes last, as its commit is the one step that cannot be taken back.
             with swapping.exchanged([place for place in places.values() if place is not data]):
@@ -142,7 +142,7 @@ class Restorer:
 
 
 def _check_stopped(address: Address) -> None:
-    if copies.is_open_elsewhere(address):
+    if backups.is_open_elsewhere(address):
         raise Conflict(
             f"{_UNCHANGED} Heddled is running on this database. "
             "Stop it and every worker, restore, then start it again."
@@ -150,9 +150,9 @@ def _check_stopped(address: Address) -> None:
 
 
 def _checked_key(key_file: Path, database: Path) -> Key:
-    if not copies.is_sound(database):
+    if not backups.is_sound(database):
         raise Damaged("The database in it is damaged.")
-    copies.schema_of(database)  # which refuses a newer one
+    backups.schema_of(database)  # which refuses a newer one
     try:
         return Key(key_file.read_text("utf-8").strip())
     except (BadInput, UnicodeDecodeError):

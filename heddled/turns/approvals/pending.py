@@ -27,7 +27,7 @@ from heddled.record.labels import is_in_euros
 from heddled.record.money import Micros
 from heddled.record.redaction import MARKER, holds_marker
 from heddled.record.walking import as_text
-from heddled.store import approvals, copies, log, outbox, sealed, sessions, totals, turns
+from heddled.store import approvals, backups, log, outbox, sealed, sessions, totals, turns
 from heddled.store.outbox import Notice
 from heddled.store.sessions import Session
 from heddled.turns.approvals.deciding import why_closed
@@ -86,6 +86,7 @@ class Pending:
             "approved_by": [signer.by for signer in request.signers],
             "still_needed": self.still_needed,
             "corrections": request.corrections,
+            "from_backup": self.from_backup,
             "undelivered": [
                 {"adapter": n.adapter, "recipient": n.recipient, "error": n.error}
                 for n in self.failing
@@ -141,7 +142,7 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
         cannot_correct=why_not_correct(decider, demands),
         own_request=signer_for(decider, session.caller).own_request,
         relayed_by=sessions.get(conn, session.parent).agent if session.parent else None,
-        from_backup=request.asked_at <= copies.restored_at(conn),
+        from_backup=request.asked_at <= backups.restored_at(conn),
     )
     return found if is_asked or sessions.may_read(conn, session.id, decider) else _withheld(found)
 
