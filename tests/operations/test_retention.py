@@ -1,9 +1,10 @@
+import asyncio
 import json
 
 import pytest
-from sqlalchemy import select
+from sqlalchemy import insert, select
 
-from heddled.operations.housekeeping import tidy
+from heddled.operations.housekeeping import Housekeeper, tidy
 from heddled.store import tables
 from tests.operations.test_verifying import SET, run_sql, verdict
 from tests.support.browser import Forms, words
@@ -131,3 +132,55 @@ def test_past_days_go_but_not_what_a_rule_still_needs(timed, far):
     timed.api.ask(order(pay(100, "F-2")))
     timed.api.ask(order(pay(60)), session_id=session)
     assert len(payments(far)) == 1
+
+
+def test_old_ticks_invitations_and_marks_go_and_a_watchers_memory_stays(timed):
+    store, now = timed.services.store, timed.clock.now()
+    old, kept, very_old = (now - days * DAY * 1000 for days in (91, 89, 367))
+    trigger = {"agent": "a", "place": "", "cursor": now, "found": 0}
+    rows = {
+        tables.triggers: [
+            {**trigger, "id": k, "kind": k, "digest": k} for k in ("schedule", "folder")
+        ],
+        tables.trigger_items: [
+            {"trigger_id": kind, "item": str(at)}
+            for kind in ("schedule", "folder")
+            for at in (old, kept)
+        ],
+        tables.invitations: [
+            {"token_hash": str(at), "name": str(at), "by": "owner", "expires_at": at}
+            for at in (old, kept)
+        ],
+        tables.rate_marks: [{"agent": "a", "tool": "t", "at": at} for at in (very_old, old)],
+        tables.key_marks: [{"key": "shop", "number": at, "at": at} for at in (old, kept)],
+    }
+    timed.run(store.write(lambda c: [c.execute(insert(t), each) for t, each in rows.items()]))
+
+    def left(*columns):
+        return set(timed.run(store.read(lambda c: c.execute(select(*columns)).all())))
+
+    assert tidied(timed, 0) == (0, 4)
+    items = {("schedule", str(kept)), ("folder", str(kept)), ("folder", str(old))}
+    assert left(*tables.trigger_items.c) == items
+    assert left(tables.invitations.c.expires_at) == left(tables.key_marks.c.at) == {(kept,)}
+    assert left(tables.rate_marks.c.at) == {(old,)}
+
+
+def test_of_two_workers_one_tidies_each_hour(tmp_path, monkeypatch):
+    runs = []
+
+    async def note(engine):
+        runs.append(engine.clock.now())
+
+    async def compete():
+        await asyncio.gather(*(each.look_round() for each in keepers))
+        return len(runs)
+
+    monkeypatch.setattr("heddled.operations.housekeeping.tidy", note)
+    with Heddled(tmp_path, {}, FakeClock(), worker=False) as heddled:
+        keepers, counts = [Housekeeper(heddled.services.engine) for _ in range(2)], []
+        for seconds in (60, 3000, 600):
+            heddled.skip(seconds)
+            counts.append(heddled.run(compete()))
+
+    assert counts == [1, 1, 2]
