@@ -12,11 +12,13 @@ from heddled.record.sealing import Key
 from heddled.store import copying, facts, totals
 from heddled.store.addresses import address_of, database_at
 from heddled.store.database import Store
+from tests.support.clock import FakeClock
 from tests.support.far_end import closed_port
 from tests.support.heddled import Command, Heddled
 from tests.support.kit import MODEL, order, pay, payments, ruled, together
 from tests.support.model_server import Gate, Say
 from tests.support.postgres import database_for, postgres
+from tests.support.unattended import Unattended
 from tests.support.wire_cutter import WireCutter
 
 # They have a server of their own, which they stop and start, so once is enough.
@@ -135,6 +137,31 @@ def test_words_stream_from_a_worker_to_another_process(tmp_path, environ, model)
 
     # The whole answer may overtake its last words, but none is skipped or doubled.
     assert shown and answer.startswith(shown)
+
+
+def test_a_tick_a_file_and_an_approval_each_count_once_among_workers(tmp_path, environ, far):
+    clock = FakeClock()
+    with Heddled(tmp_path, environ, clock) as one, Heddled(tmp_path, environ, clock) as other:
+        night = Unattended(one)
+        watcher = {"poll": "folder", "every": "1s", "on_new": "Read."}
+        night.give(
+            {"schedule": "* * * * *", "message": "Tick."},
+            {**watcher, "config": {"path": "work/in"}},
+        )
+        one.write("work/in/bill.txt", "A bill")
+        for _ in range(10):
+            other.skip(6)
+            night.later(0)
+        assert sorted(text[:5] for text in night.messages()) == ["Read.", "Tick."]
+
+        ruled(one, far, {"requires_approval": True})
+        waiting = one.key("shop").ask(order(pay(5, "Zürich")))
+        [request] = other.api.approvals()
+        answers = together(lambda each: each.api.decide(request), [one, other])
+
+        assert sorted(answer.status_code for answer in answers) == [200, 409]
+        assert other.api.finished(waiting)["status"] == "completed"
+        assert len(payments(far)) == len(other.api.get("/api/sessions?q=zurich").json()) == 1
 
 
 def test_a_home_moves_over_whole_and_then_runs_there_only(server, tmp_path, far):
