@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 from typing import Protocol
 
 from heddled.definitions import file_tools, layout
+from heddled.definitions.built_ins import BY_NAME
 from heddled.definitions.documents import Loaded
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.names import BUILT_INS, WORKSPACE_TOOLS, name_fault
@@ -48,6 +49,7 @@ class Mounts:
     agents: list[str] = field(default_factory=list)
     servers: list[McpServer] = field(default_factory=list)
     built_ins: list[str] = field(default_factory=list)
+    built_in_tools: dict[str, Tool] = field(default_factory=dict)  # those that keys bring, too
     offers: dict[str, Offer] = field(default_factory=dict)
     # False when the list could not be read in full, so a rule may name what was meant to be in it.
     complete: bool = True
@@ -67,6 +69,10 @@ class Mounts:
         for name, schema in file_tools.INPUTS.items():
             self._offer(name, Offer(input_types(schema), name == file_tools.CHANGES_THINGS), item)
 
+    def add_built_in(self, tool: Tool, item: Field) -> None:
+        self.built_in_tools[tool.name] = tool
+        self._offer(tool.name, Offer(input_types(tool.input_schema), not tool.read_only), item)
+
     def offer(self, name: str) -> Offer | None:
         if name in self.offers:
             return self.offers[name]
@@ -80,6 +86,9 @@ class Mounts:
     def _add_named(self, name: str, item: Field) -> None:
         if prefix := AGENT_PREFIX.match(name):
             self._add_agent(name[prefix.end() :], item)
+        elif name in BY_NAME and self.find_tool(name) is None:
+            self.built_ins.append(name)
+            self.add_built_in(BY_NAME[name], item)
         elif name in BUILT_INS:
             note_use(f"built_in.{name}", item)
             self.built_ins.append(name)
@@ -107,7 +116,7 @@ class Mounts:
     def _fix_for_missing(self, name: str) -> str:
         if name in layout.agent_files(self.source):
             return f"To ask that assistant, write agent:{name}"
-        known = {*layout.tool_folders(self.source), *BUILT_INS} - {name}
+        known = {*layout.tool_folders(self.source), *BUILT_INS, *BY_NAME} - {name}
         return suggest(name, known, "Remove it, or make it with: heddled new tool NAME")
 
     def _add_agent(self, name: str, item: Field) -> None:

@@ -94,7 +94,7 @@ class Delegate(Struct, frozen=True):
 
 
 class Builtin(Struct, frozen=True):
-    """Of Jarvis's own tools. The tool's name says what it does."""
+    """Of a tool that comes with Heddled or with Jarvis. The tool's name says what it does."""
 
 
 class McpServer(Struct, frozen=True):

@@ -21,6 +21,8 @@ class CallContext:
     channel: str | None = None
     caller: str | None = None
     tokens: Tokens | None = None  # for what signs in by OAuth
+    version: str | None = None  # the id of the version that the turn runs
+    untrusted: bool = False  # whether the conversation has taken in outside words
 
 
 class Executor(Protocol):

@@ -4,6 +4,7 @@ import asyncio
 import logging
 import time
 import traceback
+from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import assert_never
 
@@ -61,6 +62,8 @@ class Toolbox:
         bench: Path | None = None,
     ) -> None:
         """Python from Jarvis runs in `sandbox`, where `bench` is the one folder that it may use."""
+        # What each built-in tool does, by its name. They need the store, so they are handed in.
+        self.built_ins: dict[str, Callable[[Attempt], Awaitable[Json]]] = {}
         self._sandbox = sandbox or Sandbox(home)
         self._bench = bench
         self._outbound = outbound
@@ -142,6 +145,8 @@ class Toolbox:
                 return await self._servers.call(config, attempt)
             case Files():
                 return await self._files.run(config, attempt)
+            case Builtin() if attempt.tool.name in self.built_ins:
+                return await self.built_ins[attempt.tool.name](attempt)
             case Delegate() | Builtin():
                 raise BadInput("This action can only be used from within a conversation.")
             case _:

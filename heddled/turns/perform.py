@@ -115,6 +115,8 @@ class Performer:
             channel=session.channel,
             caller=session.caller,
             tokens=self.engine.tokens,
+            version=self.state.open_turn.version,
+            untrusted=self.state.untrusted,
         )
         return await self.engine.toolbox.run(call.tool, call.arguments, context)
 
