@@ -28,7 +28,7 @@ def serve(no_worker: bool) -> None:
     """Run the console, the API and the worker."""
     from heddled.app import make_worker, warm_up
     from heddled.web.server import address_of, listen, serving
-    from heddled.web.site import make_site
+    from heddled.web.site import SiteOnDemand
 
     async def run(services: Services) -> None:
         stop = _prepare_to_run()
@@ -39,7 +39,7 @@ def serve(no_worker: bool) -> None:
         listener = listen(host, int(str(settings.get("heddled_port"))))
         # The worker stops first, so that callers who are waiting still get their answers.
         async with AsyncExitStack() as parts:
-            await parts.enter_async_context(serving(make_site(), services, listener))
+            await parts.enter_async_context(serving(SiteOnDemand(), services, listener))
             if not no_worker:
                 await parts.enter_async_context(make_worker(services).working())
                 await warm_up(services)

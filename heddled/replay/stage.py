@@ -82,6 +82,9 @@ class _OneVersion(Versions):
     async def pin(self, session: Session) -> Version:
         return self._version
 
+    def pinned_before(self, conn: Connection, session: Session) -> Version:
+        return self._version
+
 
 class _GivenSettings(Vault):
     def __init__(self, real: Vault, settings: Settings) -> None:

@@ -15,7 +15,7 @@ from heddled.store.addresses import Address, database_at
 from heddled.store.feed import Feed, Hint
 from heddled.store.links import Link
 from heddled.store.migrate import migrate
-from heddled.store.writer import News, Writer
+from heddled.store.writer import Hand, News, Writer
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -26,6 +26,8 @@ _JOBS_ADDED = Hint(session_id="")
 
 class Store:
     """Made and used on one event loop."""
+
+    hand: Hand | None = None
 
     def __init__(
         self, address: Address, before_migration: Callable[[], object] | None = None
@@ -66,7 +68,7 @@ class Store:
         self, change: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
         """Runs `change` whole or not at all, and returns once it is on disk."""
-        result: T = await self._writer.submit(lambda conn: change(conn, *args, **kwargs))
+        result: T = await self._writer.submit(lambda conn: change(conn, *args, **kwargs), self.hand)
         return result
 
     @contextmanager
@@ -106,6 +108,9 @@ class Store:
         self.feed.publish(news.events)
         for listener in self.listeners:
             listener(news.events)
+        if news.hand:
+            for job in news.handed:
+                news.hand.take(job)
         if news.jobs:
             self.jobs_added.set()
             if self.feed.tell_others:

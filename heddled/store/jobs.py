@@ -8,7 +8,7 @@ from collections.abc import Collection
 from functools import cache
 from typing import NamedTuple
 
-from msgspec import Struct
+from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, case, delete, func, insert, select, update
 
 from heddled.record.clock import Millis
@@ -100,6 +100,23 @@ def add(conn: Connection, kind: str, ref: str, at: Millis, crowd: str | None = N
     """Makes sure that the one job for `ref` exists and is due at `at`."""
     add_for_later(conn, kind, ref, at, crowd)
     news(conn).jobs = True
+
+
+def add_and_start(conn: Connection, kind: str, ref: str, now: Millis, crowd: str | None) -> None:
+    """As `add`, but a worker of this process that has little to do gets it in the same commit."""
+    hand = news(conn).hand
+    if hand is None or hand.room <= 0:
+        add(conn, kind, ref, now, crowd)
+    elif _MOVE.run(conn, {"of_kind": kind, "of_ref": ref, "at": now}):
+        news(conn).jobs = True
+    else:
+        hand.room -= 1
+        job = Job(new_id("j"), kind, ref, generation=1)
+        _INSERT.run(
+            conn, {**structs.asdict(job), "run_at": now, "crowd": crowd, "worker": hand.worker}
+        )
+        stay_alive(conn, hand.worker, now)
+        news(conn).handed.append(job)
 
 
 def add_for_later(

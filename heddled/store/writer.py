@@ -15,11 +15,22 @@ from heddled.store.prepared import driver
 
 
 @dataclass
+class Hand:
+    """A worker in this process holds it out. A job put in it needs no commit to be claimed."""
+
+    worker: str
+    take: Callable[[Any], None]  # called with the job, on the loop, once it is on disk
+    room: int = 0
+
+
+@dataclass
 class News:
     """What a write has to tell the rest of this process, once it is on disk."""
 
     events: list[Event] = field(default_factory=list)
     jobs: bool = False
+    hand: Hand | None = None
+    handed: list[Any] = field(default_factory=list)
 
 
 def news(conn: Connection) -> News:
@@ -45,8 +56,8 @@ class Writer:
         self._thread = threading.Thread(target=self._work, name="heddled-writer", daemon=True)
         self._thread.start()
 
-    def submit(self, change: Callable[[Connection], Any]) -> asyncio.Future[Any]:
-        write = _Write(change, self._loop.create_future())
+    def submit(self, change: Callable[[Connection], Any], hand: Hand | None) -> asyncio.Future[Any]:
+        write = _Write(change, self._loop.create_future(), News(hand=hand))
         self._queue.put(write)
         return write.answer
 

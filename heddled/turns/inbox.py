@@ -181,7 +181,7 @@ def queue_message(
     turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request, awaited)
     turns.add(conn, turn)
     journal.close("queued" if session.status in _ENDED else session.status)
-    jobs.add(conn, TURN_JOB, session.id, journal.now, crowds.crowd_of(session))
+    jobs.add_and_start(conn, TURN_JOB, session.id, journal.now, crowds.crowd_of(session))
     return turn
 
 

@@ -1,5 +1,6 @@
 """The routes, put together as one ASGI application."""
 
+import asyncio
 from pathlib import Path
 from typing import cast
 
@@ -8,10 +9,17 @@ from litestar.datastructures import CacheControlHeader
 from litestar.plugins import PluginProtocol
 from litestar.plugins.core import MsgspecDIPlugin
 from litestar.static_files import create_static_files_router
-from litestar.types import BeforeRequestHookHandler, ExceptionHandler
+from litestar.types import (
+    BeforeRequestHookHandler,
+    ControllerRouterHandler,
+    ExceptionHandler,
+    Receive,
+    Scope,
+    Send,
+)
 
 from heddled.record.limits import REQUEST_BYTES
-from heddled.web import api, console, mcp
+from heddled.web import api, mcp
 from heddled.web.access import UNCHECKED, check_access
 from heddled.web.failures import respond_to_failure
 from heddled.web.visit import Visit
@@ -24,17 +32,37 @@ class _Site(Litestar):
         return [*plugins, MsgspecDIPlugin()]
 
 
+class SiteOnDemand:
+    """Builds the console at its first visit. A process that only programs call never needs it."""
+
+    def __init__(self) -> None:
+        self._for_programs = _site_of([*api.ROUTES, *mcp.ROUTES])
+        self._whole: asyncio.Task[Litestar] | None = None
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["path"].removeprefix(scope["root_path"]).startswith(("/api/", "/v1/", "/mcp/")):
+            return await self._for_programs(scope, receive, send)
+        self._whole = self._whole or asyncio.create_task(asyncio.to_thread(make_site))
+        return await (await asyncio.shield(self._whole))(scope, receive, send)
+
+
 def make_site() -> Litestar:
     """It holds nothing of any one Heddled: each request brings its `Services` along."""
+    from heddled.web import console
+
     static = create_static_files_router(
         "/static",
         [Path(__file__).parent / "static"],
         opt={"access": UNCHECKED},
         cache_control=CacheControlHeader(no_cache=True),
     )
+    return _site_of([*api.ROUTES, *mcp.ROUTES, *console.ROUTES, static])
+
+
+def _site_of(routes: list[ControllerRouterHandler]) -> Litestar:
     # The casts say what Litestar's types cannot: every request is a Visit.
     return _Site(
-        [*api.ROUTES, *mcp.ROUTES, *console.ROUTES, static],
+        routes,
         request_class=Visit,
         before_request=cast(BeforeRequestHookHandler, check_access),
         exception_handlers={Exception: cast("ExceptionHandler[Exception]", respond_to_failure)},

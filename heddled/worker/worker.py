@@ -12,6 +12,7 @@ from heddled.record.ids import new_id
 from heddled.store import jobs
 from heddled.store.database import Store
 from heddled.store.jobs import Job, LeaseLost, Wanted
+from heddled.store.writer import Hand
 
 logger = logging.getLogger(__name__)
 
@@ -28,6 +29,8 @@ _KEPT_FREE = 500
 # Jobs are taken a few at a time, so a backlog waits in the database instead of in front of
 # every step of the turns that are under way.
 _AT_A_TIME = 16
+# With fewer running than this and no backlog, a new turn is handed over as it is accepted.
+_AT_EASE = 64
 # How long a stop waits for actions that are under way. Docker kills after 10 s.
 GRACE_S = 8
 _POLL_S = 0.25
@@ -53,15 +56,19 @@ class Worker:
         self._wanted = Wanted(new_id("c" if only else jobs.FULL_TIME), tuple(handlers), only)
         self._running: dict[asyncio.Task[None], str] = {}  # with the id of each one's job
         self._stopping = asyncio.Event()
+        self._hand = Hand(self._wanted.worker, self._start)
+        self._behind = True
 
     @asynccontextmanager
     async def working(self) -> AsyncIterator[None]:
         taking = asyncio.create_task(self._take_jobs())
         beating = asyncio.create_task(self._keep_leases())
         doing = [asyncio.create_task(self._keep_doing(chore)) for chore in self._chores]
+        self._store.hand = None if self._wanted.ref else self._hand
         try:
             yield
         finally:
+            self._store.hand = None
             self._stopping.set()
             self._store.jobs_added.set()
             for chore in doing:  # one may be waiting for a server that never answers
@@ -105,15 +112,29 @@ class Worker:
     async def _claim(self, expected: bool) -> None:
         wanted, room = self._wanted, MOST_AT_ONCE - len(self._running)
         ahead, crowd = min(room + _KEPT_FREE, _AT_A_TIME), min(room, _AT_A_TIME)
+        claimed = []
         # An idle worker only reads, so it never holds up a writer.
         if expected or await self._store.read(jobs.any_free, wanted, self._clock.now()):
             claimed = await self._store.write(jobs.claim, wanted, self._clock.now(), ahead, crowd)
-            for job in claimed:
-                task = asyncio.create_task(self._run(job))
-                self._running[task] = job.id
-                task.add_done_callback(self._running.pop)
-            if len(claimed) >= _AT_A_TIME:
-                self._store.jobs_added.set()
+        self._behind = len(claimed) >= _AT_A_TIME
+        if self._behind:
+            self._store.jobs_added.set()
+        for job in claimed:
+            self._start(job)
+        self._hold_out_hand()
+
+    def _start(self, job: Job) -> None:
+        if not self._stopping.is_set():  # or leaving frees it
+            task = asyncio.create_task(self._run(job))
+            self._running[task] = job.id
+            task.add_done_callback(self._let_go)
+
+    def _let_go(self, task: asyncio.Task[None]) -> None:
+        del self._running[task]
+        self._hold_out_hand()
+
+    def _hold_out_hand(self) -> None:
+        self._hand.room = 0 if self._behind else _AT_EASE - len(self._running)
 
     async def _run(self, job: Job) -> None:
         try:

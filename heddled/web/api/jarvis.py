@@ -8,7 +8,7 @@ from heddled.turns.answers import Answer
 from heddled.web.access import ADMINS
 from heddled.web.api.messages import read_message
 from heddled.web.api.webhook import send
-from heddled.web.console.jarvis.gate import require_on
+from heddled.web.jarvis_gate import require_on
 from heddled.web.visit import Visit
 
 

@@ -16,8 +16,8 @@ from heddled.store import sessions, turns
 from heddled.store.sessions import Search
 from heddled.web.access import PEOPLE
 from heddled.web.console.agents.frame import every_assistant
-from heddled.web.console.jarvis.gate import is_on
 from heddled.web.console.triggers.cards import causes_of
+from heddled.web.jarvis_gate import is_on
 from heddled.web.rendering import Page, page, url
 from heddled.web.visit import Visit
 

@@ -20,12 +20,12 @@ from heddled.web.console.conversing import Conversation
 from heddled.web.console.downloads import Upload
 from heddled.web.console.jarvis.budget import Budget
 from heddled.web.console.jarvis.deeds import tell
-from heddled.web.console.jarvis.gate import require_on
 from heddled.web.console.jarvis.layout import Layout
 from heddled.web.console.jarvis.listing import UPLOADS, Listing, list_folder
 from heddled.web.console.jarvis.reading import pages_read
 from heddled.web.console.jarvis.resources import sections
 from heddled.web.console.transcript import Turn
+from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import fragment, url
 from heddled.web.visit import Visit
 from heddled.workspace.folder import Workspace

@@ -8,10 +8,10 @@ from heddled.record.errors import HeddledError
 from heddled.record.money import format_euros, to_micros
 from heddled.turns import purse
 from heddled.web.access import ADMINS
-from heddled.web.console.jarvis.gate import is_on
 from heddled.web.console.jarvis.screen import Screen
 from heddled.web.console.numbers import read_number
 from heddled.web.failures import status_of
+from heddled.web.jarvis_gate import is_on
 from heddled.web.rendering import Page, done, from_script, page
 from heddled.web.visit import Visit
 

@@ -15,11 +15,11 @@ from heddled.store import audit
 from heddled.store.transcript import Entry
 from heddled.web.access import ADMINS
 from heddled.web.console.downloads import download, uploads
-from heddled.web.console.jarvis.gate import require_on
 from heddled.web.console.jarvis.layout import Layout
 from heddled.web.console.jarvis.listing import UPLOADS, open_file
 from heddled.web.console.jarvis.screen import COMMANDS_SHOWN, Screen
 from heddled.web.failures import status_of
+from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import Page, done, fragment, from_script, page, redirect, redrawn
 from heddled.web.sse import event_stream, frame
 from heddled.web.visit import Visit

@@ -14,8 +14,8 @@ from heddled.store import jarvis_made, sessions, turns
 from heddled.store.sessions import Session
 from heddled.web.access import ADMINS
 from heddled.web.console.files import actor
-from heddled.web.console.jarvis.gate import require_on
 from heddled.web.console.jarvis.things import moves
+from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.services import Services
 from heddled.web.visit import Visit

@@ -17,12 +17,12 @@ from heddled.store import jarvis_made, sessions
 from heddled.web.access import ADMINS
 from heddled.web.console.downloads import attachment
 from heddled.web.console.files import actor, address_of
-from heddled.web.console.jarvis.gate import require_on
 from heddled.web.console.jarvis.things import moves
 from heddled.web.console.jarvis.things.offer import Offer, offer_of
 from heddled.web.console.jarvis.things.summary import made_of, reach_of
 from heddled.web.exact_text import has_invisible
 from heddled.web.failures import status_of
+from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 

@@ -11,7 +11,7 @@ from heddled.store import triggers
 from heddled.triggers import controls
 from heddled.turns import purse
 from heddled.web.access import ADMINS
-from heddled.web.console.jarvis.gate import require_on
+from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 
