@@ -31,6 +31,14 @@ class Used(Struct, frozen=True):
     amount: int
 
 
+class ModelUse(Struct, frozen=True, omit_defaults=True):
+    """An action asked a model, and the action's cost is that answer's."""
+
+    model: str
+    tokens: int
+    unpriced: bool = False
+
+
 class _Payload(Struct, frozen=True, omit_defaults=True):
     type: ClassVar[str]
 
@@ -65,6 +73,7 @@ class TurnStarted(_Payload, frozen=True):
     window: int  # how many tokens the model can read
     listing: str | None = None  # the digest of what its MCP servers listed
     untrusted: bool = False  # its instructions hold someone else's words
+    remembered: str | None = None  # a line for each note; only once in a conversation
 
 
 class ServerDown(_Payload, frozen=True):
@@ -139,6 +148,9 @@ class ToolCalled(_Payload, frozen=True):
     moved: Micros = 0
     simulated: bool = False  # in practice: the action is not run
     child: str | None = None  # the session of the agent that it asks
+    # Under a cap, the most that a model that it asks can cost and use.
+    most_cost: Micros = 0
+    most_tokens: int = 0
 
 
 class ToolResult(_Payload, frozen=True):
@@ -154,6 +166,7 @@ class ToolResult(_Payload, frozen=True):
     child_cost: Micros = 0
     child_tokens: int = 0
     pruned: bool = False  # retention has kept only the start of the result
+    model_use: ModelUse | None = None
 
 
 class ApprovalRequested(_Payload, frozen=True):
@@ -209,11 +222,32 @@ class DeliveryFailed(_Payload, frozen=True):
     error: str
 
 
+class QuestionAsked(_Payload, frozen=True):
+    """The assistant asks whoever it is talking with. Their next message is the answer."""
+
+    type = "question.asked"
+    call_id: str
+    question: str
+    expires_at: Millis
+    choices: tuple[str, ...] = ()
+    default: str | None = None
+
+
+class QuestionAnswered(_Payload, frozen=True):
+    """Closes a question, however it went. `answer` is None if there is nothing to go on with."""
+
+    type = "question.answered"
+    call_id: str
+    how: Literal["person", "timeout", "unattended", "cancelled"]
+    answer: str | None = None
+
+
 class TurnWaiting(_Payload, frozen=True):
-    """Tells a message's sender that nothing happens until someone has decided."""
+    """Tells a message's sender that nothing happens until someone has decided, or answered."""
 
     type = "turn.waiting"
-    text: str
+    text: str  # for a question, the whole of it with its choices numbered
+    status: Literal["waiting-approval", "waiting-answer"] = "waiting-approval"
 
 
 class TurnResumed(_Payload, frozen=True):
@@ -299,6 +333,8 @@ Payload = (
     | ApprovalResolved
     | ApprovalReminded
     | DeliveryFailed
+    | QuestionAsked
+    | QuestionAnswered
     | TurnWaiting
     | TurnResumed
     | OutcomeSettled
