@@ -1,14 +1,14 @@
 """Heddled beside the floor, Agno and LangGraph: `scripts/benchmark compare [NAME...]`.
 
-A turn is two streamed model calls and one action, over HTTP. Each round runs every contender
-afresh, so that a noisy minute falls on all of them.
+A turn is two streamed model calls and one action, over HTTP. Each round starts every contender
+afresh, and the figures are the medians of the rounds.
 """
 
 import statistics
 import subprocess
 import sys
 import tempfile
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import NamedTuple
@@ -20,7 +20,8 @@ from benchmarks.load import Caller
 from benchmarks.model import Steady, model_service
 
 ROUNDS = 3
-TURNS = 1000
+SLICES = 5
+TURNS = 256
 PEERS_PYTHON = Path(".venv/peers/bin/python")
 _NO_TELEMETRY = {"AGNO_TELEMETRY": "false", "LANGSMITH_TRACING": "false"}
 
@@ -53,19 +54,34 @@ CONTENDERS = {
 }
 
 
-def measure(contender):
-    with model_service(Steady()) as url, contender(url) as running:
-        uvloop.run(running.caller.idle_turn_ms(20))
-        idle_ms = uvloop.run(running.caller.idle_turn_ms())
-        before = running.stored_bytes()
-        per_s = uvloop.run(running.caller.many(TURNS))
-        stored_kb = (running.stored_bytes() - before) / TURNS / 1000
-        peak_mb = running.memory_mb(peak=True)
-    with model_service(Steady(delay=1)) as url, contender(url) as running:
-        uvloop.run(running.caller.turn())
-        at_once_s = uvloop.run(running.caller.at_once(200))
-        peak_mb = max(peak_mb, running.memory_mb(peak=True))
-    return Figures(idle_ms, per_s, at_once_s, peak_mb, stored_kb)
+@contextmanager
+def side_by_side(names, delay):
+    with model_service(Steady(delay)) as url, ExitStack() as stack:
+        yield [stack.enter_context(CONTENDERS[name](url)) for name in names]
+
+
+def taking_turns(every, work):
+    """The median for each, of short runs that alternate, because the machine's speed wanders."""
+    runs = [[uvloop.run(work(each.caller)) for each in every] for _ in range(SLICES)]
+    return list(map(statistics.median, zip(*runs, strict=True)))
+
+
+def one_round(names):
+    with side_by_side(names, delay=0) as every:
+        idle_ms = taking_turns(every, lambda caller: caller.idle_turn_ms(30))
+        before = [each.stored_bytes() for each in every]
+        per_s = taking_turns(every, lambda caller: caller.many(TURNS))
+        grown = (each.stored_bytes() - was for each, was in zip(every, before, strict=True))
+        stored_kb = [size / TURNS / SLICES / 1000 for size in grown]
+        busy_mb = [each.memory_mb(peak=True) for each in every]
+    with side_by_side(names, delay=1) as every:
+        for each in every:
+            uvloop.run(each.caller.turn())
+        at_once_s = [uvloop.run(each.caller.at_once(200)) for each in every]
+        peak_mb = map(max, busy_mb, [each.memory_mb(peak=True) for each in every])
+    return dict(
+        zip(names, map(Figures, idle_ms, per_s, at_once_s, peak_mb, stored_kb), strict=True)
+    )
 
 
 def print_table(results):
@@ -87,7 +103,7 @@ def targets(ours, agno, floor):
 
 
 def main(names):
-    rounds = [{name: measure(CONTENDERS[name]) for name in names} for _ in range(ROUNDS)]
+    rounds = [one_round(names) for _ in range(ROUNDS)]
     results = {
         name: Figures(*map(statistics.median, zip(*(each[name] for each in rounds), strict=True)))
         for name in names

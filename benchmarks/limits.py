@@ -158,6 +158,11 @@ def start():
             running, took = seconds(serving)
             starts.append(took)
         yield Target("start to serving, s", statistics.median(starts), at_most=2)
+        before = running.memory_mb()
+        with closing(Client(f"http://127.0.0.1:{running.caller.port}")) as browser:
+            _, took = seconds(lambda: browser.get("/setup").raise_for_status())
+        yield Target("the console's first page, s", took, at_most=1.5)
+        yield Target("the console, MB more", running.memory_mb() - before, at_most=25)
         yield Target("idle, % of a core", idle_share(running) * 100, at_most=1)
 
 

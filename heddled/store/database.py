@@ -59,7 +59,7 @@ class Store:
     async def look_up(
         self, query: Callable[Concatenate[Connection, P], T], *args: P.args, **kwargs: P.kwargs
     ) -> T:
-        """A `read` of one row by its key. SQLite finds that sooner than a thread can be woken."""
+        """A `read` of one row by an index. SQLite finds that sooner than a thread can be woken."""
         if isinstance(self.address, str):
             return await self.read(query, *args, **kwargs)
         return self._read(lambda conn: query(conn, *args, **kwargs))

@@ -114,7 +114,7 @@ class Worker:
         ahead, crowd = min(room + _KEPT_FREE, _AT_A_TIME), min(room, _AT_A_TIME)
         claimed = []
         # An idle worker only reads, so it never holds up a writer.
-        if expected or await self._store.read(jobs.any_free, wanted, self._clock.now()):
+        if expected or await self._store.look_up(jobs.any_free, wanted, self._clock.now()):
             claimed = await self._store.write(jobs.claim, wanted, self._clock.now(), ahead, crowd)
         self._behind = len(claimed) >= _AT_A_TIME
         if self._behind:
