@@ -12,6 +12,7 @@ from heddled.definitions.home import Home
 from heddled.jarvis.executor import TwoRealms
 from heddled.jarvis.realm import JarvisRealm
 from heddled.jarvis.whole import Jarvis
+from heddled.memory.remembering import Memory
 from heddled.models.gateway import Models
 from heddled.net.outbound import Outbound
 from heddled.operations.backups.barrier import check_not_restoring
@@ -31,6 +32,7 @@ from heddled.store.key_file import open_key
 from heddled.store.moving import check_is_current
 from heddled.store.settings import Vault
 from heddled.tools.toolbox import Toolbox
+from heddled.tools.web import web_tools
 from heddled.triggers.firing import fire
 from heddled.triggers.roster import TRIGGER_JOB, bring_up_to_date
 from heddled.turns.approvals.delivery import deliver
@@ -74,11 +76,16 @@ async def open_heddled(
         author = Author(home, catalogue, store, vault, versions, clock, library.rename_tool)
         await author.recover()
         toolbox = Toolbox(home, outbound, clock=clock, sandbox=jarvis.sandbox)
+        toolbox.built_ins |= web_tools(outbound, clock)
         for part in (outbound, models, toolbox, jarvis):
             closing.push_async_callback(part.aclose)
         builder = partial(jarvis.builder, partial(_assistants, store, versions))
         executor = TwoRealms(toolbox, jarvis.toolbox, builder)
-        engine = Engine(store, vault, versions, models, executor, outbound, clock)
+        memory = Memory(home, store, vault)
+        toolbox.built_ins |= memory.built_ins()
+        engine = Engine(
+            store, vault, versions, models, executor, outbound, clock, notes_for=memory.lines_for
+        )
         passwords = Passwords()
         yield Services(
             home=home,
@@ -110,6 +117,8 @@ async def warm_up(services: Services) -> None:
     for version in (await services.store.read(services.engine.versions.all_live)).values():
         if version:
             await services.engine.models.prepare(version.agent.model, settings)
+    if seeing := settings.get("picture_model"):
+        await services.engine.models.prepare(seeing, settings)
     if settings.is_on("jarvis_enabled"):
         await services.jarvis.sandbox.protection(settings)
 

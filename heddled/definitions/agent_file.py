@@ -3,6 +3,7 @@
 import posixpath
 import re
 
+from heddled.definitions.built_ins.memory import MEMORY_TOOLS
 from heddled.definitions.documents import NOT_TEXT, Document, text_of
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.home import FOLDERS
@@ -49,7 +50,15 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
     workspace = _workspace(section["workspace"], document.name)
     if workspace:
         mounts.add_workspace(section["workspace"])
+    elif "read_picture" in mounts.built_ins:
+        adapters["tools"].error(
+            "'read_picture' reads from the assistant's folder, and it has none.",
+            "Give it a folder on its tab Settings, or add 'workspace: true'.",
+        )
     memory = section["memory"].section(("session", "notes"))
+    notes = memory["notes"].flag()
+    for tool in MEMORY_TOOLS if notes else ():
+        mounts.add_built_in(tool, memory["notes"])
     return Agent(
         name=document.name,
         model=_model(section.required("model", "mock/echo")),
@@ -66,7 +75,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         triggers=read_triggers(section["triggers"]),
         policies=tuple(read_policy(item, mounts) for item in section["policies"].items()),
         summarise=memory["session"].choice(("auto", "none"), "a kind of memory") != "none",
-        notes=_switch(memory["notes"], "memory.notes"),
+        notes=notes,
         expose_mcp=section["expose"].section(("mcp",))["mcp"].flag(),
         chat_people=_chat_people(section["chat"]),
         from_jarvis=section["origin"].choice(("jarvis",), "an origin") is not None,
@@ -138,9 +147,3 @@ def _chat_people(chat: Field) -> tuple[str, ...] | None:
     if "people" not in section:
         return None
     return tuple(dict.fromkeys(name.lower() for name in section["people"].words()))
-
-
-def _switch(field: Field, feature: str) -> bool:
-    if on := field.flag():
-        note_use(feature, field)
-    return on

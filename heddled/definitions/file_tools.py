@@ -1,5 +1,8 @@
-"""The three tools that come with a workspace."""
+"""The three tools that come with a workspace, and `read_picture`, which works in one."""
 
+from msgspec import structs
+
+from heddled.definitions.built_ins.reading import READ_PICTURE
 from heddled.definitions.values import Agent, Files, Tool, Watcher
 from heddled.record.calls import Json
 
@@ -44,10 +47,15 @@ def watched_by(agent: Agent) -> tuple[str, ...]:
     return tuple(each.config["path"] for each in watchers if "path" in each.config)
 
 
+def sees(agent: Agent) -> bool:
+    return READ_PICTURE.name in agent.built_ins
+
+
 def file_tools(agent: Agent) -> dict[str, Tool]:
     if agent.workspace is None:
         return {}
-    config = Files(agent.name, agent.workspace, watched_by(agent))
+    config = Files(agent.name, agent.workspace, watched_by(agent), sees(agent))
+    seeing = {READ_PICTURE.name: structs.replace(READ_PICTURE, config=config)}
     return {
         name: Tool(
             name,
@@ -58,4 +66,4 @@ def file_tools(agent: Agent) -> dict[str, Tool]:
             read_only=name != CHANGES_THINGS,
         )
         for name, schema in INPUTS.items()
-    }
+    } | (seeing if config.sees else {})

@@ -102,6 +102,12 @@ def _issuer(value: str) -> str:
     return value
 
 
+def _model(value: str) -> str:
+    if not re.fullmatch(r"[a-z0-9][a-z0-9_-]*/\S+", _line(value)):
+        raise BadInput("Write it as service/model, like anthropic/claude-sonnet-4-6.")
+    return value
+
+
 def _switch(value: str) -> str:
     for answer, spellings in (("yes", "yes true on 1"), ("no", "no false off 0")):
         if value.lower() in spellings.split():
@@ -232,6 +238,18 @@ SETTINGS = (
     Setting("jarvis_daily_budget_eur", "What its schedules may spend in a day.", _euros, "1"),
     Setting("jarvis_bare_python", "Whether its Python may run with no sandbox.", _switch, "no"),
     Setting("jarvis_terminal_network", "Whether bubblewrap gives it a network.", _switch, "no"),
+    Setting("picture_model", "The model that reads pictures, if not each assistant's own.", _model),
+    Setting(
+        "search_service",
+        "What searches the web.",
+        _one_of("none", "searxng", "brave", "tavily"),
+        "none",
+    ),
+    Setting("searxng_url", "The address of your SearXNG.", _url),
+    Setting("brave_key", "The key for Brave Search.", sealed=True),
+    Setting("brave_url", "Where Brave Search answers.", _url, "https://api.search.brave.com"),
+    Setting("tavily_key", "The key for Tavily.", sealed=True),
+    Setting("tavily_url", "Where Tavily answers.", _url, "https://api.tavily.com"),
     Setting("otel_exporter_otlp_endpoint", "The collector that gets traces.", _url),
     Setting("otel_exporter_otlp_headers", "Headers for it, as name=value.", sealed=True),
     Setting("otel_service_name", "This Heddled's name in traces.", default="heddled"),

@@ -83,6 +83,7 @@ class Files(Struct, frozen=True):
     agent: str
     folder: str
     watched: tuple[str, ...] = ()  # the folders from which the agent's watchers take files
+    sees: bool = False  # whether the agent has `read_picture`
 
 
 class Delegate(Struct, frozen=True):

@@ -86,7 +86,7 @@ class Reader:
         by_path = {file.path: file for part in [own, *mounted] for file in part.files}
         files = tuple(by_path[path] for path in sorted(by_path))
         tools = {name: part.value for name, part in mounts.tools.items() if part.value}
-        tools |= file_tools(own.value) | mounts.built_in_tools
+        tools |= mounts.built_in_tools | file_tools(own.value)
         others = tuple(part.value for part in mounted if isinstance(part.value, Agent))
         tools |= asking_tools(own.value, others)
         version = Version(_version_id(name, files), own.value, tools, files, others, name)

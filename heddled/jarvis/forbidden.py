@@ -75,9 +75,13 @@ def _check_agent(root: Field, agent: Agent | None) -> None:
             "The workbench is the only folder that Jarvis's assistants can have.",
             "Write 'workspace: true'.",
         )
+    if agent and agent.notes:
+        _at(root, "memory").error("Jarvis's assistants cannot keep notes.", _ONCE_TAKEN)
     for item in _items(_at(_at(root, "adapters"), "tools")):
         if _at(item, "mcp").node:
             item.error("Jarvis's assistants cannot use an MCP server.", _ONCE_TAKEN)
+        if agent and "web_search" in agent.built_ins and _is(item, "web_search"):
+            item.error("Jarvis's assistants cannot use the owner's search service.", _ONCE_TAKEN)
     triggers = _items(_at(root, "triggers"))
     for trigger in triggers:
         if _at(trigger, "poll").node:
@@ -110,6 +114,10 @@ def _check_schedules(schedules: list[tuple[Field, Schedule]]) -> None:
 def _at(field: Field, key: str) -> Field:
     entries = field.entries() if isinstance(field.node, Entries) else {}
     return entries.get(key) or Field(key, None, field.line, field.report)
+
+
+def _is(field: Field, word: str) -> bool:
+    return isinstance(field.node, Scalar) and field.node.text.strip() == word
 
 
 def _items(field: Field) -> list[Field]:

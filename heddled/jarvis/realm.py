@@ -10,10 +10,10 @@ from heddled.definitions.realm import BUILDER, CHANNEL, of_jarvis, own_name
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Files, Tool, Version
 from heddled.jarvis.builder import TOOLS, definition
-from heddled.jarvis.notes import CAUTION, Notes
 from heddled.jarvis.shelf import Shelf
 from heddled.record.errors import Forbidden
 from heddled.store.settings import Vault
+from heddled.workspace.notes import CAUTION, Notes
 
 
 def check_on(settings: Settings) -> None:
@@ -59,5 +59,7 @@ class JarvisRealm:
 
 def confined(tool: Tool) -> Tool:
     """Whatever its file says: sandboxed, to public hosts only, and with no folder but the bench."""
-    config = Files(BUILDER, WORKBENCH) if isinstance(tool.config, Files) else tool.config
+    config = tool.config
+    if isinstance(config, Files):
+        config = Files(BUILDER, WORKBENCH, sees=config.sees)
     return structs.replace(tool, config=config, from_jarvis=True)

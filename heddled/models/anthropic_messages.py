@@ -6,6 +6,7 @@ from heddled.models.cleaning import encode
 from heddled.models.draft import Draft, DraftCall, count
 from heddled.models.failures import reported_failure
 from heddled.models.history import in_layout, kept, tidy, wire_name
+from heddled.models.pictures import image_blocks
 from heddled.models.protocol import AssistantMessage, Prompt, ToolMessage, UserMessage, Words
 from heddled.models.services import Route
 from heddled.models.tool_schemas import object_schema
@@ -50,8 +51,8 @@ class MessagesDraft(Draft):
                 }
                 for tool in prompt.tools
             ]
-        # Writing to the cache costs extra, and a summary's prompt is never sent twice.
-        if prompt.purpose == "reply":
+        # Writing to the cache costs extra, and no summary or picture is sent twice.
+        if prompt.purpose == "reply" and not prompt.pictures:
             body["cache_control"] = _CACHE
             # Conversations with one assistant share the cache up to this second mark.
             for block in body.get("system", ()):
@@ -66,7 +67,7 @@ class MessagesDraft(Draft):
             if isinstance(message, AssistantMessage):
                 role, blocks = "assistant", self._assistant_blocks(message)
             else:
-                role, blocks = "user", [_user_block(message)]
+                role, blocks = "user", [*image_blocks(message), _user_block(message)]
             self._prefix.update(encode([role, blocks]))
             if sent and sent[-1]["role"] == role:
                 sent[-1]["content"] += blocks

@@ -7,6 +7,7 @@ from decimal import Decimal
 from heddled.models.draft import Draft, DraftCall, arguments_text, inclusive_usage
 from heddled.models.failures import reported_failure
 from heddled.models.history import join_users, kept, tidy, wire_name
+from heddled.models.pictures import chat_content
 from heddled.models.protocol import AssistantMessage, Message, Prompt, ToolMessage, Words
 from heddled.models.services import Route
 from heddled.models.think_tags import ThinkTags
@@ -79,7 +80,7 @@ class ChatDraft(Draft):
             else:
                 if after_result and not self.route.service.takes_user_after_result:
                     yield {"role": "assistant", "content": "Noted."}
-                yield {"role": "user", "content": message.text}
+                yield {"role": "user", "content": chat_content(message)}
             after_result = isinstance(message, ToolMessage)
 
     def _assistant(self, message: AssistantMessage) -> dict[str, Json]:

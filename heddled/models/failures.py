@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping
 from email.utils import parsedate_to_datetime
 
 from heddled.models.cleaning import clean_text
+from heddled.models.protocol import cannot_see
 from heddled.models.services import Route
 from heddled.record.calls import Json
 from heddled.record.clock import Millis
@@ -25,6 +26,11 @@ _NO_CREDIT = re.compile(
 _NO_MODEL = re.compile(
     r"model_not_found|DeploymentNotFound|(invalid|unknown|not a valid|no such) model\b"
     r"|\bmodel\b.{0,120}(not found|not exist|decommissioned)|\bmodel: ",
+    re.IGNORECASE,
+)
+_NO_EYES = re.compile(
+    r"(not|n't|that) support (image|vision|multi-?modal)|not a multi-?modal|unknown variant .image"
+    r"|image(_url|s| inputs?)? (is|are) (only|not) (supported|enabled)|required for image input",
     re.IGNORECASE,
 )
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|API key not valid|valid API key")
@@ -139,6 +145,8 @@ def _explain(route: Route, status: int, body: Json) -> Failure:
             f"The account at {name} is out of credit or has reached its spending limit. "
             f"Add credit or raise the limit there.{quote}"
         )
+    if _NO_EYES.search(said):
+        return Failure(cannot_see(model) + quote)
     if status == 429:
         return Failure(f"{model} is being asked too often. Try again shortly.{quote}", retry=True)
     if status == 413 or (status in (400, 422, 500) and _TOO_LONG.search(said)):

@@ -21,6 +21,12 @@ class UserMessage(Struct, frozen=True, tag="user", tag_field="role"):
     aside: bool = False
 
 
+class PictureMessage(UserMessage, frozen=True, tag="pictures"):
+    """Only ever the one message of a prompt of its own, so that no record or history holds it."""
+
+    pictures: tuple[bytes, ...] = ()  # JPEGs
+
+
 class AssistantMessage(Struct, frozen=True, tag="assistant", tag_field="role"):
     text: str
     calls: tuple[Call, ...] = ()
@@ -50,6 +56,11 @@ class Prompt(Struct, frozen=True):
     # A summary's prompt is one user message: the summary so far, then the transcript to add.
     purpose: Literal["reply", "summary"] = "reply"
 
+    @property
+    def pictures(self) -> tuple[bytes, ...]:
+        first = self.messages[0] if self.messages else None
+        return first.pictures if isinstance(first, PictureMessage) else ()
+
 
 class Words(Protocol):
     """Where an answer goes while it is being written."""
@@ -58,6 +69,20 @@ class Words(Protocol):
 
     def restart(self) -> None:
         """What was added so far is void: the answer is being asked for again."""
+
+
+class Unheard:
+    """For an answer that nobody watches being written."""
+
+    def add(self, text: str) -> None:
+        """Only the whole answer matters."""
+
+    def restart(self) -> None:
+        """Nothing was kept."""
+
+
+def cannot_see(model: str) -> str:
+    return f"{model} cannot see pictures. An admin can choose one that can under Settings, Reading."
 
 
 class ModelError(HeddledError):

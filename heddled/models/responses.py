@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from heddled.models.draft import Draft, DraftCall, arguments_text, inclusive_usage
 from heddled.models.failures import reported_failure
 from heddled.models.history import in_layout, kept, tidy, wire_name
+from heddled.models.pictures import responses_content
 from heddled.models.protocol import AssistantMessage, Message, Prompt, ToolMessage, Words
 from heddled.models.services import Route
 from heddled.models.tool_schemas import object_schema
@@ -122,7 +123,7 @@ def _items(message: Message) -> Iterator[dict[str, Json]]:
     elif isinstance(message, ToolMessage):
         yield {"type": "function_call_output", "call_id": message.call_id, "output": message.text}
     else:
-        yield {"role": "user", "content": message.text}
+        yield {"role": "user", "content": responses_content(message)}
 
 
 def _output_items(message: AssistantMessage) -> Iterator[dict[str, Json]]:

@@ -10,7 +10,7 @@ from heddled.channels import webhook
 from heddled.channels.posting import post
 from heddled.definitions.known_settings import split_addresses
 from heddled.definitions.settings import Settings
-from heddled.models.protocol import Prompt, UserMessage
+from heddled.models.protocol import PictureMessage, Prompt, Unheard, UserMessage
 from heddled.net.imap import MailFolder
 from heddled.net.mail import Mail, send_mail
 from heddled.net.mailboxes import find_mailbox
@@ -24,19 +24,13 @@ from heddled.record.money import format_euros
 from heddled.record.scrubbing import Scrubber
 from heddled.record.sealing import hash_token
 from heddled.store import accounts
+from heddled.tools import web_search
 from heddled.turns.engine import Engine
 
 PATIENCE_S = 45
 _MOST_TOKENS = 200
+_ON_THE_CARD = "4719"
 _PROMPT = Prompt("This is a test of the connection.", (UserMessage("Reply with just: OK"),))
-
-
-class _Unheard:
-    def add(self, text: str) -> None:
-        """Only that it answers matters."""
-
-    def restart(self) -> None:
-        """Nothing was kept."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +74,33 @@ class Probes:
     async def collector(self) -> Finding:
         return await self._judged(self._send_span())
 
+    async def search(self) -> Finding:
+        return await self._judged(self._search())
+
+    async def sight(self) -> Finding:
+        return await self._judged(self._show_card())
+
+    async def _search(self) -> str:
+        engine = self.engine
+        hits = await web_search.search(engine.outbound, engine.clock, self.settings, "weather")
+        if not hits:
+            raise Unavailable("The service answered, but found nothing for “weather”.")
+        return f"A search for “weather” worked. The first result is “{hits[0].title}”."
+
+    async def _show_card(self) -> str:
+        from heddled.workspace.reading.pictures import card_showing
+
+        if not (model := self.settings.get("picture_model")):
+            raise BadInput("Fill in a model to test first.")
+        asked = PictureMessage("Which number is this?", pictures=(card_showing(_ON_THE_CARD),))
+        reply = await self.engine.models.answer(
+            model, Prompt("", (asked,)), Unheard(), self.settings, allowance=_MOST_TOKENS * 5
+        )
+        if _ON_THE_CARD not in "".join(filter(str.isdigit, reply.text)):
+            raise Unavailable(f"{model} answered, but did not read the number in a test picture.")
+        cost = f" The test cost {format_euros(reply.cost)}." if reply.cost else ""
+        return f"{model} read the number in a test picture.{cost}"
+
     async def _send_span(self) -> str:
         name, now = new_id("test"), self.engine.clock.now()
         span = Span(id_of(name, 16), id_of(name), None, "test", "INTERNAL", now, now, {})
@@ -98,7 +119,7 @@ class Probes:
 
     async def _ask(self, model: str) -> str:
         reply = await self.engine.models.answer(
-            model, _PROMPT, _Unheard(), self.settings, allowance=_MOST_TOKENS
+            model, _PROMPT, Unheard(), self.settings, allowance=_MOST_TOKENS
         )
         if reply.cost is None:
             return f"{model} answered. Its price is not known, so add one before you cap its cost."

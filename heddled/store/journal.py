@@ -118,6 +118,7 @@ class Journal:
                 case ToolResult() as result:
                     cost += result.cost + result.child_cost
                     tokens += result.child_tokens
+                    tokens += result.model_use.tokens if result.model_use else 0
                     unsure += result.outcome.status == "unknown"
                 case OutcomeSettled():
                     unsure = max(0, unsure - 1)

@@ -1,4 +1,4 @@
-"""`list_files`, `read_file` and `write_file`."""
+"""`list_files`, `read_file` and `write_file`, and the way in to `read_picture`."""
 
 import asyncio
 from contextlib import suppress
@@ -10,11 +10,13 @@ from heddled.record.calls import Json
 from heddled.record.clock import Clock, as_datetime
 from heddled.record.errors import BadInput, HeddledError
 from heddled.tools.attempt import Attempt, Failed
+from heddled.tools.pictures import read_picture
 from heddled.tools.results import encoded
 from heddled.workspace.entries import version_of
 from heddled.workspace.folder import INBOX, Entry, Workspace, resolve_folder
 from heddled.workspace.paths import locate, split
 from heddled.workspace.reading.apart import read_apart
+from heddled.workspace.reading.kinds import OnlyPictures, pointers
 
 _MOST_LISTED = 200
 _LONGEST_LIST_BYTES = 16_000  # so that it reaches the model in one piece
@@ -33,11 +35,13 @@ class FileWork:
         path, offset = attempt.arguments.get("path", ""), int(attempt.arguments.get("offset", 0))
         if attempt.tool.name == "write_file":
             return await _write(workspace, path, attempt)
+        if attempt.tool.name == "read_picture":
+            return await read_picture(workspace, path, attempt)
         # Before the file is opened, since even a refusal may quote from it.
         attempt.untrusted = await asyncio.to_thread(self._was_brought, workspace, config, path)
         warning = {"caution": _FROM_OUTSIDE} if attempt.untrusted else {}
         if attempt.tool.name == "read_file":
-            return warning | await _read(workspace, path, offset)
+            return warning | await _read(workspace, path, offset, config.sees)
         zone = attempt.context.settings.timezone()
         return warning | await asyncio.to_thread(_list, workspace, path, offset, zone)
 
@@ -56,10 +60,13 @@ class FileWork:
         )
 
 
-async def _read(workspace: Workspace, path: str, offset: int) -> dict[str, Json]:
-    part = await read_apart(await asyncio.to_thread(workspace.read, path), path, offset)
+async def _read(workspace: Workspace, path: str, offset: int, sees: bool) -> dict[str, Json]:
+    try:
+        part = await read_apart(await asyncio.to_thread(workspace.read, path), path, offset)
+    except OnlyPictures as error:
+        raise BadInput(error.advice(sees)) from None
     # What is said about the text stands before it, where no shortening can take it away.
-    about = {"notes": list(part.notes)} if part.notes else {}
+    about = {"notes": [*part.notes, *pointers(part.notes, sees)]} if part.notes else {}
     more = _more("file", "read_file", part.next_offset)
     return {"path": path, **more, **about, "text": part.text}
 

@@ -1,5 +1,6 @@
 """What an action is told about the call it is running."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Protocol
 
@@ -7,7 +8,16 @@ from heddled.definitions.served import Listed
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import McpServer, Tool
 from heddled.net.oauth import Tokens
-from heddled.record.calls import Arguments, Outcome
+from heddled.record.calls import Arguments, Outcome, Reply
+
+
+class Sight(Protocol):
+    """One question to a model that can see, which the caps have made room for."""
+
+    async def most_pictures(self) -> int: ...
+
+    async def look(self, pictures: Sequence[bytes], first: int, count: int) -> Reply:
+        """At the pages from `first` on, of `count` in all. Raises, saying why, with no answer."""
 
 
 @dataclass(frozen=True)
@@ -23,6 +33,7 @@ class CallContext:
     tokens: Tokens | None = None  # for what signs in by OAuth
     version: str | None = None  # the id of the version that the turn runs
     untrusted: bool = False  # whether the conversation has taken in outside words
+    sight: Sight | None = None  # for `read_picture` alone
 
 
 class Executor(Protocol):

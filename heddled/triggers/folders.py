@@ -165,7 +165,7 @@ async def _words(check: Check, folder: Path, file: _File, content: bytes) -> str
     if not content:
         limit = MAX_FILE_BYTES // 10**6
         return f"File: {file.shown}\n\n[Not read: it is larger than the limit of {limit} MB.]"
-    reading, path = await read_for_message(file.shown, content), None
+    reading, path = await read_for_message(check.agent, file.shown, content), None
     workspace = check.agent.workspace and resolve_folder(check.home, check.agent.workspace)
     if workspace and folder.is_relative_to(workspace):
         path = (folder.relative_to(workspace) / file.shown).as_posix()

@@ -14,9 +14,10 @@ from heddled.record.events import Used
 from heddled.record.redaction import holds_marker
 from heddled.store import pauses
 from heddled.tools.arguments import check_arguments
-from heddled.turns import delegation, spending
+from heddled.turns import delegation, looking, spending
 from heddled.turns.context import offered_tools
 from heddled.turns.doubts import may_have_happened
+from heddled.turns.effects import Look
 from heddled.turns.finding import FIND_TOOLS
 from heddled.turns.results import READ_RESULT
 from heddled.turns.scene import Scene, policies_of
@@ -32,6 +33,7 @@ class Allowed:
     tool: Tool
     arguments: Arguments
     bill: Bill
+    look: Look | None = None
 
 
 @dataclass(frozen=True)
@@ -61,13 +63,16 @@ def admit(scene: Scene, call: Call) -> Allowed | NeedsApproval | Refused:
         return Allowed(tool, arguments, Bill())
     try:
         bill, gate = _judge(scene, tool, arguments)
+        look = None if bill.simulated else looking.plan(scene, tool, arguments)
     except Unavailable:
         raise
     except HeddledError as error:
         return Refused(str(error), True, error.found if isinstance(error, OverLimit) else None)
     if gate and (request is None or still_needed(gate.demands, request.signers)):
         return NeedsApproval(arguments, gate)
-    return Allowed(tool, arguments, bill)
+    if look:
+        bill = replace(bill, claims=[*bill.claims, *look.allowance.claims])
+    return Allowed(tool, arguments, bill, look)
 
 
 def delegated_to(scene: Scene, tool: Tool) -> Delegate | None:

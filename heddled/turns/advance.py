@@ -16,7 +16,7 @@ from heddled.record.events import (
     TurnResumed,
     TurnWaiting,
 )
-from heddled.turns import asking, books, calling, delegation, spending
+from heddled.turns import asking, books, calling, delegation, looking, spending
 from heddled.turns.approvals.notices import announce
 from heddled.turns.decide import (
     AskModel,
@@ -51,6 +51,7 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
         if isinstance(payload, ToolResult):
             called = scene.state.open_turn.started[payload.call_id]
             books.enter_call(scene, called, payload)
+            looking.settle(scene, called, payload)
             if payload.outcome.surely_not_done:
                 spending.give_back_call(scene, called)
         if isinstance(payload, ErrorRaised):

@@ -1,9 +1,9 @@
 """A model call's intent, held to the caps on running costs, and the settling of its outcome."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import replace
 
 from heddled.models.protocol import Prompt
 from heddled.models.tokens import most_input_tokens
@@ -11,12 +11,12 @@ from heddled.policies import claims
 from heddled.policies.claims import RunningCaps
 from heddled.policies.verdicts import applies
 from heddled.record.errors import Conflict, HeddledError, NotFound, Unavailable
-from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded
+from heddled.record.events import ModelFailed, ModelInvoked, ModelResponded, Reservation
 from heddled.record.money import Micros
 from heddled.store import totals
 from heddled.turns import context, purse, spending
 from heddled.turns.decide import AskModel
-from heddled.turns.effects import Ask
+from heddled.turns.effects import Allowance, Ask
 from heddled.turns.purse import Purse
 from heddled.turns.scene import Scene, policies_of
 from heddled.turns.spending import Bill, OverLimit
@@ -25,32 +25,18 @@ from heddled.turns.spending import Bill, OverLimit
 _SHORTEST_ANSWER = 100
 
 
-@dataclass(frozen=True)
-class _Allowance:
-    output: int | None = None
-    cost: Micros = 0
-    tokens: int = 0
-
-
 def ask(scene: Scene, step: AskModel) -> Ask | None:
     """None when a cap has no room for it, which is recorded as that model's failure."""
     state, before = scene.state, step.summarise_before
     prompt = context.build(state, scene.version(), before)
-    caps, paying = _caps(scene), purse.behind(scene)
     try:
-        allowed = (
-            _allow(scene, step.model, prompt, caps, paying) if caps or paying else _Allowance()
-        )
+        allowed = allowance_for(scene, step.model, prompt)
     except Unavailable:
         raise
     except HeddledError as error:
         scene.note(ModelFailed(step.model, str(error), prompt.purpose, refused=True))
         return None
-    wanted = []
-    if allowed.cost:
-        wanted.append(claims.running_cost(allowed.cost, caps.day, scene.situation()))
-        wanted += [paying.claim(allowed.cost)] if paying else []
-    reserved = spending.reserve(scene, "", Bill(wanted))
+    reserved = spending.reserve(scene, "", Bill(allowed.claims))
     scene.note(
         context.describe(state, prompt, before, scene.engine.vault.key),
         ModelInvoked(step.model, prompt.purpose, reserved, allowed.cost, allowed.tokens),
@@ -59,17 +45,31 @@ def ask(scene: Scene, step: AskModel) -> Ask | None:
     return Ask(state.open_turn.id, step.model, prompt, before, allowed.output, private)
 
 
+def allowance_for(scene: Scene, model: str, prompt: Prompt) -> Allowance:
+    """Raises when a cap has no room. Reserving its claims is left to the caller."""
+    caps, paying = _caps(scene), purse.behind(scene)
+    allowed = _allow(scene, model, prompt, caps, paying) if caps or paying else Allowance()
+    if not allowed.cost:
+        return allowed
+    own = claims.running_cost(allowed.cost, caps.day, scene.situation())
+    return replace(allowed, claims=(own, paying.claim(allowed.cost)) if paying else (own,))
+
+
 def settle(scene: Scene, outcome: ModelResponded | ModelFailed) -> None:
     """A call that may have been billed and left no figures keeps its whole reservation."""
     asked = scene.state.open_turn.asking
     if asked is None or (isinstance(outcome, ModelFailed) and outcome.maybe_billed):
         return
     cost = (outcome.reply.cost or 0) if isinstance(outcome, ModelResponded) else 0
+    pay(scene, asked.reserved, cost)
+
+
+def pay(scene: Scene, reserved: Sequence[Reservation], cost: Micros) -> None:
     # On the day that had room for it, should midnight have come between.
-    for each in asked.reserved:
+    for each in reserved:
         whose = each.books or scene.session.agent
         totals.add(scene.conn, whose, each.tool, each.total, cost - each.amount)
-    if cost and not asked.reserved:
+    if cost and not reserved:
         today = claims.running_cost(cost, None, scene.situation())
         totals.add(scene.conn, scene.session.agent, today.tool, today.name, cost)
 
@@ -84,17 +84,18 @@ def _caps(scene: Scene) -> RunningCaps:
 
 def _allow(
     scene: Scene, model: str, prompt: Prompt, caps: RunningCaps, paying: Purse | None
-) -> _Allowance:
+) -> Allowance:
     """The longest answer for which there is room even at the most that the call can cost."""
     models, state = scene.engine.models, scene.state
-    reading, longest = most_input_tokens(prompt), models.max_output_tokens(model, scene.settings)
+    reading = most_input_tokens(prompt, model)
+    longest = models.max_output_tokens(model, scene.settings)
     shortest = min(longest, _SHORTEST_ANSWER)
     if caps.tokens is not None:
         longest = min(longest, caps.tokens - state.tokens - reading)
         if longest < shortest:
             raise OverLimit(claims.over_tokens(state.tokens, caps.tokens, reading + shortest))
     if caps.day is None and caps.session is None and paying is None:
-        return _Allowance(longest, 0, reading + longest)
+        return Allowance(longest, 0, reading + longest)
     price = models.price(model, scene.settings)
     if price is None:
         limit = "Jarvis works within a budget" if paying else "This assistant has a spending cap"
@@ -111,7 +112,7 @@ def _allow(
         lengths = lengths[: bisect_right(lengths, left, key=lambda n: price.most(reading, n))]
         if not lengths:
             raise OverLimit(refusal)
-    return _Allowance(lengths[-1], price.most(reading, lengths[-1]), reading + lengths[-1])
+    return Allowance(lengths[-1], price.most(reading, lengths[-1]), reading + lengths[-1])
 
 
 def _room(

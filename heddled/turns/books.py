@@ -16,4 +16,9 @@ def enter_call(scene: Scene, called: ToolCalled, result: ToolResult) -> None:
     """Counted as its caps count it: a call that may have happened did."""
     if not (called.simulated or result.outcome.surely_not_done):
         where = (scene.situation().day, scene.session.agent)
-        spending.add(scene.conn, Spent(*where, "tool", called.tool, 1, result.cost, called.moved))
+        use = result.model_use
+        own_cost = 0 if use else result.cost
+        spending.add(scene.conn, Spent(*where, "tool", called.tool, 1, own_cost, called.moved))
+        if use:
+            figures = (1, result.cost, 0, use.tokens, int(use.unpriced))
+            spending.add(scene.conn, Spent(*where, "model", use.model, *figures))

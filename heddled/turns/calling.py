@@ -82,7 +82,7 @@ def _follows_a_refusal(turn: OpenTurn, call: Call) -> bool:
 
 def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
     """Nothing is left to perform for an agent that is asked: it has a job of its own."""
-    tool, arguments, bill = allowed.tool, allowed.arguments, allowed.bill
+    tool, arguments, bill, look = allowed.tool, allowed.arguments, allowed.bill, allowed.look
     asks = None if bill.simulated else delegated_to(scene, tool)
     other = delegation.whom(scene, asks, arguments) if asks else None
     called = ToolCalled(
@@ -96,13 +96,16 @@ def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
         moved=bill.moved,
         simulated=bill.simulated,
         child=delegation.begin_child(scene, other, arguments["message"]) if other else None,
+        most_cost=look.allowance.cost if look else 0,
+        most_tokens=look.allowance.tokens if look else 0,
     )
     scene.note(called)
     if other:
         return []
     retries = scene.state.retry_ids
     first_id = retries.get(signature(tool.name, arguments), call.id) if retries else call.id
-    return [Admitted(call.id, tool, arguments, f"{scene.session.id}-{first_id}", bill.simulated)]
+    key = f"{scene.session.id}-{first_id}"
+    return [Admitted(call.id, tool, arguments, key, bill.simulated, look)]
 
 
 def _request_approval(scene: Scene, call: Call, needs: NeedsApproval) -> None:

@@ -4,7 +4,9 @@ from dataclasses import dataclass
 
 from heddled.definitions.values import Tool
 from heddled.models.protocol import Prompt
+from heddled.policies.claims import Claim
 from heddled.record.calls import Arguments
+from heddled.record.money import Micros
 
 
 @dataclass(frozen=True)
@@ -25,12 +27,33 @@ class Ask:
 
 
 @dataclass(frozen=True)
+class Allowance:
+    """What the caps have room for in one model call. With no cap, it limits nothing."""
+
+    output: int | None = None
+    cost: Micros = 0
+    tokens: int = 0
+    claims: tuple[Claim, ...] = ()
+
+
+@dataclass(frozen=True)
+class Look:
+    """The model call that a `read_picture` may make."""
+
+    model: str
+    question: str
+    pictures: int
+    allowance: Allowance
+
+
+@dataclass(frozen=True)
 class Admitted:
     call_id: str
     tool: Tool
     arguments: Arguments
     idempotency_key: str
     simulated: bool
+    look: Look | None = None
 
 
 @dataclass(frozen=True)

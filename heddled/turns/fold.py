@@ -61,7 +61,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             _take_in_summary(state, summarised)
         case ToolCalled() as called:
             state.open_turn.started[called.call_id] = called
-            state.cost += called.cost
+            state.cost += called.cost + called.most_cost
+            state.tokens += called.most_tokens
         case ApprovalRequested() | ApprovalSigned() | ApprovalResolved() | ApprovalReminded():
             _take_in_approval(state, event)
         case OutcomeSettled() as settled:
@@ -84,6 +85,8 @@ def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
     question = _take_in_question(state, turn_id)
     state.began_on = state.began_on or started.today
     state.untrusted |= started.untrusted
+    if started.remembered is not None:
+        state.remembered = started.remembered
     state.turn = OpenTurn(
         turn_id, question, state.seq, started.version, started.window, started.listing
     )
@@ -187,6 +190,9 @@ def _take_in_result(state: State, result: ToolResult) -> None:
 def _take_in_effects(state: State, called: ToolCalled, result: ToolResult) -> None:
     state.cost += result.cost + result.child_cost - called.cost
     state.tokens += result.child_tokens
+    if result.model_use or result.outcome.surely_not_done:  # or it may have been billed
+        state.cost -= called.most_cost
+        state.tokens += (result.model_use.tokens if result.model_use else 0) - called.most_tokens
     state.untrusted |= result.untrusted
     if called.read_only or called.child:
         return

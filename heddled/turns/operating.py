@@ -132,9 +132,10 @@ def _free_of_charge(payload: Payload) -> Payload:
             free = structs.replace(reply, cost=0, usage=Usage(), native=None)
             return structs.replace(payload, reply=free)
         case events.ToolCalled():
-            return structs.replace(payload, cost=0, moved=0, reserved=(), rate_marked_at=None)
+            free_call = structs.replace(payload, cost=0, most_cost=0, most_tokens=0)
+            return structs.replace(free_call, moved=0, reserved=(), rate_marked_at=None)
         case events.ToolResult():
-            return structs.replace(payload, cost=0, child_cost=0, child_tokens=0)
+            return structs.replace(payload, cost=0, child_cost=0, child_tokens=0, model_use=None)
     return payload
 
 

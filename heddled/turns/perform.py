@@ -26,6 +26,7 @@ from heddled.tools.protocol import CallContext
 from heddled.turns import finding
 from heddled.turns.effects import Admitted, Ask, Effect, Pin, Run
 from heddled.turns.engine import Engine
+from heddled.turns.looking import Eyes
 from heddled.turns.pinning import pin
 from heddled.turns.results import READ_RESULT, read_on
 from heddled.turns.state import State
@@ -96,12 +97,14 @@ class Performer:
     async def _run(self, call: Admitted) -> ToolResult:
         if call.simulated:
             return ToolResult(call.call_id, call.tool.name, _PRACTISED)
-        outcome = await self._outcome(call)
+        eyes = Eyes(self.engine.models, self.settings, call.look) if call.look else None
+        outcome = await self._outcome(call, eyes)
         cost = 0 if outcome.surely_not_done else call.tool.cost
         untrusted = call.tool.untrusted or outcome.untrusted
-        return ToolResult(call.call_id, call.tool.name, outcome, cost, untrusted)
+        result = ToolResult(call.call_id, call.tool.name, outcome, cost, untrusted)
+        return eyes.billed(result) if eyes else result
 
-    async def _outcome(self, call: Admitted) -> Outcome:
+    async def _outcome(self, call: Admitted, eyes: Eyes | None) -> Outcome:
         if call.tool is READ_RESULT:
             return read_on(self.state.long_results, call.arguments)
         if call.tool.name == finding.FIND_TOOLS:
@@ -117,6 +120,7 @@ class Performer:
             tokens=self.engine.tokens,
             version=self.state.open_turn.version,
             untrusted=self.state.untrusted,
+            sight=eyes,
         )
         return await self.engine.toolbox.run(call.tool, call.arguments, context)
 

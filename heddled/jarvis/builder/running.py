@@ -15,8 +15,6 @@ from heddled.definitions.values import Files, Tool
 from heddled.jarvis.bench import has_file
 from heddled.jarvis.builder import making, new_files
 from heddled.jarvis.builder.tools import COMMAND_TIMEOUT_S, FILE_TOOLS
-from heddled.jarvis.notes import Notes
-from heddled.jarvis.pages import read_page
 from heddled.jarvis.shelf import Shelf
 from heddled.jarvis.terminal import Terminal
 from heddled.net.outbound import Outbound
@@ -30,8 +28,10 @@ from heddled.tools.arguments import check_arguments
 from heddled.tools.attempt import Attempt
 from heddled.tools.files import FileWork
 from heddled.tools.protocol import CallContext
+from heddled.tools.web import page_result
 from heddled.turns.fold import fold
 from heddled.workspace.folder import Workspace
+from heddled.workspace.notes import Notes
 
 TryTool = Callable[[Tool, Arguments, CallContext], Awaitable[Outcome]]
 # The owner's agents, each with its description: all that the builder can know of them.
@@ -160,9 +160,7 @@ class Builder:
         return {"name": note.name, "text": fenced(note.text) if note.untrusted else note.text}
 
     async def _read_page(self, attempt: Attempt) -> Json:
-        page = await read_page(self.outbound, attempt.arguments["url"])
-        cut = {"note": "The page is longer. This is its beginning."} if page.cut else {}
-        return {"url": page.url, **cut, "text": fenced(f"{page.title}\n\n{page.text}")}
+        return await page_result(self.outbound, attempt)
 
     async def _use_files(self, attempt: Attempt) -> Json:
         work, config = FileWork(self.shelf.home, self.clock), Files(BUILDER, self.bench.root.name)

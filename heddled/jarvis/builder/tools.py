@@ -4,10 +4,11 @@ from collections.abc import Mapping
 
 from msgspec.structs import replace
 
+from heddled.definitions.built_ins.memory import MAX_SUMMARY_CHARACTERS
+from heddled.definitions.built_ins.reading import READ_PAGE
 from heddled.definitions.file_tools import file_tools
 from heddled.definitions.realm import LEAST_MINUTES
 from heddled.definitions.values import Agent, Builtin, Delegate, Tool
-from heddled.jarvis.notes import MAX_SUMMARY_CHARACTERS
 from heddled.record.calls import Json
 
 MAX_TEXT_CHARACTERS = 100_000
@@ -136,15 +137,7 @@ _KNOWING = (
         },
     ),
     _tool("read_note", "Read a note whose summary looks relevant.", {"name": _NAME}, reads=True),
-    replace(
-        _tool(
-            "read_page",
-            "Read the text of a public web page. No JavaScript runs.",
-            {"url": _words("Its address.", 2000)},
-            reads=True,
-        ),
-        untrusted=True,
-    ),
+    READ_PAGE,
 )
 _SECONDS = {"type": "integer", "minimum": 1, "maximum": MAX_COMMAND_TIMEOUT_S}
 _COMMAND = replace(

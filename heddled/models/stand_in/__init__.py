@@ -6,10 +6,11 @@ from contextlib import suppress
 from datetime import date
 
 from heddled.models.cleaning import clean_json, clean_text, read_call
-from heddled.models.protocol import ModelError, Prompt, Words
+from heddled.models.protocol import ModelError, Prompt, Words, cannot_see
 from heddled.models.stand_in import telling
 from heddled.models.stand_in.actions import Action, read_action
 from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, read_exchanges
+from heddled.models.stand_in.notes import about_notes, from_notes, others_than_notes
 from heddled.models.stand_in.planning import Planner
 from heddled.models.stand_in.summary import summarise
 from heddled.models.tokens import estimate_usage
@@ -26,6 +27,8 @@ _WORDS_PER_SECOND = 40
 def answer(name: str, prompt: Prompt, max_output: int) -> Reply:
     if name != "echo":
         raise ModelError(f"There is no model called mock/{name}. The stand-in is mock/echo.")
+    if prompt.pictures:
+        raise ModelError(cannot_see("The stand-in model"))
     outcome = summarise(prompt) if prompt.purpose == "summary" else _respond(prompt)
     if not isinstance(outcome, str):
         return Reply("", outcome, "calls", estimate_usage(prompt, "", outcome))
@@ -50,7 +53,11 @@ def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
         return _tell_results(current, actions)
     if commands := _commands(current.said):
         return commands
-    plan = Planner(actions, _today(prompt.system)).plan(exchanges)
+    if remembering := about_notes(current.said[:READ_CHARACTERS], prompt):
+        return remembering
+    plan = Planner(others_than_notes(actions, prompt), _today(prompt.system)).plan(exchanges)
+    if plan is None and (reading := from_notes(current.said[:READ_CHARACTERS], prompt)):
+        return reading
     if plan is None:
         return telling.introduce(current.said[:READ_CHARACTERS], actions)
     if plan.given_up:

@@ -1,8 +1,9 @@
-"""What the stand-in says after an action on its folder."""
+"""What the stand-in says after an action on its folder, or one that reads."""
 
 import re
 
 from heddled.record.calls import Json
+from heddled.record.fencing import unfenced
 
 _MOST_LISTED = 20
 _MOST_QUOTED = 1_500
@@ -22,6 +23,9 @@ def tell_of_files(tool: str, result: dict[str, Json]) -> str | None:
             quote, fence = text[:_MOST_QUOTED].rstrip(), _ticks(text, 3)
             said = [opening, f"{fence}\n{quote}\n{fence}"] if quote else []
             return "\n\n".join([*said, *result.get("notes", ())]) or None
+        case "read_page" | "web_search" | "read_picture", {"text": str(text)}:
+            quote, fence = (unfenced(text)[1] or text)[:_MOST_QUOTED].rstrip(), _ticks(text, 3)
+            return f"This is what I found:\n\n{fence}\n{quote}\n{fence}"
         case "write_file", {"path": path}:
             return " ".join([f"I wrote {_as_it_is(path)}.", *result.get("notes", ())])
     return None

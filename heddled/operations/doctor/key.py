@@ -19,6 +19,8 @@ _PAGES = {
     "imap_": "mail",
     "_webhook_": "notices",
     "backup_": "backups",
+    "brave_": "reading",
+    "tavily_": "reading",
 }
 
 

@@ -36,7 +36,9 @@ async def _attachments(check: Check, files: tuple[Attachment, ...], room: int) -
     for done, file in enumerate(to_read):
         if room >= _SHORTEST_SHARE:
             share = max(room // (len(to_read) - done), _SHORTEST_SHARE)
-            texts[file.name] = (await read_for_message(file.name, file.content, share)).text
+            texts[file.name] = (
+                await read_for_message(check.agent, file.name, file.content, share)
+            ).text
             room -= len(texts[file.name])
     unread = "[Not read: this mail has more attached than fits in one message.]"
     return [f"{label}\n{texts.get(name, unread)}" for name, label in labels.items()]

@@ -4,10 +4,11 @@ import asyncio
 import re
 from collections.abc import Sequence
 
-from heddled.record.errors import TooLarge
+from heddled.record.errors import BadInput, TooLarge
 from heddled.web.console.downloads import Upload
 from heddled.workspace.folder import Workspace
 from heddled.workspace.reading.apart import read_apart
+from heddled.workspace.reading.kinds import OnlyPictures
 
 MOST_FILES = 10
 MOST_CHARACTERS = 60_000  # of all the files whose text goes in one message
@@ -51,7 +52,10 @@ def words_and_files(message: str) -> tuple[str, list[str]]:
 
 
 async def _text_of(file: Upload, room: int) -> str:
-    part = await read_apart(file.content, file.name, length=max(room, 1))
+    try:
+        part = await read_apart(file.content, file.name, length=max(room, 1))
+    except OnlyPictures as error:
+        raise BadInput(f"{error.advice(sees=False)} It cannot be attached in practice.") from None
     if part.next_offset is not None:
         raise TooLarge(
             f"{file.name} is too long to go in a message, which takes {MOST_CHARACTERS:,} "

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from heddled.record.errors import BadInput, TooLarge
-from heddled.workspace.reading.kinds import kind_of, why_unreadable
+from heddled.workspace.reading.kinds import OnlyPictures, is_picture, kind_of, why_unreadable
 from heddled.workspace.reading.parts import PART_LENGTH, Part, Pieces, in_parts
 
 __all__ = ["MAX_FILE_BYTES", "PART_LENGTH", "Part", "kind_of", "read_part", "read_parts"]
@@ -35,7 +35,7 @@ def pieces_of(content: bytes, name: str) -> Pieces:
     """Each reader is imported when it is needed, since their libraries are slow to load."""
     match kind_of(content[:4096], name):
         case None:
-            raise BadInput(why_unreadable(content, name))
+            raise (OnlyPictures if is_picture(content) else BadInput)(why_unreadable(content, name))
         case "Word" | "Excel":
             from heddled.workspace.reading.office import office_pieces
 

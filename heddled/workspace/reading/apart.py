@@ -42,6 +42,19 @@ async def read_letter_apart(raw: bytes) -> "Letter":
     return await _read(partial(read_letter, raw), "The mail", MAX_SECONDS)
 
 
+async def pages_apart(content: bytes, name: str, first: int, most: int) -> tuple[list[bytes], int]:
+    """As `pictures.pages_of`."""
+    check_size(len(content), name)
+    name = name.encode(errors="replace").decode()
+    return await _read(partial(_pages_of, content, name, first, most), name, MAX_SECONDS)
+
+
+def _pages_of(content: bytes, name: str, first: int, most: int) -> tuple[list[bytes], int]:
+    from heddled.workspace.reading.pictures import pages_of  # so only the child loads its libraries
+
+    return pages_of(content, name, first, most)
+
+
 async def _read(call: "partial[T]", name: str, seconds: float) -> T:
     try:
         return await run_apart(call, seconds, MAX_MEMORY_BYTES)

@@ -1,8 +1,10 @@
 """What a file is. Its content counts for more than its name: exports are often named wrongly."""
 
 import re
+from collections.abc import Iterable
 from pathlib import PurePosixPath
 
+from heddled.record.errors import BadInput
 from heddled.workspace.delimited import exported_text
 
 _ZIP = b"PK\x03\x04"
@@ -22,7 +24,12 @@ _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 _AS_WORD = "Save it as .docx or PDF."
 _AS_EXCEL = "Save it as .xlsx or CSV."
-_PICTURE = "a picture. Heddled reads text, and does not recognise words in pictures."
+_PICTURE = "a picture."
+A_SCAN = "a scan or a picture"  # as the note about such a page says
+_PICTURE_START = (
+    rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(hei|avif|mif1)"
+    rb"|BM....\0\0\0\0"
+)
 _OTHER_OFFICE = (
     (b"opendocument.text", f"an OpenDocument text. {_AS_WORD}"),
     (b"opendocument.spreadsheet", f"an OpenDocument spreadsheet. {_AS_EXCEL}"),
@@ -40,11 +47,30 @@ _OLD_STREAMS = (
     ("Workbook", f"in Excel's old format (.xls). {_AS_EXCEL}"),
 )
 _SIGNATURES = (
-    (rb"\x89PNG|\xff\xd8\xff|GIF8[79]a|II\*\0|MM\0\*|RIFF....WEBP|....ftyp(hei|avif)", _PICTURE),
+    (_PICTURE_START, _PICTURE),
     (rb"ID3[\0-\4]|OggS\0|RIFF....(WAVE|AVI )|\0...ftyp", "sound or video, not text."),
     (rb"\x1f\x8b|7z\xbc\xaf|Rar!\x1a|PK\x05\x06", "an archive. Unpack it first."),
     (rb"\{\\rtf", f"in Rich Text Format. {_AS_WORD}"),
 )
+
+
+class OnlyPictures(BadInput):
+    """A picture, or a PDF that is all scans. It says which; `advice` adds what to do."""
+
+    def advice(self, sees: bool) -> str:
+        if sees:
+            return f"{self} Read it with read_picture."
+        return f"{self} Only an assistant with a folder and the action “Read picture” can read it."
+
+
+def pointers(notes: Iterable[str], sees: bool) -> list[str]:
+    """What to add to a file's notes for an assistant that `sees`."""
+    scans = sees and any(A_SCAN in note for note in notes)
+    return ["Read a page that is a scan with read_picture, giving its number."] if scans else []
+
+
+def is_picture(head: bytes) -> bool:
+    return _signed(head) == _PICTURE
 
 
 def kind_of(head: bytes, name: str) -> str | None:

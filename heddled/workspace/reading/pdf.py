@@ -10,6 +10,7 @@ import pypdfium2 as pdfium
 from pypdfium2 import raw
 
 from heddled.record.errors import BadInput
+from heddled.workspace.reading.kinds import A_SCAN, OnlyPictures
 from heddled.workspace.reading.parts import Bearings, Note, Pieces
 from heddled.workspace.reading.pdf_layout import Layout
 from heddled.workspace.reading.pdf_words import filled_in, words_on
@@ -36,17 +37,14 @@ def pdf_pieces(content: bytes, name: str) -> Pieces:
             yield from held
             held = []
     if has_picture and not has_text:
-        raise BadInput(
-            f"{name} is a scan: its pages are pictures, with no text in them. "
-            "Run it through text recognition (OCR), or ask for the original."
-        )
+        raise OnlyPictures(f"{name} is a scan: its pages are pictures, with no text in them.")
     if not has_text:
         yield from (piece for piece in held if isinstance(piece, Note))
 
 
 def _pages(content: bytes, name: str) -> Iterator[tuple[int, int, str, str]]:
     with _PDFIUM:
-        document = _opened(content, name)
+        document = open_pdf(content, name)
         count = len(document)
     layout = Layout()
     try:
@@ -59,7 +57,7 @@ def _pages(content: bytes, name: str) -> Iterator[tuple[int, int, str, str]]:
             document.close()
 
 
-def _opened(content: bytes, name: str) -> Any:
+def open_pdf(content: bytes, name: str) -> Any:
     try:
         document = pdfium.PdfDocument(content)
         if document.get_formtype() == raw.FORMTYPE_XFA_FULL:
@@ -89,12 +87,12 @@ def _trouble(page: Any, text: str) -> str:
     if not text:
         drawn = raw.FPDFPage_CountObjects(page) > 20 or _picture_share(page)
         if drawn:
-            return "is a scan or a picture, with no text that can be read"
+            return f"is {A_SCAN}, with no text that can be read"
         return "is blank, or what was on it is damaged"
     if len(_NO_LETTER.findall(text)) * 5 > len(text):
         return "uses a font that does not say which letters it shows, so its text is garbled"
     if len(text) < _A_STAMP and _picture_share(page) > 0.6:
-        return "is mostly a scan or a picture. Any words in the picture cannot be read"
+        return f"is mostly {A_SCAN}. Any words in the picture cannot be read"
     return ""
 
 

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable
 
-from heddled.jarvis.pages import Page
 from heddled.record.events import Event, ToolResult
 from heddled.record.fencing import unfenced
+from heddled.tools.pages import Page
 
 _MOST = 20
 _LONGEST_TITLE = 200

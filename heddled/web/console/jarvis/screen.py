@@ -10,10 +10,10 @@ from heddled.definitions.realm import BUILDER, CHANNEL
 from heddled.definitions.settings import Settings
 from heddled.jarvis.bench import open_bench
 from heddled.jarvis.builder import model_fault
-from heddled.jarvis.pages import Page as WebPage
 from heddled.record.errors import HeddledError
 from heddled.record.money import to_micros
 from heddled.store import approvals, jarvis_made, log
+from heddled.tools.pages import Page as WebPage
 from heddled.turns import purse
 from heddled.web.console.attachments import with_paths
 from heddled.web.console.conversing import Conversation

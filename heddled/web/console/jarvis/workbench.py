@@ -9,10 +9,10 @@ from litestar.response import Stream
 
 from heddled.definitions.realm import BUILDER
 from heddled.jarvis.discarding import forget_deleted_files
-from heddled.jarvis.pages import read_page
 from heddled.record.errors import BadInput, HeddledError
 from heddled.store import audit
 from heddled.store.transcript import Entry
+from heddled.tools.pages import read_page
 from heddled.web.access import ADMINS
 from heddled.web.console.downloads import download, uploads
 from heddled.web.console.jarvis.layout import Layout

@@ -1,4 +1,4 @@
-"""The tabs that are plain forms of settings: General, Mail and Where things go."""
+"""The tabs that are plain forms of settings: General, Mail, Reading and Where things go."""
 
 import base64
 import secrets
@@ -21,7 +21,7 @@ from heddled.web.console.settings.sections import SECTIONS, Section
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 
-_TABS = {"": "General", "mail": "Mail", "notices": "Where things go"}
+_TABS = {"": "General", "mail": "Mail", "reading": "Reading", "notices": "Where things go"}
 
 
 @get("/settings", access=ADMINS)
@@ -39,7 +39,12 @@ async def show_notices(request: Visit) -> Page:
     return await show_tab(request, "notices", Attempt())
 
 
-@post(["/settings", "/settings/mail", "/settings/notices"], access=ADMINS)
+@get("/settings/reading", access=ADMINS)
+async def show_reading(request: Visit) -> Page:
+    return await show_tab(request, "reading", Attempt())
+
+
+@post(["/settings", "/settings/mail", "/settings/reading", "/settings/notices"], access=ADMINS)
 async def save_section(request: Visit) -> Page:
     section = SECTIONS.get(await request.field("form"))
     if section is None:
@@ -73,6 +78,10 @@ async def _test(request: Visit, section: Section) -> Finding:
             finding = await probes.alert_mail()
         case "traces":
             finding = await probes.collector()
+        case "search":
+            finding = await probes.search()
+        case "pictures":
+            finding = await probes.sight()
         case "slack":
             finding = await probes.slack()
         case _:
@@ -126,4 +135,4 @@ def _zones() -> list[str]:
     return sorted(zone for zone in available_timezones() if "/" in zone or zone == "UTC")
 
 
-ROUTES = [show_general, show_mail, show_notices, save_section, make_signing_secret]
+ROUTES = [show_general, show_mail, show_reading, show_notices, save_section, make_signing_secret]

@@ -1,4 +1,4 @@
-"""The forms of the tabs General, Mail and Where things go."""
+"""The forms of the tabs General, Mail, Reading and Where things go."""
 
 from dataclasses import dataclass
 
@@ -8,6 +8,7 @@ from heddled.web.console.settings.backup_forms import BACKUP_FORMS
 from heddled.web.console.settings.fields import Field
 from heddled.web.console.settings.jarvis_forms import JARVIS_FORMS
 from heddled.web.console.settings.mailbox_forms import ENCRYPTIONS, fields_of
+from heddled.web.console.settings.reading_forms import PICTURE_FIELDS, SEARCH_FIELDS
 from heddled.web.console.settings.sign_on_forms import SIGN_ON_FORMS
 
 
@@ -145,6 +146,24 @@ _PLACED = (
             Field("smtp_from", "Sender", example="Heddled <heddled@example.com>"),
         ),
         "Save and send a test mail",
+    ),
+    Section(
+        "search",
+        "reading",
+        "Web search",
+        "For assistants with the action “Web search”. What they search for goes to this service. "
+        "“Read page” needs nothing set up.",
+        SEARCH_FIELDS,
+        "Save and try a search",
+    ),
+    Section(
+        "pictures",
+        "reading",
+        "Pictures and scans",
+        "For assistants with the action “Read picture”. The photo or the scanned pages go to a "
+        "model, which says what is on them.",
+        PICTURE_FIELDS,
+        "Save and try a picture",
     ),
     Section(
         "email",

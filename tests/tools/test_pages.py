@@ -1,11 +1,11 @@
 import pytest
 from fpdf import FPDF
 
-from heddled.jarvis.page_text import BUILDS_ITSELF, MAX_LENGTH, NO_TEXT, text_of
-from heddled.jarvis.pages import page_from, read_page
 from heddled.net.messages import Answer
 from heddled.net.outbound import Outbound
 from heddled.record.errors import BadInput, HeddledError, TooLarge, Unavailable
+from heddled.tools.page_text import BUILDS_ITSELF, MAX_LENGTH, NO_TEXT, text_of
+from heddled.tools.pages import page_from, read_page
 
 URL = "https://docs.example/api/invoices"
 ARTICLE = """<html><head><title> Invoices

@@ -1,4 +1,4 @@
-"""The workbench's Browser: a public page as text. Nothing on the page is run."""
+"""A public page as text, for assistants and for Jarvis. Nothing on the page is run."""
 
 import re
 from functools import partial
@@ -7,11 +7,11 @@ from urllib.parse import urlsplit
 
 from msgspec import Struct
 
-from heddled.jarvis.page_text import text_of
 from heddled.net.errors import NoAnswer, NotPublic
 from heddled.net.messages import Answer
 from heddled.net.outbound import Outbound
 from heddled.record.errors import BadInput, TooLarge, Unavailable
+from heddled.tools.page_text import text_of
 from heddled.workspace.apart import Died, run_apart
 
 MAX_BYTES = 10_000_000

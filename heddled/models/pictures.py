@@ -1,0 +1,32 @@
+"""A user's message as each wire protocol takes it. Pictures go before the words about them."""
+
+from base64 import b64encode
+
+from heddled.models.protocol import PictureMessage, UserMessage
+from heddled.record.calls import Json
+
+_TYPE = "image/jpeg"
+
+
+def chat_content(message: UserMessage) -> Json:
+    parts = [{"type": "image_url", "image_url": {"url": url}} for url in _urls(message)]
+    return [*parts, {"type": "text", "text": message.text}] if parts else message.text
+
+
+def responses_content(message: UserMessage) -> Json:
+    parts = [{"type": "input_image", "image_url": url, "detail": "high"} for url in _urls(message)]
+    return [*parts, {"type": "input_text", "text": message.text}] if parts else message.text
+
+
+def image_blocks(message: object) -> list[dict[str, Json]]:
+    sources = ({"type": "base64", "media_type": _TYPE, "data": data} for data in _encoded(message))
+    return [{"type": "image", "source": source} for source in sources]
+
+
+def _urls(message: UserMessage) -> list[str]:
+    return [f"data:{_TYPE};base64,{data}" for data in _encoded(message)]
+
+
+def _encoded(message: object) -> list[str]:
+    pictures = message.pictures if isinstance(message, PictureMessage) else ()
+    return [b64encode(picture).decode() for picture in pictures]
