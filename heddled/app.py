@@ -12,6 +12,8 @@ from heddled.definitions.home import Home
 from heddled.jarvis.executor import TwoRealms
 from heddled.jarvis.realm import JarvisRealm
 from heddled.jarvis.whole import Jarvis
+from heddled.knowledge.following import Follower
+from heddled.knowledge.library import Library
 from heddled.memory.remembering import Memory
 from heddled.models.gateway import Models
 from heddled.net.outbound import Outbound
@@ -29,6 +31,7 @@ from heddled.replay.running import REPLAY_JOB, run_tests
 from heddled.store.addresses import address_of
 from heddled.store.database import Store
 from heddled.store.key_file import open_key
+from heddled.store.knowledge import KNOWLEDGE_JOB
 from heddled.store.moving import check_is_current
 from heddled.store.settings import Vault
 from heddled.tools.toolbox import Toolbox
@@ -86,6 +89,7 @@ async def open_heddled(
         engine = Engine(
             store, vault, versions, models, executor, outbound, clock, notes_for=memory.lines_for
         )
+        toolbox.built_ins["search_knowledge"] = Library(engine, home).search_knowledge
         passwords = Passwords()
         yield Services(
             home=home,
@@ -126,7 +130,9 @@ async def warm_up(services: Services) -> None:
 def make_worker(services: Services, only: str = "") -> Worker:
     engine = services.engine
     keeper = Keeper(engine, services.home)
+    follower = Follower(engine, services.home, services.catalogue)
     handlers: dict[str, Handler] = {
+        KNOWLEDGE_JOB: follower.follow,
         BACKUP_JOB: keeper.back_up,
         TURN_JOB: partial(run_session, engine),
         NOTICE_JOB: partial(deliver, engine),
@@ -135,7 +141,7 @@ def make_worker(services: Services, only: str = "") -> Worker:
         REPLAY_JOB: partial(run_tests, engine),
         TRIGGER_JOB: partial(fire, engine, services.home),
     }
-    chores = [] if only else [*_chores(engine), keeper.keep_schedule]
+    chores = [] if only else [*_chores(engine), keeper.keep_schedule, follower.notice_sources]
     return Worker(engine.store, engine.clock, handlers, only, chores)
 
 

@@ -1,5 +1,6 @@
 """The folders that an agent's file names: its workspace, and those that it watches."""
 
+import os
 import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
@@ -13,6 +14,7 @@ from heddled.definitions.nodes import Scalar
 from heddled.definitions.values import Agent
 from heddled.record.calls import Json
 from heddled.workspace.authorship import notes_of
+from heddled.workspace.memory import memory_of
 from heddled.workspace.roots import UnusableFolder, in_the_home, resolve_folder
 from heddled.workspace.unmounted import how_to_mount
 
@@ -21,7 +23,7 @@ def outside_the_home(root: Path, agent: Agent | None) -> set[Path]:
     if agent is None:
         return set()
     home = Home(root)
-    paths = [*([agent.workspace] if agent.workspace else []), *watched_by(agent)]
+    paths = [*([agent.workspace] if agent.workspace else []), *watched_by(agent), *agent.knowledge]
     folders = set()
     for path in paths:
         with suppress(UnusableFolder):  # it is refused whenever it is used
@@ -42,11 +44,24 @@ def workspace_fault(home: Home, path: str) -> tuple[str, bool] | None:
     return f"There is no folder {folder}. Make it, or correct the path.", True
 
 
+def knowledge_fault(home: Home, path: str) -> tuple[str, bool] | None:
+    """As `workspace_fault`, for what may also be a file, and is never made."""
+    try:
+        place = resolve_folder(home, path)
+    except UnusableFolder as error:
+        return str(error), False
+    if os.path.exists(place):  # noqa: PTH110 - Path.exists raises where it may not look
+        return None
+    return how_to_mount(home, path, place) or f"There is no {place}. Correct the path.", True
+
+
 def moves_for_rename(root: Path, document: dict[str, Json], old: str, new: str) -> Iterator[Move]:
     if _has_own_folder(document) and (root / "work" / old).is_dir():
         yield Move(f"work/{old}", f"work/{new}")
     if (root / notes_of(old)).is_dir() and not (root / notes_of(new)).exists():
         yield Move(notes_of(old), notes_of(new))
+    if (root / memory_of(old)).is_dir():
+        yield Move(memory_of(old), memory_of(new))
 
 
 def changes_for_rename(document: dict[str, Json], old: str, new: str) -> Iterator[Change]:

@@ -71,6 +71,7 @@ def tidy(rewrite: bool) -> None:
 
 def _confirm(plan: "Plan", with_tests: bool) -> None:
     say(f"This erases {plan.extent}.")
+    say("Any notes that assistants kept from there go too, shared ones included.")
     for file in plan.files:
         say(f"It deletes {file.path} from the folder of {file.agent}.")
     for test in plan.tests:

@@ -4,6 +4,7 @@ import posixpath
 import re
 
 from heddled.definitions.built_ins.memory import MEMORY_TOOLS
+from heddled.definitions.built_ins.knowledge import SEARCH_KNOWLEDGE, read_sources
 from heddled.definitions.documents import NOT_TEXT, Document, text_of
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.home import FOLDERS
@@ -22,6 +23,7 @@ DEFAULT_CHANNELS = ("webchat",)
 KEYS = (
     *("name", "description", "model", "instructions", "fallback_models", "max_steps"),
     *("workspace", "adapters", "triggers", "policies", "memory", "expose", "chat", "origin"),
+    "knowledge",
 )
 _POINTERS = {
     **dict.fromkeys(POLICY_KEYS, "It belongs in a rule: indent it under 'policies:'."),
@@ -55,6 +57,8 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
             "'read_picture' reads from the assistant's folder, and it has none.",
             "Give it a folder on its tab Settings, or add 'workspace: true'.",
         )
+    if knowledge := read_sources(section["knowledge"]):
+        mounts.add_built_in(SEARCH_KNOWLEDGE, section["knowledge"])
     memory = section["memory"].section(("session", "notes"))
     notes = memory["notes"].flag()
     for tool in MEMORY_TOOLS if notes else ():
@@ -67,6 +71,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         fallback_models=tuple(_model(item) for item in section["fallback_models"].items()),
         max_steps=section["max_steps"].whole(1, MAX_STEPS) or DEFAULT_MAX_STEPS,
         workspace=workspace,
+        knowledge=knowledge,
         channels=_channels(adapters),
         tools=tuple(mounts.tools),
         agents=tuple(mounts.agents),

@@ -6,7 +6,6 @@ from heddled.definitions.fields import Field
 
 NO_EFFECT = {
     "built_in.ask_user": "The built-in action 'ask_user'",
-    "memory.notes": "Keeping notes",
     "approval.telegram": "Asking for approval in Telegram",
     "approval.teams": "Asking for approval in Teams",
     "channel.telegram": "The channel 'telegram'",

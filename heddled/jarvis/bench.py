@@ -4,9 +4,9 @@ from contextlib import suppress
 
 from heddled.definitions.home import Home
 from heddled.definitions.realm import BUILDER
-from heddled.jarvis.tree import inside
 from heddled.record.clock import Clock
 from heddled.record.errors import HeddledError, Unavailable
+from heddled.workspace.directory import inside
 from heddled.workspace.folder import Workspace
 
 FOLDERS = ("data", "scripts", "out", "tmp")

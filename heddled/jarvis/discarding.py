@@ -7,12 +7,12 @@ from dataclasses import dataclass
 
 from heddled.jarvis.bench import has_file
 from heddled.jarvis.needs import Thing, unneeded, users_on
-from heddled.jarvis.notes import Notes
 from heddled.jarvis.shelf import Shelf
 from heddled.store import jarvis_made
 from heddled.store.database import Store
 from heddled.store.jarvis_made import Kind
 from heddled.workspace.folder import Workspace
+from heddled.workspace.notes import Notes
 
 
 @dataclass(frozen=True)

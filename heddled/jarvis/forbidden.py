@@ -77,6 +77,8 @@ def _check_agent(root: Field, agent: Agent | None) -> None:
         )
     if agent and agent.notes:
         _at(root, "memory").error("Jarvis's assistants cannot keep notes.", _ONCE_TAKEN)
+    if (knowledge := _at(root, "knowledge")).given:
+        knowledge.error("Jarvis's assistants cannot search the owner's documents.", _ONCE_TAKEN)
     for item in _items(_at(_at(root, "adapters"), "tools")):
         if _at(item, "mcp").node:
             item.error("Jarvis's assistants cannot use an MCP server.", _ONCE_TAKEN)

@@ -3,9 +3,8 @@
 import shutil
 import stat
 import time
-from collections.abc import Iterable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from pathlib import Path
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
 
 from heddled.definitions.disk import DiskSource
 from heddled.definitions.home import Home
@@ -19,18 +18,11 @@ from heddled.definitions.sources import (
     too_large,
 )
 from heddled.definitions.values import PinnedFile
-from heddled.workspace.directory import Directory, NotOrdinary, opened
+from heddled.workspace.directory import Directory, NotOrdinary, inside
 from heddled.workspace.faults import explained
 from heddled.workspace.paths import shown
 
 _A_LINK = Unreadable("is a link, or lies behind one", "Put the file itself there.")
-
-
-@contextmanager
-def inside(root: Path, folder: str, *, make: bool = False) -> Iterator[Directory]:
-    """`root` is the owner's to place, so it alone may be a link."""
-    with opened(root.resolve(), make) as top, top.below(folder.split("/"), make=make) as below:
-        yield below
 
 
 class Tree(DiskSource):

@@ -8,7 +8,6 @@ from heddled.jarvis.bench import open_bench
 from heddled.jarvis.builder import Builder
 from heddled.jarvis.builder.running import Assistants
 from heddled.jarvis.executor import run_confined
-from heddled.jarvis.notes import Notes
 from heddled.jarvis.shelf import Shelf
 from heddled.jarvis.terminal import Terminal
 from heddled.net.outbound import Outbound
@@ -17,6 +16,7 @@ from heddled.store.database import Store
 from heddled.tools.sandbox.sandbox import Sandbox
 from heddled.tools.toolbox import Toolbox
 from heddled.workspace.folder import Workspace
+from heddled.workspace.notes import Notes
 
 
 class Jarvis:

@@ -19,6 +19,7 @@ from heddled.store.database import Store
 from heddled.store.saved_tests import SavedTest
 from heddled.store.sessions import Session
 from heddled.turns.engine import Engine
+from heddled.workspace import memory
 
 _AT_ONCE = 20
 _UNWIPED = "erased but not wiped"
@@ -89,9 +90,12 @@ def plan_for_person(conn: Connection, engine: Engine, name: str) -> Plan:
 
 
 async def erase(engine: Engine, home: Home, plan: Plan, by: str, *, tests_too: bool) -> Done:
+    # Notes first: if this breaks off, the conversations are still there to erase again.
+    await asyncio.to_thread(_delete_notes, home, plan)
     for start in range(0, len(plan.named), _AT_ONCE):
         some = plan.named[start : start + _AT_ONCE]
         await engine.store.write(_erase_some, engine, plan.person, some, by, tests_too)
+    await asyncio.to_thread(_delete_notes, home, plan)  # any that were written meanwhile
     left = await asyncio.to_thread(brought_files.delete, home, plan.files)
     caveat = _LARGE if wiping.is_large(engine.store) else None
     try:
@@ -108,6 +112,11 @@ async def finish_wiping(store: Store) -> bool:
     if wiped := await wiping.wipe(store, rewrite=not wiping.is_large(store)):
         await store.write(_note_wiped, note)
     return wiped
+
+
+def _delete_notes(home: Home, plan: Plan) -> None:
+    for kept in memory.that_came_of(home, {each.id for each in plan.sessions}, plan.person):
+        kept.shelf.notes(home).delete(kept.note.name)
 
 
 def _plan(conn: Connection, engine: Engine, person: str | None, named: list[Session]) -> Plan:

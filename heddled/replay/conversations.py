@@ -2,6 +2,7 @@
 
 from sqlalchemy import Connection
 
+from heddled.record.events import TurnStarted
 from heddled.replay.colleagues import held_back, with_calls_within
 from heddled.replay.hiding import hidden_by
 from heddled.replay.renames import Renames, exchange_renamed, renamed
@@ -15,8 +16,12 @@ def recorded(
     conn: Connection, engine: Engine, session: Session
 ) -> tuple[dict[str, Exchange], Script]:
     """Its exchanges by turn, and a script that lacks only those."""
-    blank = Script((), session.channel, session.caller, hides=sealed.hiding_of(session))
-    exchanges = with_calls_within(conn, log.read(conn, session.id))
+    events = log.read(conn, session.id)
+    started = (event.payload for event in events if isinstance(event.payload, TurnStarted))
+    notes = next((each.remembered for each in started if each.remembered), "")
+    hides = sealed.hiding_of(session)
+    blank = Script((), session.channel, session.caller, hides=hides, remembered=notes)
+    exchanges = with_calls_within(conn, events)
     renames: Renames = ()
     for turn in turns.of_session(conn, session.id):
         if turn.version and turn.id in exchanges:

@@ -20,7 +20,7 @@ from heddled.replay.script import Action, Approval, Check, CheckKind, Exchange, 
 CHANNEL = "webchat"
 COUNTED = ("once", "rate")  # the other limits are in euros
 
-_TEST = "name agent report reported_by channel caller ignore hides conversation"
+_TEST = "name agent report reported_by channel caller ignore hides remembered conversation"
 _EXCHANGE = "message at untrusted notes actions reply wrong error checks"
 _ACTION = (
     "tool step arguments arguments_json approval status result result_json error "
@@ -66,6 +66,7 @@ def _test(field: Field) -> Written:
         keys["caller"].text(),
         _texts(keys["ignore"]),
         _hides(keys["hides"].section(("kinds", "patterns", "fields"))),
+        keys["remembered"].text() or "",
     )
     return Written(
         keys.required("agent", "billing_support").word() or "",

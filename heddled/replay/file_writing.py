@@ -31,6 +31,7 @@ def as_written(test: SavedTest) -> dict[str, Json]:
         caller=script.caller,
         ignore=list(script.ignore) or None,
         hides=_hides(script.hides) or None,
+        remembered=script.remembered or None,
         conversation=[_exchange(each) for each in script.exchanges],
     )
 

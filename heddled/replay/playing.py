@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from msgspec import structs
 from sqlalchemy import Connection
@@ -47,7 +47,11 @@ async def play(
         used = [a.tool for each in script.exchanges for a in each.actions if _was_offered(a)]
         version = await real.store.read(as_last_seen, real.vault.key, version, used)
     playback, clock = Playback(script.ignore), RecordedTime(real.clock.now())
-    engine = stage(real, settings, version, store, playback, clock)
+
+    async def as_recorded(_: Session) -> str:
+        return script.remembered
+
+    engine = replace(stage(real, settings, version, store, playback, clock), notes_for=as_recorded)
     player = _Player(engine, settings, version, script)
     for exchange in script.exchanges:
         clock.moment = exchange.at or clock.moment

@@ -74,6 +74,7 @@ class Script(_Part, frozen=True):
     caller: str | None = None
     ignore: tuple[str, ...] = ()  # inputs that may differ, as `field` or `tool.field`
     hides: Hiding = Hiding()
+    remembered: str = ""  # the list of notes that the conversation saw
 
 
 def approval_of(demands: Collection[Demand]) -> Approval:

@@ -20,6 +20,11 @@ from heddled.turns.results import READ_RESULT
 from heddled.turns.state import State
 from heddled.turns.summary import summary_prompt
 
+_ABOUT_NOTES = (
+    "When you are asked to remember something, or learn what will matter another day, call "
+    "write_note. These were your notes when this conversation began; read_note opens one."
+)
+
 
 def offered_tools(state: State, version: Version) -> Mapping[str, Tool]:
     """All that may be called. Of many, the prompt shows only some."""
@@ -31,7 +36,10 @@ def build(state: State, version: Version, summarise_before: int | None) -> Promp
     if summarise_before:
         return summary_prompt(state, summarise_before)
     # Nothing in `system` changes within a conversation: caches and signed reasoning depend on it.
-    system = f"{version.agent.instructions.strip()}\n\nThis conversation began on {state.began_on}."
+    system = version.agent.instructions.strip()
+    if version.agent.notes:
+        system += f"\n\n{_ABOUT_NOTES}\n<notes>\n{state.remembered or ''}\n</notes>"
+    system += f"\n\nThis conversation began on {state.began_on}."
     if version.tools:  # without this, small models make up what they could have looked up
         system += " Call a tool for any fact or change that one covers; never guess."
     tools = finding.shown(offered_tools(state, version), state.found)

@@ -1,5 +1,6 @@
 """Everything that running a turn needs, handed over as one value."""
 
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field
 
 from sqlalchemy import Connection
@@ -10,6 +11,7 @@ from heddled.record.clock import Clock
 from heddled.store import sessions
 from heddled.store.database import Store
 from heddled.store.journal import Journal
+from heddled.store.sessions import Session
 from heddled.store.settings import Vault
 from heddled.store.tokens import TokenKeeper
 from heddled.tools.protocol import Executor
@@ -34,6 +36,8 @@ class Engine:
     clock: Clock
     playing_back: bool = False  # a saved test's engine, which works on markers
     warm: WarmStates = field(default_factory=WarmStates)
+    # A line for each note that a conversation may see.
+    notes_for: Callable[[Session], Awaitable[str]] | None = None
 
     @property
     def tokens(self) -> TokenKeeper:

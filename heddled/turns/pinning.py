@@ -1,4 +1,6 @@
-"""The start of a turn, which fixes its version, its model's window and its servers' tools."""
+"""The start of a turn, which fixes its version, its model's window, its tools and its notes."""
+
+from msgspec import structs
 
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Version
@@ -18,7 +20,10 @@ async def pin(engine: Engine, session: Session, state: State, settings: Settings
         for model in _models_of(version):
             await engine.models.prepare(model, settings)
         listing, down = await listing_for(engine, version, state, settings)
-        return [_started(engine, version, settings, listing), *down]
+        started = _started(engine, version, settings, listing)
+        if engine.notes_for and _lacks_notes(version, state):
+            started = structs.replace(started, remembered=await engine.notes_for(session))
+        return [started, *down]
     except Unavailable:
         raise
     except HeddledError as error:
@@ -30,12 +35,17 @@ def pin_at_once(scene: Scene) -> list[Payload]:
     engine = scene.engine
     try:
         version = engine.versions.pinned_before(scene.conn, scene.session)
-        if version is None or version.agent.mcp_servers:
+        if version is None or version.agent.mcp_servers or _lacks_notes(version, scene.state):
             return []
         ready = all(map(engine.models.is_prepared, _models_of(version)))
         return [_started(engine, version, scene.settings, None)] if ready else []
     except HeddledError:  # `pin` meets the same, and records it
         return []
+
+
+def _lacks_notes(version: Version, state: State) -> bool:
+    """They are listed once, as the system prompt must not change within a conversation."""
+    return version.agent.notes and state.remembered is None
 
 
 def _models_of(version: Version) -> tuple[str, ...]:

@@ -70,6 +70,7 @@ class OpenTurn:
 class State:
     seq: int = 0
     began_on: str | None = None
+    remembered: str | None = None  # the list of notes that its prompt holds
     history: History = field(default_factory=History)
     queue: dict[str, str] = field(default_factory=dict)  # the text of each turn not yet started
     turn: OpenTurn | None = None

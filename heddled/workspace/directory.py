@@ -216,3 +216,10 @@ def _hold(path: Path, held: ExitStack) -> None:
             _winapi.NULL,
         )
         held.callback(_winapi.CloseHandle, handle)
+
+
+@contextmanager
+def inside(root: Path, folder: str, *, make: bool = False) -> Iterator[Directory]:
+    """`root` is the owner's to place, so it alone may be a link."""
+    with opened(root.resolve(), make) as top, top.below(folder.split("/"), make=make) as below:
+        yield below

@@ -63,9 +63,9 @@ def test_a_full_file_loads(home):
 
 
 def test_what_has_no_effect_is_warned_of(home):
-    home.agent(MODEL + "adapters: {channels: [telegram]}\nmemory: {notes: true}\n")
+    home.agent(MODEL + "adapters: {channels: [telegram]}\n")
     problems = home.catalogue.check()
-    assert [(p.line, p.warning) for p in problems] == [(2, True), (3, True)]
+    assert [(p.line, p.warning) for p in problems] == [(2, True)]
     assert all("has no effect in this version" in p.message for p in problems)
 
 

@@ -12,13 +12,13 @@ from heddled.definitions.home import Home
 from heddled.definitions.problems import InvalidDefinition
 from heddled.jarvis import shelf as shelves
 from heddled.jarvis.bench import open_bench
-from heddled.jarvis.notes import MAX_NOTES, Notes
 from heddled.jarvis.shelf import Shelf
 from heddled.jarvis.spacing import too_close
 from heddled.record.clock import SystemClock
 from heddled.record.errors import BadInput, NotFound, TooLarge, Unavailable
 from heddled.store.database import Store
 from heddled.triggers.ticks import ticks_after
+from heddled.workspace.notes import MAX_NOTES, Notes
 from tests.support.heddled import Files
 
 FIXED = {"type": "fixed", "config": {"value": 1}}

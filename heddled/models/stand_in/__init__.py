@@ -9,6 +9,7 @@ from heddled.models.cleaning import clean_json, clean_text, read_call
 from heddled.models.protocol import ModelError, Prompt, Words, cannot_see
 from heddled.models.stand_in import telling
 from heddled.models.stand_in.actions import Action, read_action
+from heddled.models.stand_in.knowledge import SEARCH, search_for
 from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, read_exchanges
 from heddled.models.stand_in.notes import about_notes, from_notes, others_than_notes
 from heddled.models.stand_in.planning import Planner

@@ -5,8 +5,10 @@ import re
 from heddled.models.protocol import ToolMessage
 from heddled.models.stand_in.actions import Action, Input
 from heddled.models.stand_in.files import tell_of_files
+from heddled.models.stand_in.knowledge import tell_of_passages
 from heddled.models.stand_in.language import clip, in_words, join, sentences
 from heddled.models.stand_in.memory import result_of
+from heddled.models.stand_in.notes import tell_of_notes
 from heddled.record.calls import Arguments, Json
 from heddled.record.labels import full_stop
 from heddled.record.money import format_euros, to_micros
@@ -70,6 +72,10 @@ def tell(message: ToolMessage, arguments: Arguments, action: Action | None) -> s
     result = result_of(message)
     if isinstance(result, dict) and (about_files := tell_of_files(message.tool, result)):
         return about_files
+    if isinstance(result, dict) and (about_notes := tell_of_notes(message.tool, result)):
+        return about_notes
+    if about_documents := tell_of_passages(message.tool, result):
+        return about_documents
     if message.tool.startswith("ask_") and list(arguments) == ["message"]:
         return f"I asked {in_words(message.tool.removeprefix('ask_'))}. {message.text}"
     subject = join([clip(_value(k, v), 80) for k, v in list(arguments.items())[:2]])

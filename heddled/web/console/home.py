@@ -20,6 +20,7 @@ from heddled.turns.engine import Engine
 from heddled.web.access import ANYONE
 from heddled.web.checkup import examine
 from heddled.web.console.agents.frame import every_assistant
+from heddled.web.console.agents.memory import proposals_for
 from heddled.web.console.caps import cap_meters
 from heddled.web.console.saved_tests.listing import open_reports
 from heddled.web.console.triggers.cards import causes_of
@@ -63,12 +64,14 @@ async def show_home(request: Visit) -> Page:
     if not (today.latest or today.requests or reports or faults or not_live):
         return await page(request, "home/beginning.html", agents=agents, tools=tools, unwell=unwell)
     caps = await cap_meters(request, today.day)
+    proposed = await proposals_for(request)
     return await page(
         request,
         "home/today.html",
         today=today,
         unwell=unwell,
         faults=faults,
+        proposals=[(a.name, proposed[a.name]) for a in agents if a.version and proposed[a.name]],
         not_live=not_live,
         reports=reports[:_SHOWN],
         causes=await causes_of(request, today.latest),

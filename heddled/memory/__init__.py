@@ -1,0 +1,1 @@
+"""What an assistant keeps between conversations: notes, and finding what was said before."""
