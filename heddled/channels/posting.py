@@ -6,6 +6,7 @@ from http import HTTPStatus
 
 from heddled.channels.notice import NotDelivered
 from heddled.definitions.settings import Settings
+from heddled.net.messages import Answer
 from heddled.net.outbound import Outbound
 
 _LONGEST_WAIT_S = 3600
@@ -40,10 +41,14 @@ async def post_to(
     if answer.redirected:  # what answered is a page somewhere else, which never saw the notice
         raise NotDelivered(f"{address.name} redirects. Set it to where that leads.")
     if not answer.ok:
-        wait = answer.headers.get("retry-after", "")
         # Not the answer's body, which may repeat the link.
         raise NotDelivered(
             f"{address.name} answered with status {answer.status}.",
             final=answer.status == HTTPStatus.GONE,
-            wait_s=min(int(wait), _LONGEST_WAIT_S) if wait.isascii() and wait.isdigit() else 0,
+            wait_s=retry_after_s(answer),
         )
+
+
+def retry_after_s(answer: Answer) -> int:
+    wait = answer.headers.get("retry-after", "")
+    return min(int(wait), _LONGEST_WAIT_S) if wait.isascii() and wait.isdigit() else 0
