@@ -11,6 +11,7 @@ import html
 import json
 import re
 import threading
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import count
 
@@ -143,8 +144,9 @@ class Slack:
 
         async def offer():
             self.unacknowledged[envelope["envelope_id"]] = envelope
-            if self.sockets:
-                await self.sockets[-1].send_json(envelope)
+            for socket in self.sockets[-1:]:
+                with suppress(ConnectionError):
+                    await socket.send_json(envelope)
 
         self._run(offer())
 
