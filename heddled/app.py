@@ -7,6 +7,7 @@ from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
 from heddled.authoring.author import Author
+from heddled.chat_apps.listening import BOT_JOB, listen
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
 from heddled.jarvis.executor import TwoRealms
@@ -39,9 +40,10 @@ from heddled.tools.web import web_tools
 from heddled.triggers.firing import fire
 from heddled.triggers.roster import TRIGGER_JOB, bring_up_to_date
 from heddled.turns.approvals.delivery import deliver
-from heddled.turns.engine import DISPATCH_JOB, ERASE_JOB, NOTICE_JOB, TURN_JOB, Engine
+from heddled.turns.engine import CHAT_JOB, DISPATCH_JOB, ERASE_JOB, NOTICE_JOB, TURN_JOB, Engine
 from heddled.turns.erasure import erase_if_idle
 from heddled.turns.inbox import Inbox
+from heddled.turns.outgoing.chat_sending import send_next
 from heddled.turns.outgoing.sending import send
 from heddled.turns.runner import run_session
 from heddled.turns.versions import Versions
@@ -138,6 +140,8 @@ def make_worker(services: Services, only: str = "") -> Worker:
         NOTICE_JOB: partial(deliver, engine),
         ERASE_JOB: partial(erase_if_idle, engine),
         DISPATCH_JOB: partial(send, engine, services.home),
+        CHAT_JOB: partial(send_next, engine, services.home),
+        BOT_JOB: partial(listen, engine, services.home),
         REPLAY_JOB: partial(run_tests, engine),
         TRIGGER_JOB: partial(fire, engine, services.home),
     }

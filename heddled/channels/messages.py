@@ -17,6 +17,7 @@ from heddled.net.letters import Mail, reply_subject
 from heddled.net.mail import send_mail
 from heddled.net.oauth import Tokens
 from heddled.net.outbound import Outbound
+from heddled.record.chatting import APP_TITLES
 from heddled.record.outgoing import Dispatch, Recipient
 from heddled.record.sealing import Key
 
@@ -31,6 +32,8 @@ class Enclosures:
 
 def name_of(recipient: Recipient) -> str:
     """Fit for the record: never the path of a web address, which may be its password."""
+    if recipient.chat:
+        return APP_TITLES[recipient.chat.app]
     if recipient.way == "email":
         return recipient.to or "the addresses in Settings"
     host = urlsplit(recipient.to or "").hostname

@@ -25,6 +25,7 @@ class ApprovalNotice:
     url: str
     needs_account: bool  # True when `url` is the console's page and not a link of one's own
     reminder: bool
+    corrections: int = 0
 
     @property
     def headline(self) -> str:

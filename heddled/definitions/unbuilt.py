@@ -6,11 +6,6 @@ from heddled.definitions.fields import Field
 
 NO_EFFECT = {
     "built_in.ask_user": "The built-in action 'ask_user'",
-    "approval.telegram": "Asking for approval in Telegram",
-    "approval.teams": "Asking for approval in Teams",
-    "channel.telegram": "The channel 'telegram'",
-    "channel.slack": "The channel 'slack'",
-    "channel.teams": "The channel 'teams'",
 }
 
 

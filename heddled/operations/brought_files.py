@@ -7,6 +7,7 @@ from typing import NamedTuple
 from sqlalchemy import Connection
 
 from heddled.definitions.home import Home
+from heddled.record.chatting import APP_TITLES
 from heddled.record.errors import HeddledError, NotFound
 from heddled.record.events import MessageReceived
 from heddled.store import excerpts
@@ -59,7 +60,7 @@ def _of_session(conn: Connection, engine: Engine, session: Session) -> Iterator[
     """A file in a watched folder is the owner's own, and so is one that a program names."""
     cause = excerpts.causes(conn, [session.id]).get(session.id)
     mailed = cause is not None and cause.kind == "mailbox"
-    if mailed or session.channel in ("chat", "webchat"):
+    if mailed or session.channel in ("chat", "webchat", *APP_TITLES):
         for event in excerpts.of_kinds(conn, session.id, MessageReceived):
             assert isinstance(event.payload, MessageReceived)
             for path in (_MAILED if mailed else _ATTACHED).findall(event.payload.text):

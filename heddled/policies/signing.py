@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from heddled.policies.words import listed
 from heddled.record.approvals import Demand, Signer, Via
+from heddled.record.chatting import APP_TITLES
 
 
 @dataclass(frozen=True)
@@ -70,7 +71,7 @@ def _may_approve_own(decider: Decider, demands: Sequence[Demand]) -> bool:
     if all(demand.approvers for demand in demands):
         return False
     if decider.role == "admin":
-        return decider.via in ("console", "try_it", "cli")
+        return decider.via in ("console", "try_it", "cli", *APP_TITLES)
     return decider.role == "member" and decider.via == "try_it"
 
 

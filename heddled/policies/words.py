@@ -28,6 +28,9 @@ _CHANNELS = {
     "schedule": "a schedule",
     "poll": "a watcher",
     "mcp": "MCP",
+    "telegram": "Telegram",
+    "slack": "Slack",
+    "teams": "Teams",
 }
 _KINDS = {
     "iban": "IBANs",

@@ -30,6 +30,8 @@ _HOW = {
     "api": "through the API",
     "cli": "on the command line",
     "email_link": "with the link in their mail",
+    "telegram": "in Telegram",
+    "slack": "in Slack",
 }
 
 

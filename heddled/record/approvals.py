@@ -5,7 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 # `try_it` and `console` are a signed-in browser. The three links need no account.
-Via = Literal["console", "try_it", "api", "cli", "webhook_link", "slack_link", "email_link"]
+Via = Literal[
+    "console", "try_it", "api", "cli", "webhook_link", "slack_link", "email_link",
+    "telegram", "slack", "teams",
+]  # fmt: skip
 Decision = Literal["approved", "denied", "expired", "cancelled"]
 
 

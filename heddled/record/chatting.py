@@ -38,3 +38,13 @@ class Post(Struct, frozen=True, omit_defaults=True):
     markdown: bool = False  # a model's words, to be formatted if the app can. Else shown as it is.
     buttons: tuple[Button, ...] = ()  # only for an app that has them
     link: Link | None = None
+
+
+class Chat(Struct, frozen=True):
+    """Where a post goes, and for whom."""
+
+    app: AppName
+    bot: str
+    place: Place
+    person: str
+    account: str | None  # it is sent only while the person is still linked to this

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from heddled.record.calls import Json
+from heddled.record.chatting import Chat, Post
 
 
 class Thread(Struct, frozen=True):
@@ -16,11 +17,12 @@ class Thread(Struct, frozen=True):
 
 
 class Recipient(Struct, frozen=True, omit_defaults=True):
-    way: Literal["email", "slack", "webhook"]
+    way: Literal["email", "slack", "webhook", "telegram", "teams"]
     to: str | None = None  # None: the address that Settings holds for this way
     asked: bool = False  # whoever asked gets real values, and everyone else markers
     thread: Thread | None = None
     key: str | None = None  # for a callback: the key whose address it goes to
+    chat: Chat | None = None  # for a bot
 
 
 class Dispatch(Struct, frozen=True, omit_defaults=True):
@@ -32,3 +34,6 @@ class Dispatch(Struct, frozen=True, omit_defaults=True):
     session_id: str | None = None  # with `turn_id`, set for an answer
     turn_id: str | None = None
     trigger_id: str | None = None
+    post: Post | None = None  # a chat gets this, or else
+    file: str | None = None  # the file at this path in the workspace
+    more: bool = False  # other pieces of the same answer follow

@@ -4,11 +4,11 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 import msgspec
-from sqlalchemy import Connection, delete, insert, select, update
+from sqlalchemy import Connection, delete, func, insert, select, update
 
 from heddled.record.outgoing import Dispatch, Recipient
 from heddled.record.sealing import Key
-from heddled.store.tables import dispatches, routes
+from heddled.store.tables import dispatches, jobs, routes
 
 
 class Route(NamedTuple):
@@ -30,9 +30,23 @@ def route_of(conn: Connection, key: Key, session_id: str) -> Route | None:
     return Route(row.trigger_id, msgspec.json.decode(opened, type=list[Recipient]))
 
 
-def add(conn: Connection, key: Key, dispatch: Dispatch) -> None:
+def add(conn: Connection, key: Key, dispatch: Dispatch, line: str | None = None) -> None:
     sealed = key.seal(msgspec.json.encode(dispatch), f"dispatch {dispatch.id}")
-    conn.execute(insert(dispatches), {"id": dispatch.id, "attempts": 0, "sealed": sealed})
+    row = {"id": dispatch.id, "attempts": 0, "sealed": sealed}
+    if line:
+        last = conn.scalar(select(func.max(dispatches.c.position)).filter_by(line=line))
+        row |= {"line": line, "position": (last or 0) + 1}
+    conn.execute(insert(dispatches), row)
+
+
+def first_in(conn: Connection, line: str) -> str | None:
+    in_order = select(dispatches.c.id).filter_by(line=line).order_by(dispatches.c.position)
+    first: str | None = conn.scalar(in_order.limit(1))
+    return first
+
+
+def is_being_sent(conn: Connection, job_kind: str, line: str) -> bool:
+    return conn.scalar(select(jobs.c.id).filter_by(kind=job_kind, ref=line)) is not None
 
 
 def get(conn: Connection, key: Key, dispatch_id: str) -> Dispatch:

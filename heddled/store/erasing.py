@@ -14,7 +14,14 @@ from heddled.store.tables import approvals, completions, dispatches, jobs, outbo
 from heddled.store.turns import ERASED
 
 _EVENTS_AT_ONCE = 500
-_OWNED = (tables.events, tables.originals, tables.routes, tables.jarvis_made, approvals)
+_OWNED = (
+    tables.events,
+    tables.originals,
+    tables.routes,
+    tables.chat_places,
+    tables.jarvis_made,
+    approvals,
+)
 
 
 class Erased(Struct, frozen=True):

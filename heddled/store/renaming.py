@@ -16,9 +16,11 @@ _HISTORY = (
 def rename_agent(conn: Connection, old: str, new: str) -> None:
     if conn.scalar(select(tables.publications.c.env).filter_by(agent=new).limit(1)):
         raise Conflict(f"An assistant called {new} is still published. Unpublish that first.")
+    if conn.scalar(select(tables.chat_bots.c.id).filter_by(agent=new).limit(1)):
+        raise Conflict(f"A bot still answers for {new}. Remove it under Settings, Chat apps.")
     former_names.add(conn, "agent", old, new)
     conn.execute(delete(pauses).where(pauses.c.agent == new))
-    for table in (sessions, rate_marks, pauses, *_HISTORY):
+    for table in (sessions, rate_marks, pauses, tables.chat_bots, *_HISTORY):
         conn.execute(update(table).where(table.c.agent == old).values(agent=new))
     triggers.rename_agent(conn, old, new)
     keys.rename_agent(conn, old, new)

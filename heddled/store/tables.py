@@ -428,6 +428,65 @@ dispatches = Table(
     Column("id", Text, primary_key=True),
     Column("attempts", Integer, nullable=False),
     Column("sealed", LargeBinary, nullable=False),
+    Column("line", Text),  # those for one chat go in order of `position`
+    Column("position", BigInteger),
+    Index("dispatches_in_line", "line", "position"),
+)
+
+chat_bots = Table(
+    "chat_bots",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("app", Text, nullable=False),
+    Column("agent", Text, nullable=False),
+    Column("remote_id", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("url", Text, nullable=False),
+    Column("options", Text, nullable=False),
+    Column("revision", Integer, nullable=False),
+    Column("cursor", Text),
+    Column("heard_at", BigInteger),
+    Column("listen_error", Text),
+    Column("send_error", Text),
+    Index("one_bot_per_app", "agent", "app", unique=True),
+)
+
+# Which account a person in a chat app is.
+chat_links = Table(
+    "chat_links",
+    metadata,
+    Column("app", Text, primary_key=True),
+    Column("person", Text, primary_key=True),
+    Column("account", Text, nullable=False),
+    Column("name", Text, nullable=False),
+    Column("bots", Text, nullable=False),
+    Column("linked_at", BigInteger, nullable=False),
+)
+
+chat_codes = Table(
+    "chat_codes",
+    metadata,
+    Column("account", Text, primary_key=True),
+    Column("code_hash", Text, nullable=False),
+    Column("expires_at", BigInteger, nullable=False),
+)
+
+# The conversation that one person is having in one chat or thread.
+chat_places = Table(
+    "chat_places",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("session_id", Text, nullable=False),
+)
+
+# What a chat app has delivered, so that delivering it again does nothing.
+chat_taken = Table(
+    "chat_taken",
+    metadata,
+    Column("id", Text, primary_key=True),
+    Column("at", BigInteger, nullable=False),
+    Column("guesser", Text),  # who sent it, if it was a wrong code
+    Index("chat_taken_by_guesser", "guesser"),
 )
 
 triggers = Table(

@@ -33,7 +33,7 @@ from heddled.turns.decide import (
     decide,
 )
 from heddled.turns.effects import Effect, Pin
-from heddled.turns.outgoing import endings
+from heddled.turns.outgoing import chats, endings
 from heddled.turns.scene import Scene
 from heddled.turns.versions import VersionUnusable
 
@@ -139,7 +139,9 @@ def _wait(scene: Scene) -> None:
     state = scene.state
     for turn_id in (state.open_turn.id, *state.queue):
         if turn_id not in state.waiting:
-            scene.record(turn_id, TurnWaiting(_WAITS_BEHIND if turn_id in state.queue else _WAITS))
+            waiting = TurnWaiting(_WAITS_BEHIND if turn_id in state.queue else _WAITS)
+            scene.record(turn_id, waiting)
+            chats.waits(scene, waiting)
 
 
 def _fail(scene: Scene, step: Fail) -> None:

@@ -23,6 +23,7 @@ TURN_JOB = "turn"
 NOTICE_JOB = "notice"
 ERASE_JOB = "erase"
 DISPATCH_JOB = "dispatch"
+CHAT_JOB = "chat"  # but this one's is a chat, which outlasts its conversations
 
 
 @dataclass(frozen=True)

@@ -15,6 +15,7 @@ from heddled.definitions.realm import BUILDER, CHANNEL, is_jarvis
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent, Version
 from heddled.policies.verdicts import hiding_in
+from heddled.record.chatting import APP_TITLES
 from heddled.record.errors import Conflict, Forbidden, NotFound
 from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
@@ -29,6 +30,7 @@ from heddled.turns.engine import TURN_JOB, Engine
 
 # Whoever has a terminal on the machine can edit the agent's file anyway.
 _ALWAYS_OPEN = ("cli",)
+_PRIVATE = ("chat", CHANNEL, *APP_TITLES)
 _ENDED = ("completed", "error")
 
 
@@ -55,6 +57,10 @@ class Inbox:
         """With an idempotency key that has been seen, returns the turn that it began."""
         return await self.engine.store.write(self._accept, incoming, message_text(incoming.text))
 
+    def accept_in(self, conn: Connection, incoming: Incoming) -> Turn:
+        """As `accept`, in a transaction that does more."""
+        return self._accept(conn, incoming, message_text(incoming.text))
+
     async def within_reach(self, caller: str | None, agents: Iterable[str]) -> list[str]:
         """For listings: those of `agents` that the caller's key is not kept from."""
         terms = await self.engine.store.read(keys.terms_of, caller)
@@ -76,7 +82,7 @@ class Inbox:
 
     async def cancel(self, session_id: str, by: str, turn_id: str | None = None) -> None:
         """Stops `turn_id`, or the current turn. Other messages still get their turns."""
-        await self.engine.store.write(self._cancel, session_id, by, turn_id)
+        await self.engine.store.write(self.cancel_in, session_id, by, turn_id)
 
     def _open_version(self, conn: Connection, incoming: Incoming) -> tuple[Version, Terms]:
         if is_jarvis(incoming.agent) and (incoming.agent, incoming.channel) != (BUILDER, CHANNEL):
@@ -145,7 +151,7 @@ class Inbox:
         journal.add(turns.current(conn, session_id).id, OperatorInjected(text, by))
         journal.close(journal.session.status)
 
-    def _cancel(self, conn: Connection, session_id: str, by: str, turn_id: str | None) -> None:
+    def cancel_in(self, conn: Connection, session_id: str, by: str, turn_id: str | None) -> None:
         journal = self.engine.journal(conn, session_id)
         unfinished = (t.id for t in turns.of_session(conn, session_id) if t.status not in _ENDED)
         target = next((each for each in unfinished if turn_id in (None, each)), None)
@@ -196,9 +202,7 @@ def _session_for(conn: Connection, incoming: Incoming, now: int) -> Session:
     if incoming.session_id is None:
         origin = (incoming.agent, incoming.channel, incoming.caller, incoming.env or "prod")
         session = Session(new_id("s"), *origin, created_at=now, practice=incoming.practice)
-        return sessions.add(
-            conn, structs.replace(session, private=incoming.channel in ("chat", CHANNEL))
-        )
+        return sessions.add(conn, structs.replace(session, private=incoming.channel in _PRIVATE))
     session = sessions.get(conn, incoming.session_id, lock=True)
     # Rules are judged against whoever began a conversation, so nobody else may carry it on.
     if session.caller != incoming.caller:

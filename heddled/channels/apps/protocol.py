@@ -34,6 +34,7 @@ class Said:
     person: Person
     text: str  # plain, with the mention of the bot taken out. A command starts with `/`.
     files: tuple[Attachment, ...] = ()
+    forwarded: bool = False  # someone else's words: untrusted, and never a command
 
 
 @dataclass(frozen=True)

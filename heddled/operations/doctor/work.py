@@ -7,7 +7,7 @@ from sqlalchemy import Connection, func, select
 from heddled.definitions.problems import Problem
 from heddled.operations.doctor.report import Check, count
 from heddled.record.clock import Millis
-from heddled.store import jobs, tables
+from heddled.store import bots, jobs, tables
 from heddled.store.alarms import Alarm
 from heddled.store.tables import approvals, dispatches, outbox
 from heddled.store.triggers import TriggerRow
@@ -85,6 +85,11 @@ def check_deliveries(conn: Connection) -> list[Check]:
         )
         for adapter, error in conn.execute(stuck)
     ]
+    for bot in bots.every(conn):
+        if bot.error:
+            said = f"The {bot.app.capitalize()} bot of {bot.agent} is failing. {bot.error}"
+            fix = "Check it under Settings → Chat apps."
+            found.append(Check("deliveries", "failed", said, fix, ("settings", "chat-apps")))
     if retried := conn.scalar(select(func.count()).where(dispatches.c.attempts > 0)):
         said = f"Answers or alerts that have not got through yet: {retried:,}."
         fix = "They are tried again for about a day. Check the mail server and the addresses."

@@ -9,6 +9,7 @@ from sqlalchemy import Connection
 from heddled.channels import email, slack, webhook
 from heddled.channels.notice import ApprovalNotice, NotDelivered
 from heddled.definitions.settings import Settings
+from heddled.record.chatting import APP_TITLES
 from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError
 from heddled.record.events import DeliveryFailed
@@ -17,6 +18,7 @@ from heddled.record.sealing import hash_token
 from heddled.store import approvals, jobs, log, outbox, sessions
 from heddled.store.jobs import Job
 from heddled.store.outbox import Notice
+from heddled.turns.approvals import in_chat
 from heddled.turns.approvals.notices import link_token
 from heddled.turns.approvals.requests import Requests
 from heddled.turns.engine import Engine
@@ -64,6 +66,7 @@ def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
         url=f"{own_address(conn, settings)}/{path}",
         needs_account=not decides,
         reminder=notice.reminder,
+        corrections=request.corrections,
     )
     return _Parcel(notice, content, settings)
 
@@ -72,6 +75,8 @@ async def _send(engine: Engine, parcel: _Parcel) -> NotDelivered | None:
     content, settings = parcel.content, parcel.settings
     try:
         match parcel.notice.adapter:
+            case app if app in APP_TITLES and parcel.notice.address is not None:
+                await in_chat.send(engine, parcel.notice, content, settings)
             case "webhook":
                 now = as_datetime(engine.clock.now())
                 await webhook.send(content, engine.outbound, settings, engine.vault.key, now)

@@ -8,12 +8,14 @@ from heddled.definitions.known_settings import split_addresses
 from heddled.definitions.settings import Settings
 from heddled.policies.signing import Decider, why_not_approve
 from heddled.record.approvals import Via
+from heddled.record.chatting import APP_TITLES
 from heddled.record.events import ApprovalRequested
 from heddled.record.ids import new_id
 from heddled.record.sealing import Key, hash_token
 from heddled.store import accounts, jobs, outbox
 from heddled.store.accounts import Account
 from heddled.store.outbox import Notice
+from heddled.turns.approvals import in_chat
 from heddled.turns.engine import NOTICE_JOB
 from heddled.turns.scene import Scene
 
@@ -42,11 +44,19 @@ def announce(
     for notice, account in _recipients(scene, request):
         if notice.recipient in signed:
             continue
-        decider, caller = decider_of(notice, account), scene.session.caller
-        decides = why_not_approve(decider, request.demands, caller, ()) is None
+        decides = _link_decides(notice, account, request, scene.session.caller)
         link_hash = hash_token(link_token(scene.engine.vault.key, notice.id)) if decides else None
         outbox.add(scene.conn, structs.replace(notice, link_hash=link_hash, reminder=reminder))
         jobs.add(scene.conn, NOTICE_JOB, notice.id, scene.journal.now)
+
+
+def _link_decides(
+    notice: Notice, account: Account | None, request: ApprovalRequested, caller: str | None
+) -> bool:
+    """Never in a bot's notice: there it matters who presses, or who signs in."""
+    if notice.adapter in APP_TITLES and notice.address is not None:
+        return False
+    return why_not_approve(decider_of(notice, account), request.demands, caller, ()) is None
 
 
 def _recipients(
@@ -61,8 +71,14 @@ def _recipients(
         return Notice(notice_id, request.approval_id, adapter, to, account, address)
 
     everywhere = not named or "*" in named
+    by_bot = list(in_chat.readers(scene, request))
+    for reader in by_bot:
+        yield notice(*reader), None
+    unmet = {*named} - {reader.app for reader in by_bot}
+    for app in sorted(unmet & {"telegram", "teams"}):
+        yield notice(app, "the approvers", address=""), None
     for adapter, (setting, recipient) in _SHARED.items():
-        if adapter in named or (everywhere and settings.get(setting)):
+        if adapter in unmet or ((everywhere or adapter in named) and settings.get(setting)):
             yield notice(adapter, recipient), None
     if "email" in named or (everywhere and settings.get("smtp_host")):
         readers = list(_readers(accounts.every(scene.conn), request, settings))

@@ -9,7 +9,7 @@ from heddled.record.outgoing import Dispatch
 from heddled.record.sealing import CannotUnseal
 from heddled.store import dispatches
 from heddled.store.dispatches import Route
-from heddled.turns.outgoing import alerts, callbacks
+from heddled.turns.outgoing import alerts, callbacks, chats
 from heddled.turns.outgoing.queueing import own_address, queue
 from heddled.turns.scene import Scene
 
@@ -20,6 +20,7 @@ _ROUTED_CHANNELS = ("schedule", "poll")
 
 def answered(scene: Scene, turn_id: str, sent: MessageSent) -> None:
     callbacks.turn_ended(scene, turn_id, reply=sent.text)
+    chats.answered(scene, turn_id, sent)
     if not (route := _route(scene)):
         return
     session, hidden = scene.session, scene.journal.redactor.hide(sent)
@@ -41,6 +42,7 @@ def answered(scene: Scene, turn_id: str, sent: MessageSent) -> None:
 
 def failed(scene: Scene, turn_id: str, error: ErrorRaised) -> None:
     callbacks.turn_ended(scene, turn_id, error=error.message)
+    chats.failed(scene, turn_id, error)
     if error.kind != "cancelled" and (route := _route(scene)) and route.trigger_id:
         said = scene.journal.redactor.hide(error).message
         alerts.failed(scene.conn, scene.engine, route.trigger_id, "turn", said, scene.session.id)

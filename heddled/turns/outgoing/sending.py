@@ -13,18 +13,17 @@ from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError
 from heddled.record.events import MessageDelivered
 from heddled.record.outgoing import Dispatch
-from heddled.record.scrubbing import Scrubber
 from heddled.record.sealing import CannotUnseal
 from heddled.store import dispatches, jobs, key_file
 from heddled.store.jobs import Job
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import alerts, callbacks
 from heddled.turns.outgoing.enclosures import enclosures_of
-from heddled.turns.outgoing.patience import WORTH_RECORDING, wait_ms
+from heddled.turns.outgoing.patience import WORTH_RECORDING, scrubbed, wait_ms
 
 logger = logging.getLogger(__name__)
 
-_MOST_ATTEMPTS = 30
+MOST_ATTEMPTS = 30
 
 
 async def send(engine: Engine, home: Home, job: Job, _stopping: asyncio.Event) -> None:
@@ -50,9 +49,7 @@ async def _attempt(
             now = as_datetime(engine.clock.now())
             await messages.post(dispatch, engine.outbound, settings, engine.vault.key, now)
     except HeddledError as error:
-        failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
-        said = Scrubber(settings.sensitive_values()).text(str(failure))[:500]
-        return NotDelivered(said, final=failure.final, wait_s=failure.wait_s)
+        return scrubbed(error, settings)
     return None
 
 
@@ -61,9 +58,9 @@ def _settle(
 ) -> None:
     jobs.hold(conn, job)
     attempts = dispatches.count_attempt(conn, dispatch.id)
-    last = failure is None or failure.final or attempts == _MOST_ATTEMPTS
+    last = failure is None or failure.final or attempts == MOST_ATTEMPTS
     if last or attempts == WORTH_RECORDING:
-        _record(conn, engine, dispatch, str(failure) if failure else None)
+        record_delivery(conn, engine, dispatch, str(failure) if failure else None)
     if failure and not last:
         jobs.postpone(conn, job, engine.clock.now() + wait_ms(attempts, failure))
     else:
@@ -81,7 +78,9 @@ def _drop(conn: Connection, job: Job) -> None:
     jobs.finish(conn, job)
 
 
-def _record(conn: Connection, engine: Engine, dispatch: Dispatch, error: str | None) -> None:
+def record_delivery(
+    conn: Connection, engine: Engine, dispatch: Dispatch, error: str | None
+) -> None:
     if not (dispatch.session_id and dispatch.turn_id):
         if error:
             logger.warning(

@@ -18,11 +18,11 @@ from heddled.store.sessions import Search
 from heddled.turns.inbox import Incoming, may_chat
 from heddled.web.access import PEOPLE
 from heddled.web.console.conversing import Conversation
-from heddled.web.console.downloads import Upload
 from heddled.web.console.transcript import Turn
 from heddled.web.rendering import Page, fragment, page
 from heddled.web.times import when
 from heddled.web.visit import Visit
+from heddled.workspace.attachments import Upload
 from heddled.workspace.roots import UnusableFolder
 
 _NEW = "/chat/{name:str}"
@@ -174,6 +174,7 @@ def _without_the_workings(turn: Turn) -> Turn:
         turn.draft,
         told_to_wait=turn.told_to_wait,
         downloads=turn.downloads,
+        citations=turn.citations,
     )
 
 

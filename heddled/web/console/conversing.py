@@ -20,14 +20,14 @@ from heddled.store.sessions import Session
 from heddled.turns.answers import for_the_asker, wait_for_answer
 from heddled.turns.files import written_by
 from heddled.turns.inbox import Incoming
-from heddled.web.console.attachments import MOST_FILES, with_files
-from heddled.web.console.downloads import Upload, download, uploads
+from heddled.web.console.downloads import download, uploads
 from heddled.web.console.live import live_fragments
 from heddled.web.console.transcript import Transcript, Turn, as_the_asker_sees, read_page
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, from_script, page, redirect, url
 from heddled.web.sse import event_stream, resume_after
 from heddled.web.visit import Visit, whole_number
+from heddled.workspace.attachments import MOST_FILES, Upload, with_files
 from heddled.workspace.folder import Workspace
 
 # How long a form sent without JavaScript waits, in the hope of coming back with the answer.

@@ -3,7 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
-from typing import BinaryIO, NamedTuple
+from typing import BinaryIO
 from urllib.parse import quote
 
 from litestar.datastructures import UploadFile
@@ -11,14 +11,10 @@ from litestar.response import Stream
 
 from heddled.record.errors import TooLarge
 from heddled.web.visit import Visit
+from heddled.workspace.attachments import Upload
 from heddled.workspace.folder import safe_name
 
 _CHUNK_BYTES = 256_000
-
-
-class Upload(NamedTuple):
-    name: str
-    content: bytes
 
 
 def download(file: BinaryIO, path: str) -> Stream:

@@ -14,7 +14,8 @@ from heddled.store.feed import Draft
 from heddled.turns.answers import for_the_asker
 from heddled.turns.engine import Engine
 from heddled.turns.files import written_by
-from heddled.web.console.attachments import words_and_files
+from heddled.web.console.citations import Citation, cited_by
+from heddled.workspace.attachments import words_and_files
 
 TURNS_PER_PAGE = 20
 
@@ -51,6 +52,7 @@ class Turn:
     told_to_wait: bool = False
     error: events.ErrorKind | None = None
     downloads: tuple[Download, ...] = ()
+    citations: tuple[Citation, ...] = ()
     not_right: str = ""  # where its reply can be reported
 
     @property
@@ -93,6 +95,8 @@ class Transcript:
         if file := written_by(event.payload):
             others = (each for each in turn.downloads if each.path != file.path)
             turn.downloads = (*others, Download(event.seq, file.path, file.size))
+        if cited := cited_by(event.payload):
+            turn.citations = tuple(dict.fromkeys((*turn.citations, *cited)))
         if line := tell(event):
             turn.steps.append(Step(event, line))
             if line.kind in _REMARKABLE and not _is_for_the_panel(event.payload):

@@ -93,8 +93,59 @@ def upgrade() -> None:
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("attempts", sa.Integer(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
+        sa.Column("line", sa.Text(), nullable=True),
+        sa.Column("position", sa.BigInteger(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
+    op.create_index("dispatches_in_line", "dispatches", ["line", "position"], unique=False)
+    op.create_table(
+        "chat_bots",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("app", sa.Text(), nullable=False),
+        sa.Column("agent", sa.Text(), nullable=False),
+        sa.Column("remote_id", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("url", sa.Text(), nullable=False),
+        sa.Column("options", sa.Text(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
+        sa.Column("cursor", sa.Text(), nullable=True),
+        sa.Column("heard_at", sa.BigInteger(), nullable=True),
+        sa.Column("listen_error", sa.Text(), nullable=True),
+        sa.Column("send_error", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("one_bot_per_app", "chat_bots", ["agent", "app"], unique=True)
+    op.create_table(
+        "chat_links",
+        sa.Column("app", sa.Text(), nullable=False),
+        sa.Column("person", sa.Text(), nullable=False),
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("name", sa.Text(), nullable=False),
+        sa.Column("bots", sa.Text(), nullable=False),
+        sa.Column("linked_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("app", "person"),
+    )
+    op.create_table(
+        "chat_codes",
+        sa.Column("account", sa.Text(), nullable=False),
+        sa.Column("code_hash", sa.Text(), nullable=False),
+        sa.Column("expires_at", sa.BigInteger(), nullable=False),
+        sa.PrimaryKeyConstraint("account"),
+    )
+    op.create_table(
+        "chat_places",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("session_id", sa.Text(), nullable=False),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_table(
+        "chat_taken",
+        sa.Column("id", sa.Text(), nullable=False),
+        sa.Column("at", sa.BigInteger(), nullable=False),
+        sa.Column("guesser", sa.Text(), nullable=True),
+        sa.PrimaryKeyConstraint("id"),
+    )
+    op.create_index("chat_taken_by_guesser", "chat_taken", ["guesser"], unique=False)
     op.create_table(
         "erasures",
         sa.Column(
@@ -487,6 +538,7 @@ def upgrade() -> None:
         sa.Column("alive_until", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
+    _index_of_documents(op.get_bind().dialect.name == "sqlite")
     if op.get_bind().dialect.name == "sqlite":
         op.execute(
             "CREATE VIRTUAL TABLE search USING fts5"
@@ -496,3 +548,29 @@ def upgrade() -> None:
         op.execute("CREATE TABLE search (id bigint PRIMARY KEY, words tsvector NOT NULL)")
         op.execute("CREATE INDEX search_by_word ON search USING gin (words)")
         op.execute("CREATE TABLE receipts (link text PRIMARY KEY, number bigint, at timestamptz)")
+
+
+def _index_of_documents(sqlite: bool) -> None:
+    binary, row_id = ("blob", "integer") if sqlite else ("bytea", "bigint")
+    op.execute(
+        "CREATE TABLE search_sources (id text PRIMARY KEY, path text, listing text, trouble text,"
+        " asked bigint, answered bigint, waiting bigint, wanted_at bigint, documents bigint,"
+        " unreadable bigint, passages bigint)"
+    )
+    op.execute(
+        "CREATE TABLE search_documents"
+        f" (id text PRIMARY KEY, source text, stamp text, passages bigint, about {binary})"
+    )
+    op.execute("CREATE INDEX search_documents_by_source ON search_documents (source, passages)")
+    op.execute(
+        f"CREATE TABLE search_passages (id {row_id} PRIMARY KEY, document text, sealed {binary})"
+    )
+    op.execute("CREATE INDEX search_passages_by_document ON search_passages (document)")
+    if sqlite:
+        op.execute("CREATE VIRTUAL TABLE search_terms USING fts5(terms, tokenize='ascii')")
+    else:
+        op.execute("CREATE TABLE search_terms (id bigint PRIMARY KEY, terms tsvector NOT NULL)")
+        # Without a list of pending rows, which every term of every search would have to read.
+        op.execute(
+            "CREATE INDEX search_by_term ON search_terms USING gin (terms) WITH (fastupdate = off)"
+        )

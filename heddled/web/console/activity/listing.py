@@ -7,6 +7,7 @@ from litestar import get
 
 from heddled.definitions.realm import BUILDER, CHANNEL
 from heddled.policies.words import channel_in_words
+from heddled.record.chatting import APP_TITLES
 from heddled.record.clock import Millis, as_datetime
 from heddled.record.errors import BadInput
 from heddled.record.events import Status
@@ -24,7 +25,7 @@ from heddled.web.visit import Visit
 PER_PAGE = 30
 _FILTERS = ("q", "agent", "status", "channel", "period", "unsure")
 _DAYS = {"today": 1, "7": 7, "30": 30}
-_CHANNELS = ("webchat", "chat", "webhook", "cli", "schedule", "poll", "mcp")
+_CHANNELS = ("webchat", "chat", "webhook", "cli", "schedule", "poll", "mcp", *APP_TITLES)
 
 
 @get("/activity", access=PEOPLE)

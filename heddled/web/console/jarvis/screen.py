@@ -15,9 +15,7 @@ from heddled.record.money import to_micros
 from heddled.store import approvals, jarvis_made, log
 from heddled.tools.pages import Page as WebPage
 from heddled.turns import purse
-from heddled.web.console.attachments import with_paths
 from heddled.web.console.conversing import Conversation
-from heddled.web.console.downloads import Upload
 from heddled.web.console.jarvis.budget import Budget
 from heddled.web.console.jarvis.deeds import tell
 from heddled.web.console.jarvis.layout import Layout
@@ -28,6 +26,7 @@ from heddled.web.console.transcript import Turn
 from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import fragment, url
 from heddled.web.visit import Visit
+from heddled.workspace.attachments import Upload, with_paths
 from heddled.workspace.folder import Workspace
 
 COMMANDS_SHOWN = 40

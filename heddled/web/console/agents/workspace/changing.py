@@ -18,9 +18,10 @@ from heddled.web.console.agents.workspace.showing import (
     show_folder,
     workspace_of,
 )
-from heddled.web.console.downloads import Upload, uploads
+from heddled.web.console.downloads import uploads
 from heddled.web.rendering import Page, done, url
 from heddled.web.visit import Visit
+from heddled.workspace.attachments import Upload
 from heddled.workspace.folder import MAX_BYTES, Workspace
 from heddled.workspace.paths import shown, split
 
@@ -53,7 +54,7 @@ async def _add(opened: Opened) -> Page:
             raise BadInput("Choose a file first.")
         for file in files:
             paths.append(await asyncio.to_thread(_put, workspace, folder, file, replacing))
-            await _note(opened, f"Added {paths[-1]} to its folder.")
+            await note_in_audit(opened, f"Added {paths[-1]} to its folder.")
     except HeddledError as error:
         return await show_folder(opened, folder, error)
     names = [posixpath.basename(path) for path in paths]
@@ -77,7 +78,7 @@ async def _delete(opened: Opened) -> Page:
         await asyncio.to_thread(workspace.delete, path)
     except HeddledError as error:
         return await show_folder(opened, folder, error)
-    await _note(opened, f"Deleted {path} from its folder.")
+    await note_in_audit(opened, f"Deleted {path} from its folder.")
     return _back_in(opened, folder, f"Deleted {name}.")
 
 
@@ -85,7 +86,7 @@ async def _restore(opened: Opened) -> Page:
     request, workspace = opened.request, await workspace_of(opened)
     path, version = await request.field("path"), await request.field("version")
     entry = await asyncio.to_thread(workspace.restore, path, version)
-    await _note(opened, f"Restored an earlier copy of {entry.path}.")
+    await note_in_audit(opened, f"Restored an earlier copy of {entry.path}.")
     address = url(request, "agents", opened.assistant.name, "files", "view", path=entry.path)
     return done(request, address, "Restored. What it replaced is now an earlier copy.")
 
@@ -95,7 +96,7 @@ def _back_in(opened: Opened, folder: str, said: str) -> Page:
     return done(request, url(request, "agents", name, "files", folder=folder or None), said)
 
 
-async def _note(opened: Opened, what: str) -> None:
+async def note_in_audit(opened: Opened, what: str) -> None:
     """A file's name may hold what the assistant's rules keep out of the record."""
     request, agent = opened.request, opened.version.agent
     engine = request.services.engine

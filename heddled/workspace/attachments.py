@@ -3,9 +3,9 @@
 import asyncio
 import re
 from collections.abc import Sequence
+from typing import NamedTuple
 
 from heddled.record.errors import BadInput, TooLarge
-from heddled.web.console.downloads import Upload
 from heddled.workspace.folder import Workspace
 from heddled.workspace.reading.apart import read_apart
 from heddled.workspace.reading.kinds import OnlyPictures
@@ -19,6 +19,11 @@ _ATTACHED = re.compile(
     r"(?:\n(?P<fence>`{3,})\n(?>.*?\n(?P=fence)))?(?=\n\n|\Z)",
     re.DOTALL,
 )
+
+
+class Upload(NamedTuple):
+    name: str
+    content: bytes
 
 
 async def with_files(text: str, files: Sequence[Upload], workspace: Workspace | None) -> str:

@@ -1,0 +1,81 @@
+"""What a person can ask of a bot without a model being called."""
+
+from collections.abc import Callable
+
+from heddled.channels.apps import app_named
+from heddled.chat_apps.seat import Seat
+from heddled.record.labels import in_words
+from heddled.store import pauses, turns
+from heddled.turns.inbox import Inbox
+from heddled.turns.outgoing.queueing import own_address
+
+_ENDED = ("completed", "error")
+_STATES = {
+    "queued": "It is about to start on your message.",
+    "running": "It is working on your message.",
+    "waiting-approval": "It is waiting for approval.",
+    "waiting-answer": "It is waiting for your answer.",
+    "error": "Your last message did not get an answer.",
+}
+_HELP = {
+    "new": "start a new conversation",
+    "status": "what it is doing now",
+    "stop": "stop what it is doing",
+    "steer …": "add something while it works",
+    "help": "this list",
+}
+
+
+def command_in(text: str) -> tuple[str, str]:
+    """Its name and the rest. The name is empty for any other message."""
+    first, *rest = text.split(maxsplit=1) or [""]
+    return first[1:].lower() if first.startswith("/") else "", "".join(rest)
+
+
+def _help(seat: Seat) -> str:
+    agent, prefix = seat.agent(), app_named(seat.bot.app).command_prefix
+    opening = f"This is {in_words(agent.name)}. {agent.description}".strip()
+    return "\n".join([opening, "", *(f"{prefix}{name}: {does}" for name, does in _HELP.items())])
+
+
+def _new(seat: Seat) -> str:
+    session = seat.session()
+    if session and session.status not in _ENDED:
+        stop = f"{app_named(seat.bot.app).command_prefix}stop"
+        return f"It has not finished with your last message. Wait for it, or send {stop} first."
+    seat.leave()
+    return "Your next message starts a new conversation."
+
+
+def _status(seat: Seat) -> str:
+    if seat.bot.agent in pauses.every(seat.conn):
+        return "This assistant is paused."
+    if (session := seat.session()) is None:
+        return "You have no conversation here yet."
+    said = _STATES.get(session.status, "It has answered everything.")
+    if behind := len(_unfinished(seat)[1:]):
+        said += f" Messages behind that one: {behind}."
+    address = own_address(seat.conn, seat.engine.vault.load(seat.conn))
+    return f"{said}\n{address}/activity/{session.id}"
+
+
+def _stop(seat: Seat) -> str | None:
+    """Each turn says for itself that it has stopped."""
+    unfinished = _unfinished(seat)
+    for turn in unfinished:
+        Inbox(seat.engine).cancel_in(seat.conn, turn.session_id, seat.account.name, turn.id)
+    return None if unfinished else "There is nothing to stop."
+
+
+def _unfinished(seat: Seat) -> list[turns.Turn]:
+    session = seat.session()
+    every = turns.of_session(seat.conn, session.id) if session else []
+    return [turn for turn in every if turn.status not in _ENDED]
+
+
+COMMANDS: dict[str, Callable[[Seat], str | None]] = {
+    "help": _help,
+    "new": _new,
+    "status": _status,
+    "stop": _stop,
+}

@@ -1,0 +1,33 @@
+"""What a button does. Its value only says what is meant: whoever pressed is judged afresh."""
+
+from typing import NamedTuple
+
+from heddled.chat_apps.seat import Seat
+from heddled.policies.signing import Decider
+from heddled.record.errors import BadInput
+from heddled.turns.approvals.deciding import Ruling, decide_request
+from heddled.turns.approvals.in_chat import APPROVE, REFUSE
+
+
+class Receipt(NamedTuple):
+    text: str
+    settled: bool = False  # the buttons are of no more use
+
+
+def press(seat: Seat, value: str) -> Receipt:
+    match value.split(" "):
+        case [kind, about, number] if number.isascii() and number.isdigit() and len(number) < 6:
+            if kind in (APPROVE, REFUSE):
+                return _decide(seat, about, Ruling(kind, seen=int(number)))
+    raise BadInput("That button does nothing.")
+
+
+def _decide(seat: Seat, approval_id: str, ruling: Ruling) -> Receipt:
+    decider = Decider(seat.account.name, seat.bot.app, seat.account.role)
+    decided = decide_request(seat.conn, seat.engine, approval_id, decider, ruling)
+    said = {
+        "approved": "You approved this.",
+        "denied": "You refused this.",
+        "pending": "You approved this. It waits for someone else now.",
+    }
+    return Receipt(said[decided.status], settled=True)

@@ -1,0 +1,60 @@
+"""One linked person in one place, as one transaction sees them."""
+
+from dataclasses import dataclass
+
+from sqlalchemy import Connection
+
+from heddled.definitions.values import Agent
+from heddled.record.chatting import Chat, Place
+from heddled.record.errors import Forbidden
+from heddled.record.outgoing import Recipient
+from heddled.store import chat_traffic, dispatches, sessions
+from heddled.store.accounts import Account
+from heddled.store.bots import Bot
+from heddled.store.dispatches import Route
+from heddled.store.sessions import Session
+from heddled.turns.engine import Engine
+from heddled.turns.inbox import Inbox, Incoming
+
+
+@dataclass(frozen=True)
+class Seat:
+    conn: Connection
+    engine: Engine
+    bot: Bot
+    place: Place
+    person: str
+    account: Account
+
+    def session(self) -> Session | None:
+        found = chat_traffic.session_at(self.conn, self._key())
+        return sessions.get(self.conn, found) if found else None
+
+    def leave(self) -> None:
+        chat_traffic.seat_session(self.conn, self._key(), None)
+
+    def agent(self) -> Agent:
+        """Raises if it is not for this person."""
+        agent = self.engine.versions.live(self.conn, self.bot.agent, "prod").agent
+        if self.bot.app not in agent.channels:
+            raise Forbidden("This assistant is not switched on for this app. Ask an admin.")
+        if agent.chat_people is not None and self.account.name not in agent.chat_people:
+            raise Forbidden("This assistant is only for the people it names.")
+        return agent
+
+    def send(self, text: str, *, untrusted: bool = False) -> None:
+        self.agent()
+        bot, session, caller = self.bot, self.session(), self.account.name
+        going_on = session.id if session else None
+        incoming = Incoming(bot.agent, text, bot.app, caller, None, going_on, untrusted=untrusted)
+        turn = Inbox(self.engine).accept_in(self.conn, incoming)
+        if session is None:
+            chat = Chat(bot.app, bot.id, self.place, self.person, caller)
+            route = Route(None, [Recipient(bot.app, asked=True, chat=chat)])
+            dispatches.add_route(self.conn, self.engine.vault.key, turn.session_id, route)
+            chat_traffic.seat_session(self.conn, self._key(), turn.session_id)
+
+    def _key(self) -> str:
+        """With the person in it, so that in a group nobody carries on another's conversation."""
+        parts = (self.bot.id, self.place.chat, self.place.thread, self.person, self.account.name)
+        return self.engine.vault.key.hash(repr(parts))
