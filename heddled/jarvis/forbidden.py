@@ -79,11 +79,17 @@ def _check_agent(root: Field, agent: Agent | None) -> None:
         _at(root, "memory").error("Jarvis's assistants cannot keep notes.", _ONCE_TAKEN)
     if (knowledge := _at(root, "knowledge")).given:
         knowledge.error("Jarvis's assistants cannot search the owner's documents.", _ONCE_TAKEN)
+    if (skills := _at(root, "skills")).given:
+        skills.error("Jarvis's assistants cannot have skills.", _ONCE_TAKEN)
     for item in _items(_at(_at(root, "adapters"), "tools")):
         if _at(item, "mcp").node:
             item.error("Jarvis's assistants cannot use an MCP server.", _ONCE_TAKEN)
         if agent and "web_search" in agent.built_ins and _is(item, "web_search"):
             item.error("Jarvis's assistants cannot use the owner's search service.", _ONCE_TAKEN)
+    _check_triggers(root, agent)
+
+
+def _check_triggers(root: Field, agent: Agent | None) -> None:
     triggers = _items(_at(root, "triggers"))
     for trigger in triggers:
         if _at(trigger, "poll").node:

@@ -44,6 +44,7 @@ def every(*crons, **keys):
         ({"workspace": "work/helper"}, "only folder"),
         ({"workspace": "/srv/files"}, "only folder"),
         ({"tools": [{"mcp": {"name": "crm", "command": "sh"}}]}, "MCP server"),
+        ({"tools": ["web_search"]}, "search service"),
         ({"tools": ["agent:Jarvis"]}, "no assistant called 'Jarvis'"),
         ({"tools": ["agent:billing"]}, "no assistant called 'billing'"),
         ({"instructions": "../../agents/billing.yaml"}, "not a file inside"),

@@ -1,5 +1,7 @@
 """What real services refuse. Each check raises `Refusal` with the service's complaint."""
 
+import base64
+import io
 import json
 import re
 from itertools import pairwise
@@ -42,6 +44,52 @@ def _arguments(text):
         raise Refusal("Arguments must be valid JSON.") from None
 
 
+def picture(media_type, data):
+    """Held to the strictest service's limits, and opened, as services open it."""
+    from PIL import Image
+
+    need(len(data) <= 4_000_000, "The image exceeds 4 MB.")
+    try:
+        opened = Image.open(io.BytesIO(base64.b64decode(data, validate=True)))
+        opened.load()
+    except (ValueError, OSError):
+        raise Refusal("Could not process image.") from None
+    need(opened.format in ("JPEG", "PNG", "GIF", "WEBP"), "Unsupported image format.")
+    need(opened.get_format_mimetype() == media_type, "The image does not match its media type.")
+    need(min(opened.size) >= 28 and max(opened.size) <= 2000, "Invalid image dimensions.")
+    return opened
+
+
+def pictures_in(body):
+    """In any of the three protocols."""
+    found = []
+    for message in body.get("messages") or body["input"]:
+        parts = message.get("content")
+        for part in parts if isinstance(parts, list) else ():
+            if "image" in part["type"]:
+                need(message["role"] == "user", "Only the user's messages may hold images.")
+                found.append(_picture_part(part))
+    need(len(found) <= 5, "At most 5 images may be sent.")
+    return found
+
+
+def _picture_part(part):
+    if part["type"] == "image":
+        need(part["source"]["type"] == "base64", "This server fetches nothing.")
+        return picture(part["source"]["media_type"], part["source"]["data"])
+    url = part["image_url"]["url"] if part["type"] == "image_url" else part["image_url"]
+    need(inline := re.fullmatch(r"data:([\w/]+);base64,(.+)", url), "Invalid image URL.")
+    return picture(*inline.groups())
+
+
+def _words(content, text, image):
+    """Of a message that is a string, or a list of parts of these two types."""
+    if not isinstance(content, list):
+        return (content or "").strip()
+    need(all(part["type"] in (text, image) for part in content), "Invalid content type.")
+    return "".join(part["text"] for part in content if part["type"] == text).strip()
+
+
 def _order(steps, id_pattern):
     """Steps are ("user",), ("assistant", call ids) and ("result", call id)."""
     need(steps and steps[0][0] == "user", "The first message must be the user's.")
@@ -67,6 +115,7 @@ def chat(body, plays):
     messages = messages[1:] if messages and messages[0]["role"] == "system" else messages
     steps = [_chat_step(message) for message in messages]
     _order(steps, "[a-zA-Z0-9]{9}" if plays == "mistral" else "[a-zA-Z0-9_-]{1,40}")
+    pictures_in(body)
     if plays in SERVICES:
         SERVICES[plays](body, messages)
 
@@ -75,7 +124,8 @@ def _chat_step(message):
     need(message["role"] in ("user", "assistant", "tool"), f"Misplaced {message['role']} message.")
     calls = message.get("tool_calls")
     need(calls != [], "'tool_calls' must not be empty.")
-    need(calls or (message.get("content") or "").strip(), "A message must have content.")
+    words = _words(message.get("content"), "text", "image_url")
+    need(calls or words, "A message must have content.")
     for call in calls or ():
         _name(call["function"]["name"])
         _arguments(call["function"]["arguments"])
@@ -94,6 +144,7 @@ def _mistral(body, messages):
 
 
 def _deepseek(body, messages):
+    need(not pictures_in(body), "messages[1]: unknown variant `image_url`, expected `text`")
     if body.get("tools") or any(message["role"] == "tool" for message in messages):
         need(
             all("reasoning_content" in m for m in messages if m["role"] == "assistant"),
@@ -141,13 +192,15 @@ def responses(body, plays):
         if item.get("type") == "function_call_output":
             steps.append(["result", item["call_id"]])
         elif item.get("role") == "user":
-            need(item["content"].strip(), "A message must have content.")
+            words = _words(item["content"], "input_text", "input_image")
+            need(words, "A message must have content.")
             steps.append(["user"])
         else:
             if not steps or steps[-1][0] != "assistant":
                 steps.append(["assistant"])
             steps[-1].extend(_output_item(item, following, body))
     _order(steps, "[a-zA-Z0-9_-]{1,64}")
+    pictures_in(body)
 
 
 def _output_item(item, following, body):
@@ -182,9 +235,11 @@ def messages(body, plays):
         follows = position and body["messages"][position - 1]["role"] == "assistant"
         need(follows or not answers, "All results must be in the message right after their calls.")
     _order(steps, "[a-zA-Z0-9_-]+")
+    pictures_in(body)
 
 
 def _block(block, body, position):
+    need(block["type"] not in ("image_url", "input_image", "input_text"), "Invalid block type.")
     if block["type"] == "text":
         need(block["text"].strip(), "Text content blocks must contain non-whitespace text.")
     elif block["type"] == "tool_use":

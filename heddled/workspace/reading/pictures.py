@@ -15,7 +15,7 @@ from heddled.workspace.reading.kinds import is_picture, kind_of
 
 LONGEST_SIDE = 1568  # services scale anything larger down themselves
 SHORTEST_SIDE = 32  # and some refuse anything smaller
-MOST_PIXELS = 120_000_000
+MOST_PIXELS = 70_000_000  # of which three copies fit in the memory that a reader has
 # JPEG is decoded at a fraction of its size, so the largest phone cameras fit.
 MOST_JPEG_PIXELS = 250_000_000
 _FORMATS = ("JPEG", "PNG", "WEBP", "GIF", "TIFF", "BMP", "AVIF", "HEIF")
