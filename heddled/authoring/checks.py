@@ -3,7 +3,7 @@
 import difflib
 from collections.abc import Collection, Iterator
 
-from heddled.authoring.folders import workspace_fault
+from heddled.authoring.folders import knowledge_fault, workspace_fault
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.decoding import decode
 from heddled.definitions.home import Home
@@ -24,6 +24,7 @@ def every_problem(home: Home, catalogue: Catalogue, callers: Collection[str] = (
         if agent.version:
             problems += _doubts(agent.version, agent.file, callers)
             problems += _about_its_workspace(home, agent.version, agent.file)
+            problems += _about_its_knowledge(home, agent.version, agent.file)
     return problems
 
 
@@ -32,6 +33,14 @@ def _about_its_workspace(home: Home, version: Version, path: str) -> Iterator[Pr
         text = next(decode(file.content) for file in version.files if file.path == path)
         line = f"\n{text}".partition("\nworkspace")[0].count("\n") + 1
         yield Problem(path, line, fault[0], "", warning=fault[1])
+
+
+def _about_its_knowledge(home: Home, version: Version, path: str) -> Iterator[Problem]:
+    for source in version.agent.knowledge:
+        if fault := knowledge_fault(home, source):
+            text = next(decode(file.content) for file in version.files if file.path == path)
+            line = f"\n{text}".partition("\nknowledge")[0].count("\n") + 1
+            yield Problem(path, line, fault[0], "", warning=fault[1])
 
 
 def _doubts(version: Version, path: str, callers: Collection[str]) -> Iterator[Problem]:

@@ -13,12 +13,21 @@ from heddled.policies.words import channel_in_words, listed
 from heddled.turns.trigger_words import destination_in_words, trigger_in_words
 
 _ORDER = ("loosened", "stricter", "neither")
+_OF_A_SKILL = {
+    "description": "its description",
+    "body": "its instructions",
+    "references": "its files",
+    "hint": "what to write after it",
+    "by_model": "who starts it",
+    "by_people": "who starts it",
+}
 _SETTINGS = {
     "model": ("Model", "It uses another model."),
     "fallback_models": ("Model", "The models to fall back on changed."),
     "description": ("Settings", "Its description changed."),
     "max_steps": ("Settings", "The most steps for one message changed."),
     "workspace": ("Settings", "Its folder changed."),
+    "knowledge": ("Settings", "The documents that it can search changed."),
     "built_ins": ("Actions", "Its built-in actions changed."),
     "summarise": ("Settings", "Whether it summarises long conversations changed."),
     "notes": ("Settings", "Whether it keeps notes changed."),
@@ -52,11 +61,26 @@ def _between(old: Version, new: Version, told: set[str]) -> Iterator[Difference]
     told.add(new.agent.name)
     yield from of_rules(old, new)
     yield from of_actions(old, new)
+    yield from _skills(old, new)
     yield from _settings(old.agent, new.agent)
     yield from _ways_in(old.agent, new.agent)
     yield from _triggers(old.agent, new.agent)
     yield from _servers(old.agent, new.agent)
     yield from _colleagues(old, new, told)
+
+
+def _skills(old: Version, new: Version) -> Iterator[Difference]:
+    had = {skill.name: skill for skill in old.skills}
+    for skill in new.skills:
+        if (was := had.pop(skill.name, None)) is None:
+            yield Difference("Skills", f"It gains the skill {skill.name}.", after=skill.description)
+        elif parts := {
+            words: None
+            for part, words in _OF_A_SKILL.items()
+            if getattr(was, part) != getattr(skill, part)
+        }:
+            yield Difference("Skills", f"The skill {skill.name} changed: {listed([*parts])}.")
+    yield from (Difference("Skills", f"It loses the skill {name}.") for name in had)
 
 
 def _settings(old: Agent, new: Agent) -> Iterator[Difference]:

@@ -3,8 +3,8 @@
 import posixpath
 import re
 
-from heddled.definitions.built_ins.memory import MEMORY_TOOLS
 from heddled.definitions.built_ins.knowledge import SEARCH_KNOWLEDGE, read_sources
+from heddled.definitions.built_ins.memory import MEMORY_TOOLS
 from heddled.definitions.documents import NOT_TEXT, Document, text_of
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.home import FOLDERS
@@ -23,6 +23,7 @@ DEFAULT_CHANNELS = ("webchat",)
 KEYS = (
     *("name", "description", "model", "instructions", "fallback_models", "max_steps"),
     *("workspace", "adapters", "triggers", "policies", "memory", "expose", "chat", "origin"),
+    "skills",
     "knowledge",
 )
 _POINTERS = {
@@ -63,6 +64,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
     notes = memory["notes"].flag()
     for tool in MEMORY_TOOLS if notes else ():
         mounts.add_built_in(tool, memory["notes"])
+    mounts.add_skills(section["skills"])
     return Agent(
         name=document.name,
         model=_model(section.required("model", "mock/echo")),
@@ -77,6 +79,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         agents=tuple(mounts.agents),
         mcp_servers=tuple(mounts.servers),
         built_ins=tuple(mounts.built_ins),
+        skills=tuple(mounts.skills),
         triggers=read_triggers(section["triggers"]),
         policies=tuple(read_policy(item, mounts) for item in section["policies"].items()),
         summarise=memory["session"].choice(("auto", "none"), "a kind of memory") != "none",

@@ -98,6 +98,22 @@ class Builtin(Struct, frozen=True):
     """Of a tool that comes with Heddled or with Jarvis. The tool's name says what it does."""
 
 
+class Skill(Struct, frozen=True):
+    name: str
+    description: str
+    body: str
+    hint: str = ""  # what to write after `/name`
+    by_model: bool = True  # whether the model is told of it, and may read it unasked
+    by_people: bool = True  # whether `/name` starts it
+    references: Mapping[str, PinnedFile] = {}  # by path within its folder
+
+
+class Skills(Builtin, frozen=True):
+    """Of `read_skill`."""
+
+    skills: tuple[Skill, ...]
+
+
 class McpServer(Struct, frozen=True):
     name: str
     url: str | None = None
@@ -181,11 +197,13 @@ class Agent(Struct, frozen=True):
     fallback_models: tuple[str, ...] = ()
     max_steps: int = 12
     workspace: str | None = None
+    knowledge: tuple[str, ...] = ()  # the paths of files and folders
     channels: tuple[str, ...] = ()
     tools: tuple[str, ...] = ()
     agents: tuple[str, ...] = ()
     mcp_servers: tuple[McpServer, ...] = ()
     built_ins: tuple[str, ...] = ()
+    skills: tuple[str, ...] = ()
     triggers: tuple[Trigger, ...] = ()
     policies: tuple[Policy, ...] = ()
     summarise: bool = True  # memory.session
@@ -207,3 +225,4 @@ class Version(Struct, frozen=True):
     files: tuple[PinnedFile, ...]
     others: tuple[Agent, ...] = ()  # every agent that it can reach, through any number of hops
     filed_as: str = ""  # the agent's name in `files`, which a rename does not change
+    skills: tuple[Skill, ...] = ()

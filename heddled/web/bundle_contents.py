@@ -74,9 +74,14 @@ def parts_in_words(
     parts: Parts, shared: Sequence[Subject], paused: Sequence[str] = ()
 ) -> list[Group]:
     tools = [_tool(tool, shared) for tool in parts.tools]
+    skills = [
+        Item(each.name, each.description, "Already here" * (Subject("skill", each.name) in shared))
+        for each in parts.skills
+    ]
     return [
         Group("Assistants", "", [_agent(agent, shared, paused) for agent in parts.agents]),
         Group("Actions", "What it can do, and where each goes.", tools),
+        Group("Skills", "Their scripts are never run.", skills),
     ]
 
 
@@ -110,6 +115,7 @@ def _agent(agent: Agent, shared: Sequence[Subject], paused: Sequence[str]) -> It
     said = [f"Uses {listed([agent.model, *agent.fallback_models], 'or')}."]
     said += [f"Answers on {ways}."] if ways else []
     said += [f"Reads and writes in {agent.workspace}."] if agent.workspace else []
+    said += [f"Searches the documents in {listed(agent.knowledge)}."] if agent.knowledge else []
     said += ["Other programs can call it over MCP."] if agent.expose_mcp else []
     here = "Already here" if Subject("agent", agent.name) in shared else ""
     waits = agent.name in paused

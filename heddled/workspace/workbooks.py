@@ -47,6 +47,7 @@ class Sheet:
     uncalculated: str = ""  # the latest cell whose formula has no result
     hidden_columns: set[int] = field(default_factory=set)
     has_hidden_rows: bool = False
+    row_number: int = 0  # of the latest, as Excel shows it
     shared_formulas: dict[str, tuple[str, str]] = field(default_factory=dict)
 
 
@@ -86,7 +87,7 @@ class Workbook:
             if element.get("hidden") in _YES and not with_hidden:
                 sheet.has_hidden_rows = True
                 continue
-            row = self._cells(element, sheet, number)
+            row, sheet.row_number = self._cells(element, sheet, number), number
             if sheet.hidden_columns and not with_hidden:
                 row = [text for at, text in enumerate(row) if at not in sheet.hidden_columns]
             yield row

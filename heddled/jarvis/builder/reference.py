@@ -97,6 +97,7 @@ _AGENT = {
     "policies": "a list of rules",
     "memory": "`session: none` stops long conversations from being summarised",
     "expose": _LEAVE_OUT,
+    "knowledge": _LEAVE_OUT,
     "chat": "`people:` lists who may chat with it once it is taken",
     "origin": _LEAVE_OUT,
 }

@@ -56,9 +56,12 @@ def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
         return commands
     if remembering := about_notes(current.said[:READ_CHARACTERS], prompt):
         return remembering
-    plan = Planner(others_than_notes(actions, prompt), _today(prompt.system)).plan(exchanges)
+    others = [action for action in actions if action.name != SEARCH]
+    plan = Planner(others_than_notes(others, prompt), _today(prompt.system)).plan(exchanges)
     if plan is None and (reading := from_notes(current.said[:READ_CHARACTERS], prompt)):
         return reading
+    if others != actions and (search := search_for(current.said, plan)):
+        return (search,)
     if plan is None:
         return telling.introduce(current.said[:READ_CHARACTERS], actions)
     if plan.given_up:

@@ -23,7 +23,7 @@ def workbook_pieces(archive: OfficeArchive) -> Pieces:
         yield Bearings("")
         yield "\n" * bool(at) + f"## Sheet: {sheet.title}\n\n"
         yield from _sheet_pieces(book, sheet)
-        yield from (f"\n{line}\n" for line in _around_the_cells(archive, sheet))
+        yield from (f"\n{line}\n" for line in around_the_cells(archive, sheet))
 
 
 def table_pieces(rows: Iterable[list[str]], called: str) -> Pieces:
@@ -68,7 +68,7 @@ def _cautions(sheet: Sheet) -> Iterator[str]:
         yield "has hidden columns, which are left out."
 
 
-def _around_the_cells(archive: OfficeArchive, sheet: Sheet) -> Iterator[str]:
+def around_the_cells(archive: OfficeArchive, sheet: Sheet) -> Iterator[str]:
     for drawing in map(archive.xml, archive.related(sheet.part, "drawing")):
         for box in drawing.iter("txBody"):
             if text := "\n".join(map(rich_text, box.iter("p"))).strip():

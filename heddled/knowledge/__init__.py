@@ -1,0 +1,1 @@
+"""The documents that an agent can search: read from disk, cut into passages, and cited."""
