@@ -6,7 +6,7 @@ import msgspec
 
 from heddled.authoring.differences import Difference
 from heddled.definitions.rules import Policy
-from heddled.definitions.values import Files, Lookup, Python, Tool, Version
+from heddled.definitions.values import Files, Lookup, Python, Skills, Tool, Version
 from heddled.policies.verdicts import covering
 from heddled.policies.words import listed
 from heddled.record.labels import in_words
@@ -30,6 +30,8 @@ _PARTS = {
 
 def of_actions(old: Version, new: Version) -> Iterator[Difference]:
     for name, tool in new.tools.items():
+        if isinstance(tool.config, Skills):  # told skill by skill
+            continue
         before = old.tools.get(name)
         if before is None:
             yield Difference(_TOPIC, f"It gains {quoted(name)}.", after=tool.description)
@@ -39,7 +41,8 @@ def of_actions(old: Version, new: Version) -> Iterator[Difference]:
             words = f"{quoted(name)} can change things, and no rule holds it back."
             yield Difference(_TOPIC, words, loosens=True)
     for name in sorted(old.tools.keys() - new.tools.keys()):
-        yield Difference(_TOPIC, f"It loses {quoted(name)}.")
+        if not isinstance(old.tools[name].config, Skills):
+            yield Difference(_TOPIC, f"It loses {quoted(name)}.")
 
 
 def quoted(name: str) -> str:

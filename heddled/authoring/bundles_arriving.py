@@ -8,12 +8,13 @@ from functools import cached_property
 from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.review import Desk, Review
 from heddled.authoring.saving import suits
-from heddled.authoring.steps import Write
+from heddled.authoring.steps import Write, inside
 from heddled.authoring.subjects import Subject, everyone
+from heddled.definitions.layout import SKILLS
 from heddled.definitions.problems import quoted
 from heddled.definitions.sources import PinnedSource, Source
 from heddled.definitions.tool_kinds import MAX_LOOKUP_BYTES
-from heddled.definitions.values import Agent, PinnedFile, Tool, Version
+from heddled.definitions.values import Agent, PinnedFile, Skill, Tool, Version
 from heddled.definitions.versions import Reader
 from heddled.record.errors import BadInput, Conflict
 
@@ -46,6 +47,11 @@ class Parts:
     @property
     def tools(self) -> list[Tool]:
         found = (self.reader.load_tool(s.name).value for s in self.subjects if s.kind == "tool")
+        return list(filter(None, found))
+
+    @property
+    def skills(self) -> list[Skill]:
+        found = (self.reader.load_skill(s.name).value for s in self.subjects if s.kind == "skill")
         return list(filter(None, found))
 
 
@@ -102,7 +108,9 @@ def _writes(desk: Desk, parts: Parts, way: Way) -> Iterator[Write]:
 
     def order(file: PinnedFile) -> tuple[bool, bool]:
         """What is pointed at comes first, so that no definition is ever seen half there."""
-        return file.path in definitions, file.path.startswith("agents/")
+        return file.path in definitions, file.path.startswith("agents/") and not inside(
+            file.path, SKILLS
+        )
 
     for file in sorted(parts.files, key=order):
         if not os.path.lexists(desk.root / file.path):
@@ -130,6 +138,11 @@ def _check_nothing_blends(review: Review, parts: Parts, way: Way) -> None:
 
 
 def _clash(subject: Subject, way: Way) -> str:
+    if subject.kind == "skill":
+        return (
+            f"A different skill called '{subject.name}' is here already. "
+            f"Give that one another name or delete it, then {way.again}."
+        )
     return (
         f"A different {subject.noun} called '{subject.name}' is here already. Rename that one "
         f"(on its page, or with: heddled mv {subject.kind} {subject.name} NEW_NAME), "
@@ -138,12 +151,11 @@ def _clash(subject: Subject, way: Way) -> str:
 
 
 def _everyone(source: Source) -> list[Subject]:
-    return [*everyone(source, "agent"), *everyone(source, "tool")]
+    return [*everyone(source, "agent"), *everyone(source, "tool"), *everyone(source, "skill")]
 
 
 def _content(reader: Reader, subject: Subject) -> dict[str, bytes]:
-    load = reader.load_agent if subject.kind == "agent" else reader.load_tool
-    return {file.path: _plain(file) for file in load(subject.name).files}
+    return {file.path: _plain(file) for file in subject.load(reader).files}
 
 
 def _plain(file: PinnedFile) -> bytes:

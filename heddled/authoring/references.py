@@ -1,4 +1,4 @@
-"""Where agents name a tool or another agent: in their mounts, and in their rules."""
+"""Where agents name a tool, a skill or another agent: in their mounts, and in their rules."""
 
 import re
 from collections.abc import Iterator
@@ -61,6 +61,9 @@ def _mounts(document: dict[str, Json]) -> Iterator[tuple[Subject, Reference]]:
             yield Subject("agent", name[prefix.end() :]), Reference(place, place, prefix[0])
         elif name:
             yield Subject("tool", name), Reference(place, place)
+    for index, item in enumerate(_items(document.get("skills"))):
+        if name := _word(item):
+            yield Subject("skill", name), Reference(("skills", index), ("skills", index))
 
 
 def _rules(document: dict[str, Json], mounted: set[Subject]) -> Iterator[tuple[Subject, Reference]]:

@@ -132,7 +132,7 @@ def _own_rewrite(
 
 def _belongings(source: Source, subject: Subject) -> list[str]:
     """What nothing else has a claim to, definitions first."""
-    if subject.kind == "tool":
+    if subject.kind != "agent":
         return [subject.folder]
     paths = [f"{subject.folder}/{name}" for name in layout.agent_files(source)[subject.name]]
     others = (each for kind in ("agent", "tool") for each in everyone(source, kind))

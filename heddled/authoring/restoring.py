@@ -13,10 +13,12 @@ from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.references import references
 from heddled.authoring.releases import version_of
 from heddled.authoring.review import NO_CODE, Desk, Review
-from heddled.authoring.steps import Step, Write
+from heddled.authoring.steps import Step, Write, inside
 from heddled.authoring.subjects import File, Subject, everyone, read_file
 from heddled.definitions.editing import Change, Set, edit
-from heddled.definitions.sources import PinnedSource, Source
+from heddled.definitions.layout import SKILLS
+from heddled.definitions.skill_file import is_readable
+from heddled.definitions.sources import PinnedSource, Source, pin
 from heddled.definitions.values import Version
 from heddled.record.errors import Conflict, Forbidden
 from heddled.store import former_names
@@ -34,7 +36,9 @@ class Earlier:
 class Restoration:
     plan: Plan
     result: Version | None
-    shared: dict[str, list[str]]  # other agents that would change, and the actions by which
+    shared: dict[
+        str, list[str]
+    ]  # other agents that would change, and the actions or skills by which
 
     @property
     def mark(self) -> str:
@@ -53,6 +57,7 @@ def earlier(conn: Connection, versions: Versions, agent: str, version_id: str) -
         )
     for name in then.agents:
         today[Subject("agent", name)] = Subject("agent", former_names.agent_now(conn, name))
+    today |= {Subject("skill", name): Subject("skill", name) for name in then.skills}
     if len(set(today.values())) < len(today):
         raise Conflict("Two things that it used have the same name today. Rename that one first.")
     return Earlier(version, now, today)
@@ -61,7 +66,7 @@ def earlier(conn: Connection, versions: Versions, agent: str, version_id: str) -
 def restoration(desk: Desk, it: Earlier) -> Restoration:
     """The assistants that it asks are left as they are: each has a history of its own."""
     pinned = PinnedSource(it.version.files)
-    own = {old: new for old, new in it.today.items() if old.kind == "tool" or new == it.agent}
+    own = {old: new for old, new in it.today.items() if old.kind != "agent" or new == it.agent}
     wanted = {p: c for old in own for p, c in _files(pinned, old, it.today)}
     steps = [*_writes(desk, wanted), *_leftovers(desk, [*own.values()], wanted)]
     review = Review(desk, steps)
@@ -72,10 +77,10 @@ def restoration(desk: Desk, it: Earlier) -> Restoration:
         review.check_sound(subject)
     review.check_breaks_nothing()
 
-    tools = [each for each in own.values() if each.kind == "tool" and _differs(review, each)]
+    tools = [each for each in own.values() if each.kind != "agent" and _differs(review, each)]
     what = f"Put back version {it.version.id[:8]}"
     deeds = [Deed("agent", it.agent.name, f"{what}."), *review.rule_deeds([it.agent])]
-    deeds += [Deed("tool", tool.name, f"{what} of {it.agent.name}.") for tool in tools]
+    deeds += [Deed(tool.kind, tool.name, f"{what} of {it.agent.name}.") for tool in tools]
     result = review.after.load_version(it.agent.name).value
     return Restoration(Plan(steps, deeds), result, dict(_shared(review, it.agent, tools)))
 
@@ -118,7 +123,9 @@ def _moved(file: File, old: Subject, new: Subject) -> str:
 
 def _writes(desk: Desk, wanted: Mapping[str, bytes]) -> Iterator[Step]:
     # The agent's own files are first in `wanted`, and must not be there before its actions are.
-    for path in sorted(wanted, key=lambda path: path.startswith("agents/")):
+    for path in sorted(
+        wanted, key=lambda path: path.startswith("agents/") and not inside(path, SKILLS)
+    ):
         current = read_file(desk.source, path, "table")
         if current is None or current.content != wanted[path]:
             yield Write(path, current.content if current else None, wanted[path])
@@ -127,18 +134,21 @@ def _writes(desk: Desk, wanted: Mapping[str, bytes]) -> Iterator[Step]:
 def _leftovers(
     desk: Desk, subjects: Sequence[Subject], wanted: Mapping[str, bytes]
 ) -> Iterator[Step]:
-    """A later module would join the old code, and a second definition would be an error."""
+    """A later module or reference would join the old ones, and a second definition would be an error."""
     files = (f for s in subjects if s.place(desk.source) for f in s.files(desk.source))
     folders = {posixpath.dirname(path) for path in wanted if path.endswith(".py")}
     for file in {file.path: file for file in files if file.path not in wanted}.values():
         is_code = file.path.endswith(".py") and posixpath.dirname(file.path) in folders
-        if is_code or file.role == "definition":
+        joins = file.role == "reference" and is_readable(pin(file.path, file.content))
+        if is_code or joins or file.role == "definition":
             yield desk.discard(file.path, file.content)
 
 
 def _differs(review: Review, tool: Subject) -> bool:
-    before, after = (reader.find_tool(tool.name) for reader in (review.before, review.after))
-    return (before and before.value) != (after and after.value)
+    before, after = (
+        tool.place(r.source) and tool.load(r).value for r in (review.before, review.after)
+    )
+    return before != after
 
 
 def _shared(
@@ -147,4 +157,5 @@ def _shared(
     for other in everyone(review.before.source, "agent"):
         old, new = (each.load_version(other.name).value for each in (review.before, review.after))
         if other != agent and new and (old is None or old.id != new.id):
-            yield other.name, [tool.name for tool in tools if tool.name in new.tools]
+            has = {"tool": [*new.tools], "skill": [*new.agent.skills]}
+            yield other.name, [tool.name for tool in tools if tool.name in has[tool.kind]]

@@ -144,8 +144,8 @@ class Review:
 
 
 def _errors(reader: Reader, subject: Subject) -> list[Problem]:
-    load = reader.load_version if subject.kind == "agent" else reader.load_tool
-    return [problem for problem in load(subject.name).problems if not problem.warning]
+    loaded = reader.load_version(subject.name) if subject.kind == "agent" else subject.load(reader)
+    return [problem for problem in loaded.problems if not problem.warning]
 
 
 def _from_jarvis(reader: Reader, subject: Subject) -> bool | None:

@@ -62,7 +62,9 @@ def plan_save(
 def checked(desk: Desk, subject: Subject, steps: Sequence[Step], what: str) -> Plan:
     review = Review(desk, steps)
     if not subject.place(review.after.source):
-        raise BadInput(f"An {subject.noun} cannot do without its definition. Delete it instead.")
+        raise BadInput(
+            f"{subject.a_noun.capitalize()} cannot do without its definition. Delete it instead."
+        )
     review.check_code(subject)
     review.check_sound(subject)
     review.check_breaks_nothing()
@@ -97,6 +99,8 @@ def suits(root: Path, path: str, role: Role) -> bool:
     suffixes = {real.suffix.lower(), posixpath.splitext(path)[1].lower()}
     if role in ("handler", "module"):
         return path.endswith(".py")
+    if role == "reference":  # of any kind, so no link may lead from it to another's file
+        return real == Path(os.path.realpath(root / "agents"), path.removeprefix("agents/"))
     if role == "definition":
         return ".py" not in suffixes
     if real.is_relative_to(os.path.realpath(root / "tools")):  # a handler may run what is beside it

@@ -6,21 +6,25 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
-from heddled.definitions import layout
+from heddled.definitions import layout, skill_file
 from heddled.definitions.agent_file import names_a_file
-from heddled.definitions.documents import MAX_DEFINITION_BYTES, text_of
+from heddled.definitions.documents import MAX_DEFINITION_BYTES, Loaded, text_of
 from heddled.definitions.editing import CannotEdit, read_document
-from heddled.definitions.names import check_name, check_tool_name
+from heddled.definitions.names import check_name, check_skill_name, check_tool_name
 from heddled.definitions.problems import quoted
 from heddled.definitions.sources import Source
 from heddled.definitions.tool_kinds import MAX_LOOKUP_BYTES
-from heddled.definitions.values import PinnedFile
+from heddled.definitions.values import Agent, PinnedFile, Skill, Tool
+from heddled.definitions.versions import Reader
 from heddled.record.calls import Json
 from heddled.record.errors import Conflict, NotFound
 
-Kind = Literal["agent", "tool"]
-Role = Literal["definition", "instructions", "handler", "module", "table"]
+Kind = Literal["agent", "tool", "skill"]
+Role = Literal["definition", "instructions", "handler", "module", "table", "reference"]
 
+_NOUNS = {"agent": "assistant", "tool": "action", "skill": "skill"}
+_PLACES = {"agent": layout.agent_place, "tool": layout.tool_place, "skill": layout.skill_place}
+_NAME_CHECKS = {"agent": check_name, "tool": check_tool_name, "skill": check_skill_name}
 _TREES = (f"{layout.AGENTS}/", f"{layout.TOOLS}/")
 _WORKBOOKS = (".xlsx", ".xlsm")
 _TABLES = (".csv", ".tsv", *_WORKBOOKS)
@@ -49,22 +53,33 @@ class File:
 
 @dataclass(frozen=True)
 class Subject:
-    """An agent or a tool by name. It may be broken, or not there at all."""
+    """An agent, a tool or a skill by name. It may be broken, or not there at all."""
 
     kind: Kind
     name: str
 
     @property
     def noun(self) -> str:
-        return "assistant" if self.kind == "agent" else "action"
+        return _NOUNS[self.kind]
+
+    @property
+    def a_noun(self) -> str:
+        return f"{'a' if self.kind == 'skill' else 'an'} {self.noun}"
 
     @property
     def folder(self) -> str:
-        return layout.AGENTS if self.kind == "agent" else f"{layout.TOOLS}/{self.name}"
+        if self.kind == "agent":
+            return layout.AGENTS
+        return f"{layout.TOOLS if self.kind == 'tool' else layout.SKILLS}/{self.name}"
 
     def place(self, source: Source) -> layout.Place | None:
-        find = layout.agent_place if self.kind == "agent" else layout.tool_place
-        return find(source, self.name)
+        return _PLACES[self.kind](source, self.name)
+
+    def load(self, reader: Reader) -> Loaded[Agent] | Loaded[Tool] | Loaded[Skill]:
+        """Its own files alone. Raises `NotFound`."""
+        if self.kind == "agent":
+            return reader.load_agent(self.name)
+        return reader.load_tool(self.name) if self.kind == "tool" else reader.load_skill(self.name)
 
     def definition(self, source: Source) -> str:
         """The path of its file. Raises `NotFound`."""
@@ -73,7 +88,7 @@ class Subject:
         raise NotFound(f"There is no {self.noun} called {quoted(self.name)}.")
 
     def check_name(self) -> None:
-        (check_name if self.kind == "agent" else check_tool_name)(self.name)
+        _NAME_CHECKS[self.kind](self.name)
 
     def check_free(self, source: Source) -> None:
         self.check_name()
@@ -81,11 +96,11 @@ class Subject:
             raise Conflict(self.taken())
 
     def taken(self) -> str:
-        return f"There is already an {self.noun} called '{self.name}'. Choose another name."
+        return f"There is already {self.a_noun} called '{self.name}'. Choose another name."
 
     def document(self, source: Source) -> dict[str, Json] | None:
         """What its file says, if that is sound YAML."""
-        place = self.place(source)
+        place = None if self.kind == "skill" else self.place(source)
         file = place and source.read(place.file, MAX_DEFINITION_BYTES)
         try:
             document = read_document(file.content) if isinstance(file, PinnedFile) else None
@@ -134,7 +149,10 @@ class Subject:
                     yield path, role
 
     def _usual(self, source: Source) -> Iterator[tuple[str, Role]]:
-        """For a definition that cannot be read."""
+        """For a definition that cannot be read, and for a skill, which names no files."""
+        if self.kind == "skill":
+            yield from ((path, "reference") for path in skill_file.paths_in(source, self.name))
+            return
         if self.kind == "agent":
             yield f"{self.folder}/{self.name}.md", "instructions"
             return
@@ -145,7 +163,8 @@ class Subject:
 
 
 def everyone(source: Source, kind: Kind) -> list[Subject]:
-    names = layout.agent_files(source) if kind == "agent" else layout.tool_folders(source)
+    folders = layout.tool_folders if kind == "tool" else layout.skill_folders
+    names = layout.agent_files(source) if kind == "agent" else folders(source)
     subjects = (Subject(kind, name) for name in sorted(names))
     return [subject for subject in subjects if subject.place(source)]
 

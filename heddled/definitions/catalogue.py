@@ -11,7 +11,7 @@ from heddled.definitions.disk import DiskSource
 from heddled.definitions.documents import Loaded
 from heddled.definitions.home import Home
 from heddled.definitions.problems import Problem
-from heddled.definitions.values import Tool, Version
+from heddled.definitions.values import Skill, Tool, Version
 from heddled.definitions.versions import Reader
 from heddled.record.errors import NotFound
 
@@ -79,10 +79,16 @@ class Catalogue:
                 entries.append(ToolEntry(name, loaded.file, loaded.value, loaded.problems))
         return entries
 
+    def skills(self) -> dict[str, Loaded[Skill]]:
+        with self._lock:
+            names = layout.skill_folders(self._reader.source)
+            return {name: found for name in names if (found := self._reader.find_skill(name))}
+
     def check(self) -> list[Problem]:
         """Every problem of every file, each once, by file and line."""
         with self._lock:
             problems = set(layout.strays(self._reader.source))
         problems.update(problem for agent in self.agents() for problem in agent.problems)
         problems.update(problem for tool in self.tools() for problem in tool.problems)
+        problems.update(problem for skill in self.skills().values() for problem in skill.problems)
         return sorted(problems)

@@ -5,12 +5,14 @@ import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 
-from heddled.definitions.names import name_fault, tool_name_fault
+from heddled.definitions.names import name_fault, skill_name_fault, tool_name_fault
 from heddled.definitions.problems import Problem
 from heddled.definitions.sources import Source
 
 AGENTS = "agents"
 TOOLS = "tools"
+SKILLS = f"{AGENTS}/skills"
+SKILL_FILE = "SKILL.md"
 
 _EXTENSIONS = (".yaml", ".yml", ".json")
 # Hidden files, and the locks and drafts that editors and office programs leave.
@@ -65,6 +67,28 @@ def tool_place(source: Source, name: str) -> Place | None:
     return Place(name, file, (Problem(file, 1, message, fix),), present=False)
 
 
+def skill_folders(source: Source) -> list[str]:
+    return visible(source.listing(SKILLS).folders)
+
+
+def skill_place(source: Source, name: str) -> Place | None:
+    """None too for a folder with no files."""
+    if name not in skill_folders(source):
+        return None
+    folder = f"{SKILLS}/{name}"
+    files = visible(source.listing(folder).files)
+    if main := next((file for file in files if file.lower() == SKILL_FILE.lower()), None):
+        file, fault = f"{folder}/{main}", skill_name_fault(name)
+        return Place(name, file, (Problem(file, 1, *fault),) if fault else ())
+    if not files:
+        return None
+    file = f"{folder}/{SKILL_FILE}"
+    near = next((each for each in files if each.lower().startswith("skill")), None)
+    fix = f"Rename {near} to {SKILL_FILE}." if near else "Create it, or delete the folder."
+    problem = Problem(file, 1, "This file is missing, and every skill needs it.", fix)
+    return Place(name, file, (problem,), present=False)
+
+
 def strays(source: Source) -> list[Problem]:
     """Files that look meant as definitions, yet are not where or what Heddled reads."""
     problems = [
@@ -79,6 +103,9 @@ def strays(source: Source) -> list[Problem]:
     }
     for stem, files in _by_stem(source.listing(TOOLS).files).items():
         fixes[f"{TOOLS}/{files[0]}"] = f"If it is an action, move it to {TOOLS}/{stem}/tool.yaml."
+    for file in visible(source.listing(SKILLS).files):
+        if file.lower().endswith(".md") and file.lower() != "readme.md":
+            fixes[f"{SKILLS}/{file}"] = f"If it is a skill, move it to {SKILLS}/NAME/{SKILL_FILE}."
     return problems + [
         Problem(file, 1, "This file is not read.", fix, warning=True) for file, fix in fixes.items()
     ]

@@ -2,15 +2,16 @@
 
 import re
 import shlex
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from typing import Protocol
 
 from heddled.definitions import file_tools, layout
 from heddled.definitions.built_ins import BY_NAME
+from heddled.definitions.built_ins.skills import MOST_SKILLS, skill_tool
 from heddled.definitions.documents import Loaded
 from heddled.definitions.fields import Field, Section
-from heddled.definitions.names import BUILT_INS, WORKSPACE_TOOLS, name_fault
+from heddled.definitions.names import RESERVED_TOOL_NAMES, WORKSPACE_TOOLS, name_fault
 from heddled.definitions.nodes import Entries, Items
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.definitions.problems import quoted, suggest
@@ -18,8 +19,7 @@ from heddled.definitions.schemas import input_types
 from heddled.definitions.sources import Source
 from heddled.definitions.tool_file import MAX_TIMEOUT_S
 from heddled.definitions.tool_kinds import check_url
-from heddled.definitions.unbuilt import note_use
-from heddled.definitions.values import McpServer, Tool
+from heddled.definitions.values import McpServer, Skill, Tool
 
 AGENT_PREFIX = re.compile(r"agent: *")
 _SERVER_KEYS = ("name", "url", "command", "token", "env", "only", "read_only", "timeout_s")
@@ -45,6 +45,8 @@ class Offer:
 class Mounts:
     source: Source
     find_tool: FindTool
+    find_skill: Callable[[str], Loaded[Skill] | None]
+    skills: dict[str, Loaded[Skill]] = field(default_factory=dict)
     tools: dict[str, Loaded[Tool]] = field(default_factory=dict)
     agents: list[str] = field(default_factory=list)
     servers: list[McpServer] = field(default_factory=list)
@@ -73,6 +75,27 @@ class Mounts:
         self.built_in_tools[tool.name] = tool
         self._offer(tool.name, Offer(input_types(tool.input_schema), not tool.read_only), item)
 
+    def add_skills(self, listed: Field) -> None:
+        items = listed.items()
+        if len(items) > MOST_SKILLS:
+            listed.error(f"There are more than {MOST_SKILLS} skills.", "Remove some.")
+        for item in items[:MOST_SKILLS]:
+            name = item.word()
+            if name and (loaded := self.find_skill(name)):
+                self.skills[name] = loaded
+                self.complete &= loaded.value is not None
+            elif name:
+                fix = f"Remove it, or write {layout.SKILLS}/NAME/{layout.SKILL_FILE}"
+                known = layout.skill_folders(self.source)
+                item.error(f"There is no skill called {quoted(name)}.", suggest(name, known, fix))
+                self.complete = False
+        if tool := skill_tool(self.sound_skills):
+            self.add_built_in(tool, listed)
+
+    @property
+    def sound_skills(self) -> tuple[Skill, ...]:
+        return tuple(loaded.value for loaded in self.skills.values() if loaded.value)
+
     def offer(self, name: str) -> Offer | None:
         if name in self.offers:
             return self.offers[name]
@@ -86,13 +109,9 @@ class Mounts:
     def _add_named(self, name: str, item: Field) -> None:
         if prefix := AGENT_PREFIX.match(name):
             self._add_agent(name[prefix.end() :], item)
-        elif name in BY_NAME and self.find_tool(name) is None:
+        elif name in BY_NAME and (name in RESERVED_TOOL_NAMES or self.find_tool(name) is None):
             self.built_ins.append(name)
             self.add_built_in(BY_NAME[name], item)
-        elif name in BUILT_INS:
-            note_use(f"built_in.{name}", item)
-            self.built_ins.append(name)
-            self._offer(name, Offer(), item)
         elif name in WORKSPACE_TOOLS:
             item.error(f"'{name}' comes with a workspace.", "Remove it, and add 'workspace: true'.")
         else:
@@ -116,7 +135,7 @@ class Mounts:
     def _fix_for_missing(self, name: str) -> str:
         if name in layout.agent_files(self.source):
             return f"To ask that assistant, write agent:{name}"
-        known = {*layout.tool_folders(self.source), *BUILT_INS, *BY_NAME} - {name}
+        known = {*layout.tool_folders(self.source), *BY_NAME} - {name}
         return suggest(name, known, "Remove it, or make it with: heddled new tool NAME")
 
     def _add_agent(self, name: str, item: Field) -> None:

@@ -8,9 +8,10 @@ from heddled.record.errors import BadInput
 
 # Model services take 64 characters in a tool's name, and a mounted agent gains `ask_`.
 MAX_NAME_LENGTH = 60
-BUILT_INS = ("ask_user",)
+MAX_SKILL_NAME_LENGTH = 64
+OWN_COMMANDS = ("new", "status", "stop", "help", "steer", "start", "link", "tool")
 WORKSPACE_TOOLS = ("list_files", "read_file", "write_file")
-RESERVED_TOOL_NAMES = frozenset({"read_result", "find_tools", *BUILT_INS, *WORKSPACE_TOOLS})
+RESERVED_TOOL_NAMES = frozenset({"read_result", "find_tools", "ask_user", *WORKSPACE_TOOLS})
 
 _NAME = re.compile(rf"[a-z][a-z0-9_-]{{0,{MAX_NAME_LENGTH - 1}}}")
 _WINDOWS_DEVICE = re.compile(r"con|prn|aux|nul|(com|lpt)[0-9]")
@@ -33,6 +34,30 @@ def tool_name_fault(name: str) -> tuple[str, str] | None:
     if name in RESERVED_TOOL_NAMES:
         return f"'{name}' is one of Heddled's own actions.", "Choose another name."
     return name_fault(name)
+
+
+def skill_name_fault(name: str) -> tuple[str, str] | None:
+    if name in OWN_COMMANDS:
+        return f"/{name} is one of Heddled's own commands.", "Choose another name."
+    if _WINDOWS_DEVICE.fullmatch(name):
+        return name_fault(name)
+    if name and name == as_skill_name(name):
+        return None
+    return (
+        f"{quoted(name)} cannot be a skill's name.",
+        f"Use at most {MAX_SKILL_NAME_LENGTH} lowercase letters and digits, with single hyphens "
+        f"between words, such as '{as_skill_name(name) or 'weekly-report'}'.",
+    )
+
+
+def as_skill_name(words: str) -> str:
+    plain = unicodedata.normalize("NFKD", words[:200]).encode("ascii", "ignore").decode().lower()
+    return "-".join(re.findall(r"[a-z0-9]+", plain))[:MAX_SKILL_NAME_LENGTH].rstrip("-")
+
+
+def check_skill_name(name: str) -> None:
+    if fault := skill_name_fault(name):
+        raise BadInput(" ".join(fault))
 
 
 def check_name(name: str) -> None:

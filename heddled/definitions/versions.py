@@ -11,12 +11,15 @@ from heddled.definitions.file_tools import file_tools
 from heddled.definitions.memo import Memo
 from heddled.definitions.mounts import Mounts
 from heddled.definitions.problems import InvalidDefinition, quoted, suggest
+from heddled.definitions.skill_file import load_skill
 from heddled.definitions.sources import PinnedSource, Source
 from heddled.definitions.tool_file import read_tool
-from heddled.definitions.values import Agent, PinnedFile, Tool, Version
+from heddled.definitions.values import Agent, PinnedFile, Skill, Tool, Version
 from heddled.record.errors import NotFound
 
 _ID_LENGTH = 16
+
+_Part = Loaded[Agent] | Loaded[Tool] | Loaded[Skill]
 
 
 def load_version(name: str, files: Iterable[PinnedFile]) -> Version:
@@ -59,6 +62,16 @@ class Reader:
     def find_tool(self, name: str) -> Loaded[Tool] | None:
         return self.load_tool(name) if layout.tool_place(self.source, name) else None
 
+    def load_skill(self, name: str) -> Loaded[Skill]:
+        if loaded := self.find_skill(name):
+            return loaded
+        raise NotFound(f"There is no skill called {quoted(name)}.")
+
+    def find_skill(self, name: str) -> Loaded[Skill] | None:
+        if (place := layout.skill_place(self.source, name)) is None:
+            return None
+        return self.source.recall(("skill", place), lambda: load_skill(self.source, place))
+
     def _read_tool(self, name: str) -> Loaded[Tool]:
         place = layout.tool_place(self.source, name)
         if place is None:
@@ -73,7 +86,8 @@ class Reader:
         place = layout.agent_place(self.source, name)
         if place is None:
             raise _not_found("assistant", name, layout.agent_files(self.source), "agent")
-        document, mounts = Document(self.source, place), Mounts(self.source, self.find_tool)
+        document = Document(self.source, place)
+        mounts = Mounts(self.source, self.find_tool, self.find_skill)
         return document.load(lambda root: read_agent(root, document, mounts)), mounts
 
     def _assemble(self, name: str) -> Loaded[Version]:
@@ -89,15 +103,16 @@ class Reader:
         tools |= mounts.built_in_tools | file_tools(own.value)
         others = tuple(part.value for part in mounted if isinstance(part.value, Agent))
         tools |= asking_tools(own.value, others)
-        version = Version(_version_id(name, files), own.value, tools, files, others, name)
+        skills = mounts.sound_skills
+        version = Version(_version_id(name, files), own.value, tools, files, others, name, skills)
         return Loaded(own.file, version, problems, files)
 
-    def _everything_mounted(self, name: str, mounts: Mounts) -> list[Loaded[Agent] | Loaded[Tool]]:
-        found: list[Loaded[Agent] | Loaded[Tool]] = []
+    def _everything_mounted(self, name: str, mounts: Mounts) -> list[_Part]:
+        found: list[_Part] = []
         seen, waiting = {name}, [mounts]
         while waiting:
             mounts = waiting.pop()
-            found += mounts.tools.values()
+            found += [*mounts.tools.values(), *mounts.skills.values()]
             for other in mounts.agents:
                 if other not in seen:
                     seen.add(other)

@@ -23,6 +23,7 @@ from heddled.definitions.values import (
     McpServer,
     Python,
     Served,
+    Skills,
     Text,
     Tool,
     Webhook,
@@ -46,6 +47,7 @@ from heddled.tools.pool import Pool, PoolLimits
 from heddled.tools.protocol import CallContext
 from heddled.tools.sandbox import Sandbox
 from heddled.tools.schemas import find_problems, without_idle_nulls
+from heddled.tools.skills import read_skill
 
 log = logging.getLogger(__name__)
 
@@ -145,6 +147,8 @@ class Toolbox:
                 return await self._servers.call(config, attempt)
             case Files():
                 return await self._files.run(config, attempt)
+            case Skills():
+                return read_skill(config, attempt.arguments)
             case Builtin() if attempt.tool.name in self.built_ins:
                 return await self.built_ins[attempt.tool.name](attempt)
             case Delegate() | Builtin():
