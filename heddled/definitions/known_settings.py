@@ -193,6 +193,7 @@ SETTINGS = (
     Setting("model_timeout_s", "How long a model may stay silent.", _above_zero, "120"),
     Setting("queue_limit", "How much work an assistant may have queued.", _queue_length, "5000"),
     Setting("mcp_wait_s", "How long an MCP client waits for an answer.", _above_zero, "45"),
+    Setting("question_wait_hours", "How long a question waits for its answer.", _hours, "24"),
     Setting("approval_webhook_url", "Where requests for approval are posted.", _url, sealed=True),
     Setting("approval_webhook_secret", "What signs those posts.", _signing_secret, sealed=True),
     Setting("slack_webhook_url", "The Slack webhook that gets them.", _url, sealed=True),

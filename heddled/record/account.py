@@ -4,11 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from heddled.record import events
+from heddled.record import events, plans
 from heddled.record.calls import Json, Outcome
 from heddled.record.events import Event
 from heddled.record.labels import Detail, detail, details, in_words
 from heddled.record.money import format_euros
+from heddled.record.questions import ASK_USER
 
 Kind = Literal[
     "question",
@@ -33,6 +34,12 @@ _HOW = {
     "telegram": "in Telegram",
     "slack": "in Slack",
 }
+_PROGRESS = {"todo": "To do", "doing": "Doing", "done": "Done"}
+_NO_ANSWER = {
+    "timeout": "Nobody answered in time.",
+    "unattended": "Nobody was there to answer.",
+    "cancelled": "The question was withdrawn.",
+}
 
 
 class Line(Struct, frozen=True):
@@ -43,6 +50,8 @@ class Line(Struct, frozen=True):
 
 def tell(event: Event) -> Line | None:
     """None for the machinery: events that explain nothing to someone who does not code."""
+    if _is_with_the_person(event.payload):
+        return _with_the_person(event.payload)
     match event.payload:
         case events.MessageReceived(text=text, retried_by=str(by)):
             return Line("question", f"{by} had the message tried again.", detail("Message", text))
@@ -84,6 +93,41 @@ def tell_in_full(event: Event, asker: str | None) -> list[Line]:
             return [Line(line.kind, line.sentence, (whole,))]
         case _:
             return [line] if line else []
+
+
+def _is_with_the_person(payload: events.Payload) -> bool:
+    """The calls behind a question or a plan say nothing that its own line does not."""
+    match payload:
+        case events.ToolCalled(tool=tool):
+            return tool == ASK_USER or plans.checklist_in(payload) is not None
+        case events.ToolResult(tool=tool, outcome=Outcome(status="ok", result=result)):
+            return tool == ASK_USER or result == plans.SHOWN
+        case _:
+            return isinstance(
+                payload, events.QuestionAsked | events.QuestionAnswered | events.TurnSteered
+            )
+
+
+def _with_the_person(payload: events.Payload) -> Line | None:
+    if plan := plans.checklist_in(payload):
+        steps = tuple(Detail(_PROGRESS[step.status], step.text) for step in plan.steps)
+        return Line("action", f"The assistant’s plan: {plan.progress}.", steps)
+    match payload:
+        case events.QuestionAsked(question=question, choices=choices, default=default):
+            given = {"Question": question, "Choices": " / ".join(choices), "Default": default}
+            asked = tuple(Detail(label, value) for label, value in given.items() if value)
+            return Line("waiting", "The assistant asked a question.", asked)
+        case events.QuestionAnswered(how="person", answer=str(answer)):
+            return Line("question", "The question was answered.", (Detail("Answer", answer),))
+        case events.QuestionAnswered(how=how, answer=str(default)):
+            sentence = f"{_NO_ANSWER[how]} The default was used."
+            return Line("note", sentence, (Detail("Default", default),))
+        case events.QuestionAnswered(how=how):
+            return Line("note", _NO_ANSWER[how])
+        case events.TurnSteered(text=text):
+            return Line("question", "The asker added something.", (Detail("Message", text),))
+        case _:
+            return None
 
 
 def _by_an_operator(payload: events.Payload) -> Line | None:

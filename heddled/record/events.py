@@ -64,6 +64,13 @@ class MessageReceived(_Payload, frozen=True):
     untrusted: bool = False  # whether it holds outside words
 
 
+class Command(Struct, frozen=True):
+    """The skill that a message started with `/name`, before its arguments are filled in."""
+
+    skill: str
+    instructions: str
+
+
 class TurnStarted(_Payload, frozen=True):
     """Holds what the turn takes from outside the log, so that the log alone explains it."""
 
@@ -74,6 +81,7 @@ class TurnStarted(_Payload, frozen=True):
     listing: str | None = None  # the digest of what its MCP servers listed
     untrusted: bool = False  # its instructions hold someone else's words
     remembered: str | None = None  # a line for each note; only once in a conversation
+    command: Command | None = None
 
 
 class ServerDown(_Payload, frozen=True):
@@ -240,6 +248,17 @@ class QuestionAnswered(_Payload, frozen=True):
     call_id: str
     how: Literal["person", "timeout", "unattended", "cancelled"]
     answer: str | None = None
+    untrusted: bool = False
+    receipt: str | None = None  # by which a retry of the message is known
+
+
+class TurnSteered(_Payload, frozen=True):
+    """Its asker has added something, which the model reads at its next step."""
+
+    type = "turn.steered"
+    text: str
+    untrusted: bool = False
+    receipt: str | None = None
 
 
 class TurnWaiting(_Payload, frozen=True):
@@ -335,6 +354,7 @@ Payload = (
     | DeliveryFailed
     | QuestionAsked
     | QuestionAnswered
+    | TurnSteered
     | TurnWaiting
     | TurnResumed
     | OutcomeSettled

@@ -9,9 +9,10 @@ from msgspec import Struct, structs
 
 from heddled.record.calls import Call, Json, Native, Outcome, Reply
 from heddled.record.detecting import Span, find
-from heddled.record.events import ToolResult
+from heddled.record.events import QuestionAnswered, ToolResult
 from heddled.record.known_values import KnownValues
 from heddled.record.labels import in_words
+from heddled.record.questions import ASK_USER
 from heddled.record.walking import as_text, each_struct, is_all_ours, rewrite, rewrite_json
 
 T = TypeVar("T")
@@ -98,6 +99,9 @@ class Redactor:
             # Reasoning spells values out in ways that no detector follows, and nobody reads it.
             marker = self._marker(part.native.data, "reasoning")
             return structs.replace(part, native=Native(part.native.model, marker))
+        if isinstance(part, QuestionAnswered):  # it is stored before the result that repeats it
+            said = self._hide_fields({"answer": part.answer}, self._field_names(ASK_USER))
+            return structs.replace(part, **said)
         names = self._field_names(getattr(part, "tool", None))
         if not names and self.hiding.kinds.isdisjoint(_NEED_CONTEXT):
             return part

@@ -7,6 +7,7 @@ from msgspec import structs
 from heddled.record import events
 from heddled.record.calls import Call, Json
 from heddled.record.events import Event
+from heddled.record.plans import checklist_of
 from heddled.record.walking import as_text
 from heddled.replay.script import Action, Approval, Check, Exchange, approval_of
 from heddled.turns.approvals.requests import Request, Requests
@@ -15,6 +16,7 @@ from heddled.turns.results import READ_RESULT
 
 NO_RECORDING = "This is a test, and no result was recorded for this call."
 _MOST_FACTS = 5
+_NOTES = (events.OperatorInjected, events.TurnSteered)
 
 
 def exchanges_of(log: Iterable[Event]) -> dict[str, Exchange]:
@@ -58,7 +60,7 @@ def _exchange(turn: Sequence[Event]) -> Exchange | None:
         message=asked.payload.text,
         at=asked.ts,
         untrusted=asked.payload.untrusted,
-        notes=tuple(s.text for s in steps if isinstance(s, events.OperatorInjected)),
+        notes=tuple(s.text for s in steps if isinstance(s, _NOTES)),
         actions=tuple(_actions(steps, requests)),
         reply=reply,
         error=error.message if error else None,
@@ -70,7 +72,8 @@ def _actions(steps: Sequence[events.Payload], requests: Requests) -> Iterator[Ac
     asked_for = [s.reply.calls for s in steps if isinstance(s, events.ModelResponded)]
     for step, calls in enumerate(filter(None, asked_for)):
         for call in calls:
-            if call.tool not in (READ_RESULT.name, FIND_TOOLS):
+            is_plan = checklist_of(call.tool, call.arguments) is not None
+            if not is_plan and call.tool not in (READ_RESULT.name, FIND_TOOLS):
                 yield _action(call, step, requests, results.get(call.id))
 
 

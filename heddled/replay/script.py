@@ -11,6 +11,7 @@ from heddled.record.approvals import Demand
 from heddled.record.calls import Arguments, Json
 from heddled.record.clock import Millis
 from heddled.record.events import Used
+from heddled.record.questions import ASK_USER
 from heddled.record.redaction import Hiding
 from heddled.turns.state import signature
 
@@ -96,6 +97,8 @@ def _in_full(value: object) -> object:
 
 def likeness(tool: str, arguments: Arguments, ignore: Collection[str]) -> str:
     """Equal for calls that a test takes to be the same."""
+    if tool == ASK_USER:  # no model words a question the same way twice
+        return tool
     kept = {
         name: value
         for name, value in arguments.items()

@@ -8,16 +8,17 @@ from sqlalchemy import Connection
 
 from heddled.definitions.served import Listed
 from heddled.definitions.settings import Settings
-from heddled.definitions.values import McpServer, Tool, Version
+from heddled.definitions.values import McpServer, Skills, Tool, Version
 from heddled.record.calls import Arguments, Outcome
 from heddled.record.clock import Millis
-from heddled.record.errors import Forbidden
+from heddled.record.errors import Forbidden, NotFound
 from heddled.replay.recording import NO_RECORDING
 from heddled.replay.script import Action, likeness
 from heddled.store.database import Store
 from heddled.store.sessions import Session
 from heddled.store.settings import Vault
 from heddled.tools.protocol import CallContext
+from heddled.tools.skills import read_skill
 from heddled.turns.engine import Engine
 from heddled.turns.versions import Versions
 
@@ -38,6 +39,8 @@ class Playback:
         ]
 
     async def run(self, tool: Tool, arguments: Arguments, context: CallContext) -> Outcome:
+        if isinstance(tool.config, Skills):
+            return _as_the_version_has_it(tool.config, arguments)
         wanted = likeness(tool.name, arguments, self._ignore)
         found = next((each for each in self._left if each[0] == wanted), None)
         if found is None:
@@ -113,6 +116,14 @@ def on_model(version: Version, model: str | None) -> Version:
         return version
     agent = structs.replace(version.agent, model=model, fallback_models=())
     return structs.replace(version, agent=agent)
+
+
+def _as_the_version_has_it(skills: Skills, arguments: Arguments) -> Outcome:
+    """A skill is part of what is tested, as the instructions are."""
+    try:
+        return Outcome("ok", read_skill(skills, arguments))
+    except NotFound as error:
+        return Outcome("failed", error=str(error))
 
 
 def _outcome(action: Action, status: Literal["ok", "failed", "unknown"]) -> Outcome:

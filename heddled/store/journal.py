@@ -14,6 +14,7 @@ from heddled.record.events import (
     ModelResponded,
     OutcomeSettled,
     Payload,
+    QuestionAnswered,
     SessionBranched,
     Status,
     ToolResult,
@@ -142,9 +143,9 @@ class Journal:
                 turns.change(self.conn, event.turn_id, status="running", version=version)
             case TurnCompleted(status=status):
                 turns.change(self.conn, event.turn_id, status=status)
-            case TurnWaiting():
-                turns.change(self.conn, event.turn_id, status="waiting-approval")
-            case TurnResumed():
+            case TurnWaiting(status=waits):
+                turns.change(self.conn, event.turn_id, status=waits)
+            case TurnResumed() | QuestionAnswered():
                 turns.change(self.conn, event.turn_id, status="running")
             case ApprovalRequested(approval_id=approval_id):
                 row = ApprovalRow(

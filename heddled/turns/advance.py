@@ -11,6 +11,8 @@ from heddled.record.events import (
     ModelFailed,
     ModelResponded,
     Payload,
+    QuestionAnswered,
+    QuestionAsked,
     ToolResult,
     TurnCompleted,
     TurnResumed,
@@ -22,10 +24,12 @@ from heddled.turns.decide import (
     AskModel,
     Begin,
     CloseCalls,
+    CloseQuestion,
     Expire,
     Fail,
     Finish,
     Forget,
+    OnPaper,
     Remind,
     Rest,
     RunCalls,
@@ -39,6 +43,7 @@ from heddled.turns.versions import VersionUnusable
 
 _WAITS = "This is waiting for approval. The answer follows once someone has decided."
 _WAITS_BEHIND = "An earlier request is waiting for approval. This message is answered after it."
+_ASKS_FIRST = "An earlier question is waiting for your answer. This message is answered after it."
 
 
 def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
@@ -60,7 +65,7 @@ def record_outcome(scene: Scene, turn_id: str, outcome: list[Payload]) -> None:
 
 
 def to_next_effect(scene: Scene) -> Effect | None:
-    """None when the session is at rest, or waits for an approver or for another agent."""
+    """None when the session is at rest, or waits for a person or for another agent."""
     while True:
         children = _hear_from_children(scene)
         match step := _next_step(scene):
@@ -109,18 +114,21 @@ def _only_people_can_help(scene: Scene, children: list[str]) -> bool:
 def _parks(scene: Scene, children: list[str]) -> bool:
     """`children` is as they stood before this step, which may have asked more."""
     turn = scene.state.open_turn
+    if turn.asked and not turn.answered:
+        _wait_for_answer(scene, turn.asked)
+        return True
     if len(children) == len(turn.children()) and _only_people_can_help(scene, children):
         _wait(scene)
     return bool(turn.children() or turn.requests.waiting())
 
 
-def _take_on_paper(
-    scene: Scene, step: CloseCalls | Forget | Expire | Remind | Finish | Fail
-) -> None:
+def _take_on_paper(scene: Scene, step: OnPaper) -> None:
     match step:
         case CloseCalls(calls, outcome):
             for call in calls:
                 calling.close(scene, call, outcome)
+        case CloseQuestion(asked):
+            _close_question(scene, asked)
         case Forget(before):
             scene.note(HistorySummarised(scene.state.history.summary, before))
         case Expire(request):
@@ -128,7 +136,8 @@ def _take_on_paper(
         case Remind(request):
             scene.note(ApprovalReminded(request.id))
             announce(scene, request.asked, reminder=True, signed=[s.by for s in request.signers])
-        case Finish(text):
+        case Finish(words):
+            text = "\n\n".join([words, *scene.state.open_turn.assumed])
             endings.answered(scene, scene.state.open_turn.id, MessageSent(text))
             scene.note(MessageSent(text), TurnCompleted("completed"))
         case Fail():
@@ -144,8 +153,28 @@ def _wait(scene: Scene) -> None:
             chats.waits(scene, waiting)
 
 
+def _wait_for_answer(scene: Scene, asked: QuestionAsked) -> None:
+    state, turn_id = scene.state, scene.state.open_turn.id
+    if turn_id not in state.waiting:
+        text = as_plain_text(asked, scene.journal.now)
+        callbacks.question_asked(scene, turn_id, text)
+        scene.note(TurnWaiting(text, "waiting-answer"))
+    for queued in [each for each in state.queue if each not in state.waiting]:
+        scene.record(queued, TurnWaiting(_ASKS_FIRST, "waiting-answer"))
+
+
+def _close_question(scene: Scene, asked: QuestionAsked) -> None:
+    turn = scene.state.open_turn
+    answered = turn.answered or QuestionAnswered(asked.call_id, "timeout", asked.default)
+    if not turn.answered:
+        scene.note(answered)
+    calling.close(scene, turn.calls[asked.call_id], questions.outcome(scene, asked, answered))
+
+
 def _fail(scene: Scene, step: Fail) -> None:
     turn = scene.state.open_turn
+    if turn.asked and not turn.answered:
+        scene.note(QuestionAnswered(turn.asked.call_id, "cancelled"))
     for request in turn.requests.waiting():
         by = scene.state.cancelled.get(turn.id)
         scene.note(ApprovalResolved(request.id, request.asked.tool, "cancelled", by))

@@ -12,6 +12,7 @@ from heddled.record.events import (
     ErrorRaised,
     Event,
     MessageSent,
+    QuestionAnswered,
     Status,
     TurnCompleted,
     TurnResumed,
@@ -25,6 +26,8 @@ from heddled.store.turns import Turn
 from heddled.turns.engine import Engine
 
 T = TypeVar("T")
+# Each ends a wait, for the messages that are queued behind it too.
+_GOES_ON = (ApprovalResolved, QuestionAnswered, TurnResumed)
 
 
 class Answer(Struct):
@@ -42,14 +45,14 @@ class Answer(Struct):
     def take_in(self, event: Event) -> None:
         own = event.turn_id == self.turn_id
         match event.payload:
-            case ApprovalResolved() | TurnResumed() if self.status == "waiting-approval":
+            case payload if isinstance(payload, _GOES_ON) and self.status.startswith("waiting"):
                 self.status, self.reply = "running" if own else "queued", None
             case _ if not own:
                 pass
             case TurnStarted():
                 self.status = "running"
-            case TurnWaiting(text=text):
-                self.status, self.reply = "waiting-approval", text
+            case TurnWaiting(text=text, status=waits):
+                self.status, self.reply = waits, text
             case MessageSent(text=text):
                 self.reply = text
             case ErrorRaised(message=message):
@@ -62,7 +65,7 @@ def answers_of(events: Iterable[Event]) -> list[Answer]:
     answers: dict[str, Answer] = {}
     for event in events:
         own = answers.setdefault(event.turn_id, Answer(event.session_id, event.turn_id))
-        for_all = isinstance(event.payload, ApprovalResolved | TurnResumed)
+        for_all = isinstance(event.payload, _GOES_ON)
         for answer in answers.values() if for_all else [own]:
             answer.take_in(event)
     return list(answers.values())
@@ -84,7 +87,9 @@ class Watch:
     """Follows one turn. `answer` is how it stands, with markers for what is hidden."""
 
     def __init__(self, engine: Engine, turn: Turn) -> None:
-        self.answer = Answer(turn.session_id, turn.id)
+        # A message that has joined a turn is followed from the middle, past that turn's start.
+        running = turn.status == "running"
+        self.answer = Answer(turn.session_id, turn.id, "running" if running else "queued")
         self._engine = engine
         self._turn = turn
         self._seq = turn.first_seq

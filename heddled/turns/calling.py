@@ -2,12 +2,14 @@
 
 from itertools import takewhile
 
-from heddled.definitions.values import Tool
+from heddled.definitions.values import Builtin, Tool
+from heddled.record import plans
 from heddled.record.calls import Call, Outcome
 from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult, Used
 from heddled.record.ids import new_id
 from heddled.record.labels import details
-from heddled.turns import books, delegation, spending
+from heddled.record.questions import ASK_USER
+from heddled.turns import books, delegation, questions, spending
 from heddled.turns.admission import Allowed, NeedsApproval, Refused, admit, delegated_to
 from heddled.turns.approvals.notices import announce
 from heddled.turns.context import offered_tools
@@ -17,6 +19,7 @@ from heddled.turns.state import OpenTurn, signature
 
 _MOST_SIDE_BY_SIDE = 16
 _DEPENDED = "It stood behind a call that was not carried out. Ask again if it is still wanted."
+_BEFORE_THE_ANSWER = "You asked for it before you had the answer. Ask again if it is still wanted."
 
 
 def start(scene: Scene, calls: list[Call]) -> Run | None:
@@ -24,6 +27,7 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
 
     Behind a call that waits, the others ask for their own approvals at once, and each runs when it
     has it. Those that need none keep their place: "tell them it is paid" must not pass "pay".
+    A question is put only once all before it is over, so a turn never waits for both.
     """
     turn, tools = scene.state.open_turn, offered_tools(scene.state, scene.version())
     starting, held_up = list[Admitted](), False
@@ -32,8 +36,16 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
         changes = tool is not None and not tool.read_only
         if call.id in turn.children():
             continue
-        if _must_wait(scene, tool, len(starting)):
+        ahead = starting or held_up or turn.children()
+        if (
+            turn.asked
+            or (call.tool == ASK_USER and ahead)
+            or _must_wait(scene, tool, len(starting))
+        ):
             break
+        if changes and _follows_a_question(turn, call):
+            close(scene, call, Outcome("refused", error=_BEFORE_THE_ANSWER))
+            continue
         match None if request and not request.resolved else admit(scene, call):
             case None:
                 held_up = True
@@ -80,6 +92,24 @@ def _follows_a_refusal(turn: OpenTurn, call: Call) -> bool:
     return any(result and result.is_error for result in asked_about)
 
 
+def _follows_a_question(turn: OpenTurn, call: Call) -> bool:
+    earlier = takewhile(lambda each: each.id != call.id, turn.calls.values())
+    return any(each.tool == ASK_USER for each in earlier)
+
+
+def _done_on_paper(scene: Scene, call: Call, allowed: Allowed) -> bool:
+    """In a replay, the answer to a question is played back like any result."""
+    if not isinstance(allowed.tool.config, Builtin):
+        return False
+    if call.tool == plans.PLAN:
+        close(scene, call, Outcome("ok", plans.SHOWN))
+        return True
+    if call.tool == ASK_USER and not scene.engine.playing_back:
+        questions.put(scene, call.id, allowed.arguments)
+        return True
+    return False
+
+
 def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
     """Nothing is left to perform for an agent that is asked: it has a job of its own."""
     tool, arguments, bill, look = allowed.tool, allowed.arguments, allowed.bill, allowed.look
@@ -100,7 +130,7 @@ def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
         most_tokens=look.allowance.tokens if look else 0,
     )
     scene.note(called)
-    if other:
+    if other or _done_on_paper(scene, call, allowed):
         return []
     retries = scene.state.retry_ids
     first_id = retries.get(signature(tool.name, arguments), call.id) if retries else call.id

@@ -6,7 +6,7 @@ from heddled.definitions.values import Agent
 from heddled.policies.words import listed
 from heddled.record.calls import Call, Outcome
 from heddled.record.clock import Millis
-from heddled.record.events import ErrorKind, ModelFailed
+from heddled.record.events import ErrorKind, ModelFailed, QuestionAsked
 from heddled.record.labels import in_words
 from heddled.turns.approvals.requests import Request
 from heddled.turns.state import OpenTurn, State, signature
@@ -57,6 +57,13 @@ class Remind:
 
 
 @dataclass(frozen=True)
+class CloseQuestion:
+    """It has been answered, or its time is up."""
+
+    asked: QuestionAsked
+
+
+@dataclass(frozen=True)
 class Finish:
     text: str
 
@@ -74,7 +81,8 @@ class Rest:
     pass
 
 
-Step = Begin | AskModel | Forget | RunCalls | CloseCalls | Expire | Remind | Finish | Fail | Rest
+OnPaper = CloseCalls | CloseQuestion | Forget | Expire | Remind | Finish | Fail
+Step = Begin | AskModel | RunCalls | Rest | OnPaper
 
 
 def decide(state: State, agent: Agent | None, now: Millis) -> Step:
@@ -92,12 +100,18 @@ def decide(state: State, agent: Agent | None, now: Millis) -> Step:
         return Finish(turn.closing)
     if ending := _reason_to_end(state, agent):
         return ending
+    return _due(turn, now) or (RunCalls(turn.open_calls()) if turn.calls else _ask(state, agent))
+
+
+def _due(turn: OpenTurn, now: Millis) -> CloseQuestion | Expire | Remind | None:
+    if turn.asked and (turn.answered or turn.asked.expires_at <= now):
+        return CloseQuestion(turn.asked)
     for request in turn.requests.waiting():
         if request.expires_at <= now:
             return Expire(request)
         if request.next_moment <= now:
             return Remind(request)
-    return RunCalls(turn.open_calls()) if turn.calls else _ask(state, agent)
+    return None
 
 
 def _interrupted(turn: OpenTurn) -> list[Call]:

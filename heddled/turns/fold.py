@@ -18,18 +18,23 @@ from heddled.record.events import (
     ModelResponded,
     OperatorInjected,
     OutcomeSettled,
+    QuestionAnswered,
+    QuestionAsked,
     ToolCalled,
     ToolResult,
     TurnCompleted,
     TurnResumed,
     TurnStarted,
+    TurnSteered,
     TurnWaiting,
 )
+from heddled.record.questions import ASK_USER, default_used
 from heddled.record.redaction import is_marker
 from heddled.turns import finding, results
 from heddled.turns.state import OpenTurn, Repeats, State, signature
 
 _SMALLEST_WINDOW = 1500
+_STEERED = "[The person adds, while you work]"
 
 
 def fold(events: Iterable[Event]) -> State:
@@ -47,6 +52,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             state.untrusted |= untrusted
         case OperatorInjected(text=text):
             state.notes.append(UserMessage(f"[A note from the operator] {text}", aside=True))
+        case TurnSteered() | QuestionAsked() | QuestionAnswered() as said:
+            _take_in_aside(state, said)
         case CancelRequested(by=by):
             state.cancelled[event.turn_id] = by
         case TurnStarted() as started:
@@ -98,6 +105,28 @@ def _take_in_question(state: State, turn_id: str) -> str:
     state.history.opening = state.history.opening or question
     state.history.add(state.seq, UserMessage(question))
     return question
+
+
+def _take_in_aside(state: State, said: TurnSteered | QuestionAsked | QuestionAnswered) -> None:
+    if isinstance(said, QuestionAsked):
+        state.open_turn.asked = said
+        return
+    state.untrusted |= said.untrusted
+    if isinstance(said, TurnSteered):
+        state.notes.append(UserMessage(f"{_STEERED} {said.text}", aside=True))
+    else:
+        state.open_turn.answered = said
+        state.waiting.clear()
+
+
+def _close_question(turn: OpenTurn, result: ToolResult) -> None:
+    """A default is known by the result, since that is all that a replay has."""
+    if turn.asked and turn.asked.call_id == result.call_id:
+        turn.asked = turn.answered = None
+    match result.outcome.result:
+        case {"default_used": True, "answer": default}:
+            question = turn.calls[result.call_id].arguments.get("question", "")
+            turn.assumed.append(default_used(question, default))
 
 
 def _take_in_question_to_model(state: State, invoked: ModelInvoked) -> None:
@@ -170,6 +199,8 @@ def _take_in_result(state: State, result: ToolResult) -> None:
     called = turn.started.pop(result.call_id, None)
     if called:
         _take_in_effects(state, called, result)
+    if result.tool == ASK_USER:
+        _close_question(turn, result)
     if result.tool == finding.FIND_TOOLS and isinstance(outcome.result, dict):
         state.found = finding.with_found(state.found, list(outcome.result.get("found", ())))
     text = results.for_the_model(result, state.long_results, state.window)
@@ -225,4 +256,7 @@ def _abandon(state: State, turn_id: str, message: str) -> None:
     """The model is told, or it would pick up a request that was stopped on purpose."""
     if turn_id in state.queue:
         _take_in_question(state, turn_id)
+    for note in [note for note in state.notes if note.text.startswith(_STEERED)]:
+        state.history.add(state.seq, note)  # it was part of this request, not of the next
+        state.notes.remove(note)
     state.history.add(state.seq, AssistantMessage(f"[This was not finished. {message}]"))

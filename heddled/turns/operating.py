@@ -29,6 +29,7 @@ _INHERITED = (
     *(events.MessageReceived, events.TurnStarted, events.ModelInvoked, events.ModelResponded),
     *(events.HistorySummarised, events.ToolCalled, events.ToolResult, events.OperatorInjected),
     *(events.MessageSent, events.ErrorRaised, events.TurnCompleted, events.OutcomeSettled),
+    *(events.QuestionAsked, events.QuestionAnswered, events.TurnSteered),
 )
 
 

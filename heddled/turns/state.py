@@ -6,7 +6,14 @@ import msgspec
 
 from heddled.models.protocol import ToolMessage, UserMessage
 from heddled.record.calls import Arguments, Call, Reply
-from heddled.record.events import ModelFailed, ModelInvoked, Status, ToolCalled
+from heddled.record.events import (
+    ModelFailed,
+    ModelInvoked,
+    QuestionAnswered,
+    QuestionAsked,
+    Status,
+    ToolCalled,
+)
 from heddled.record.money import Micros
 from heddled.turns.approvals.requests import Requests
 from heddled.turns.history import History
@@ -57,6 +64,10 @@ class OpenTurn:
     last_words: str = ""
     closing: str | None = None  # what a tool has asked it to end with
     answer: Reply | None = None
+    # The question that is with the person, and how it went, until its call has a result.
+    asked: QuestionAsked | None = None
+    answered: QuestionAnswered | None = None
+    assumed: list[str] = field(default_factory=list)  # what the reply must say of defaults
 
     def children(self) -> dict[str, str]:
         """The session of each agent that has been asked and has not answered, by call."""
@@ -94,8 +105,10 @@ class State:
 
     @property
     def status(self) -> Status:
+        if self.turn and self.turn.id in self.waiting:
+            return "waiting-answer" if self.turn.asked else "waiting-approval"
         if self.turn:
-            return "waiting-approval" if self.turn.id in self.waiting else "running"
+            return "running"
         return "queued" if self.queue else self.last_status
 
     @property

@@ -10,7 +10,7 @@ from heddled.channels.posting import Address, post_to
 from heddled.channels.webhook import signed_with
 from heddled.record.calls import Json
 from heddled.record.clock import as_datetime
-from heddled.record.events import TurnWaiting
+from heddled.record.events import QuestionAnswered, TurnWaiting
 from heddled.record.ids import new_id
 from heddled.record.outgoing import Dispatch, Recipient
 from heddled.store import accounts, keys, log, turns
@@ -23,6 +23,17 @@ from heddled.turns.scene import Scene
 def turn_ended(
     scene: Scene, turn_id: str, *, reply: str | None = None, error: str | None = None
 ) -> None:
+    status = "completed" if error is None else "error"
+    _tell(scene, turn_id, "turn.completed", {"status": status, "reply": reply, "error": error})
+
+
+def question_asked(scene: Scene, turn_id: str, text: str) -> None:
+    """Before the turn is marked as waiting, which is what sends a waiting sender away."""
+    news = {"status": "waiting-answer", "reply": text, "error": None}
+    _tell(scene, turn_id, "question.asked", news)
+
+
+def _tell(scene: Scene, turn_id: str, kind: str, news: Mapping[str, Json]) -> None:
     session, conn = scene.session, scene.conn
     if not session.calls_back or session.parent:
         return
@@ -30,9 +41,9 @@ def turn_ended(
     if not terms.callback or _sender_is_still_there(scene, turn_id):
         return
     data = {
-        "type": "turn.completed",
+        "type": kind,
         **{"agent": session.agent, "session_id": session.id, "turn_id": turn_id},
-        **{"status": "completed" if error is None else "error", "reply": reply, "error": error},
+        **news,
     }
     recipient = Recipient("webhook", terms.callback, asked=True, key=session.caller)
     dispatch = Dispatch(new_id(f"{session.id}_d"), recipient, "", "", data, session.id, turn_id)
@@ -53,10 +64,14 @@ async def post(engine: Engine, key: str, post_id: str, data: Mapping[str, Json])
 def _sender_is_still_there(scene: Scene, turn_id: str) -> bool:
     """One who waits for the answer is sent away as soon as the turn waits for a person."""
     turn = turns.get(scene.conn, turn_id)
-    return turn.awaited and not any(
-        event.turn_id == turn_id and isinstance(event.payload, TurnWaiting)
-        for event in log.read(scene.conn, turn.session_id, turn.first_seq)
-    )
+    there = True
+    for event in log.read(scene.conn, turn.session_id, turn.first_seq) if turn.awaited else ():
+        match event.payload if event.turn_id == turn_id else None:
+            case TurnWaiting():
+                there = False
+            case QuestionAnswered(how="person"):
+                there = True
+    return turn.awaited and there
 
 
 def _secrets_of(conn: Connection, engine: Engine, key: str) -> Secrets:

@@ -48,6 +48,15 @@ def failed(scene: Scene, turn_id: str, error: ErrorRaised) -> None:
         alerts.failed(scene.conn, scene.engine, route.trigger_id, "turn", said, scene.session.id)
 
 
+def is_unattended(scene: Scene) -> bool:
+    return scene.session.channel in _ROUTED_CHANNELS
+
+
+def replies_to_sender(scene: Scene) -> bool:
+    route = _route(scene)
+    return route is not None and any(recipient.asked for recipient in route.recipients)
+
+
 def _route(scene: Scene) -> Route | None:
     if scene.session.channel not in _ROUTED_CHANNELS:
         return None
