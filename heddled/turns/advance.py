@@ -18,7 +18,8 @@ from heddled.record.events import (
     TurnResumed,
     TurnWaiting,
 )
-from heddled.turns import asking, books, calling, delegation, looking, spending
+from heddled.record.questions import as_plain_text
+from heddled.turns import asking, books, calling, delegation, looking, questions, spending
 from heddled.turns.approvals.notices import announce
 from heddled.turns.decide import (
     AskModel,
@@ -37,7 +38,7 @@ from heddled.turns.decide import (
     decide,
 )
 from heddled.turns.effects import Effect, Pin
-from heddled.turns.outgoing import chats, endings
+from heddled.turns.outgoing import callbacks, chats, endings
 from heddled.turns.scene import Scene
 from heddled.turns.versions import VersionUnusable
 
