@@ -113,7 +113,7 @@ def ask(conn: Connection, paths: dict[str, str], now: Millis) -> None:
         jobs.add(conn, KNOWLEDGE_JOB, source, now)
 
 
-def note(conn: Connection, source: str, **values: object) -> None:
+def note(conn: Connection, /, source: str, **values: object) -> None:
     conn.execute(update(_sources).filter_by(id=source).values(**values))
 
 

@@ -116,8 +116,8 @@ async def _change(opened: Opened) -> Page:
     except HeddledError as error:
         return await _show_one(opened, error, None if deed == "delete" else typed)
     # Without the note's name or words: the audit outlives an erasure.
-    entry = (request.services.engine.clock.now(), request.who.name, "agent", shelf.agent, said)
-    await request.services.store.write(audit.add, *entry)
+    now, who = request.services.engine.clock.now(), request.who.name
+    await request.services.store.write(audit.add, now, who, "agent", shelf.agent, said)
     return opened.done("memory", said)
 
 
