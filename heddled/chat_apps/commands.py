@@ -5,11 +5,14 @@ from collections.abc import Callable
 from heddled.channels.apps import app_named
 from heddled.chat_apps.seat import Seat
 from heddled.record.labels import in_words
+from heddled.record.plans import checklist_in
 from heddled.store import pauses, turns
 from heddled.turns.inbox import Inbox
 from heddled.turns.outgoing.queueing import own_address
 
 _ENDED = ("completed", "error")
+_BUSY = ("queued", "running")
+_TICKS = {"done": "✓", "doing": "→", "todo": "·"}
 _STATES = {
     "queued": "It is about to start on your message.",
     "running": "It is working on your message.",
@@ -30,6 +33,20 @@ def command_in(text: str) -> tuple[str, str]:
     """Its name and the rest. The name is empty for any other message."""
     first, *rest = text.split(maxsplit=1) or [""]
     return first[1:].lower() if first.startswith("/") else "", "".join(rest)
+
+
+def pass_on(seat: Seat, text: str, *, untrusted: bool) -> str | None:
+    """Any other message is for the assistant. Says so if it does not get a turn at once."""
+    before = seat.session()
+    turn = seat.send(text, untrusted=untrusted)
+    if turn.status == "running":  # it has joined that one
+        steers = command_in(text)[0] == "steer"
+        return "It will take that into account at its next step." if steers else None
+    # Only for the first: an album is ten messages. A turn that waits says so itself.
+    if before and before.status in _BUSY and len(_unfinished(seat)[1:]) == 1:
+        steer = f"{app_named(seat.bot.app).command_prefix}steer"
+        return f"Queued behind your last message. To change that one, start with {steer}."
+    return None
 
 
 def _help(seat: Seat) -> str:
@@ -56,7 +73,16 @@ def _status(seat: Seat) -> str:
     if behind := len(_unfinished(seat)[1:]):
         said += f" Messages behind that one: {behind}."
     address = own_address(seat.conn, seat.engine.vault.load(seat.conn))
-    return f"{said}\n{address}/activity/{session.id}"
+    return "\n".join([said, *_plan(seat), f"{address}/activity/{session.id}"])
+
+
+def _plan(seat: Seat) -> list[str]:
+    """In a group only the count, as a step may hold a value that is hidden there."""
+    plans = [plan for event in seat.events_of_turn() if (plan := checklist_in(event.payload))]
+    if not plans:
+        return []
+    steps = plans[-1].steps if seat.place.private else ()
+    return [f"Its plan: {plans[-1].progress}.", *(f"{_TICKS[s.status]} {s.text}" for s in steps)]
 
 
 def _stop(seat: Seat) -> str | None:

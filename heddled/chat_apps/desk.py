@@ -11,7 +11,7 @@ from sqlalchemy import Connection
 from heddled.channels.apps import app_named
 from heddled.channels.apps.protocol import Pressed, Said, Wire
 from heddled.chat_apps import linking
-from heddled.chat_apps.commands import COMMANDS, command_in
+from heddled.chat_apps.commands import COMMANDS, command_in, pass_on
 from heddled.chat_apps.presses import Receipt, press
 from heddled.chat_apps.seat import Seat
 from heddled.definitions.home import Home
@@ -78,7 +78,7 @@ class Desk:
             return self._once(conn, said, COMMANDS[command])
         if said.forwarded:  # nor is it a command for the inbox
             text = f"Forwarded message:\n{text}"
-        return self._once(conn, said, lambda seat: seat.send(text, untrusted=said.forwarded))
+        return self._once(conn, said, lambda seat: pass_on(seat, text, untrusted=said.forwarded))
 
     def _once(self, conn: Connection, said: Said, act: Callable[[Seat], str | None]) -> str | None:
         """A stranger's message leaves no trace, and gets no answer."""

@@ -4,9 +4,11 @@ from typing import NamedTuple
 
 from heddled.chat_apps.seat import Seat
 from heddled.policies.signing import Decider
-from heddled.record.errors import BadInput
+from heddled.record.errors import BadInput, Conflict
+from heddled.record.events import QuestionAsked
 from heddled.turns.approvals.deciding import Ruling, decide_request
 from heddled.turns.approvals.in_chat import APPROVE, REFUSE
+from heddled.turns.outgoing.chats import CHOICE, question_mark
 
 
 class Receipt(NamedTuple):
@@ -19,7 +21,22 @@ def press(seat: Seat, value: str) -> Receipt:
         case [kind, about, number] if number.isascii() and number.isdigit() and len(number) < 6:
             if kind in (APPROVE, REFUSE):
                 return _decide(seat, about, Ruling(kind, seen=int(number)))
+            if kind == CHOICE:
+                return _answer(seat, about, int(number))
     raise BadInput("That button does nothing.")
+
+
+def _answer(seat: Seat, mark: str, number: int) -> Receipt:
+    """Looked for in the conversation of whoever pressed, so nobody answers for another."""
+    session, key = seat.session(), seat.engine.vault.key
+    events = seat.events_of_turn() if session and session.status == "waiting-answer" else []
+    for event in reversed(events):
+        if isinstance(asked := event.payload, QuestionAsked):
+            if question_mark(key, event.turn_id, asked) != mark or number >= len(asked.choices):
+                break
+            seat.send(choice := asked.choices[number])
+            return Receipt(f"You chose “{choice}”." if seat.place.private else "Chosen.", True)
+    raise Conflict("That question is closed, or was put to someone else.")
 
 
 def _decide(seat: Seat, approval_id: str, ruling: Ruling) -> Receipt:

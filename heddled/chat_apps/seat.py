@@ -7,12 +7,14 @@ from sqlalchemy import Connection
 from heddled.definitions.values import Agent
 from heddled.record.chatting import Chat, Place
 from heddled.record.errors import Forbidden
+from heddled.record.events import Event
 from heddled.record.outgoing import Recipient
-from heddled.store import chat_traffic, dispatches, sessions
+from heddled.store import chat_traffic, dispatches, excerpts, sessions
 from heddled.store.accounts import Account
 from heddled.store.bots import Bot
 from heddled.store.dispatches import Route
 from heddled.store.sessions import Session
+from heddled.store.turns import Turn
 from heddled.turns.engine import Engine
 from heddled.turns.inbox import Inbox, Incoming
 
@@ -30,6 +32,14 @@ class Seat:
         found = chat_traffic.session_at(self.conn, self._key())
         return sessions.get(self.conn, found) if found else None
 
+    def events_of_turn(self) -> list[Event]:
+        """Those of the turn under way, if there is one."""
+        session = self.session()
+        if (turn := excerpts.open_turn(self.conn, session.id) if session else None) is None:
+            return []
+        since = self.engine.journal(self.conn, turn.session_id).read(after=turn.first_seq)
+        return [event for event in since if event.turn_id == turn.id]
+
     def leave(self) -> None:
         chat_traffic.seat_session(self.conn, self._key(), None)
 
@@ -42,7 +52,7 @@ class Seat:
             raise Forbidden("This assistant is only for the people it names.")
         return agent
 
-    def send(self, text: str, *, untrusted: bool = False) -> None:
+    def send(self, text: str, *, untrusted: bool = False) -> Turn:
         self.agent()
         bot, session, caller = self.bot, self.session(), self.account.name
         going_on = session.id if session else None
@@ -53,6 +63,7 @@ class Seat:
             route = Route(None, [Recipient(bot.app, asked=True, chat=chat)])
             dispatches.add_route(self.conn, self.engine.vault.key, turn.session_id, route)
             chat_traffic.seat_session(self.conn, self._key(), turn.session_id)
+        return turn
 
     def _key(self) -> str:
         """With the person in it, so that in a group nobody carries on another's conversation."""

@@ -159,6 +159,7 @@ def _wait_for_answer(scene: Scene, asked: QuestionAsked) -> None:
     if turn_id not in state.waiting:
         text = as_plain_text(asked, scene.journal.now)
         callbacks.question_asked(scene, turn_id, text)
+        chats.asks(scene, turn_id, asked)
         scene.note(TurnWaiting(text, "waiting-answer"))
     for queued in [each for each in state.queue if each not in state.waiting]:
         scene.record(queued, TurnWaiting(_ASKS_FIRST, "waiting-answer"))

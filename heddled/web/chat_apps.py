@@ -1,6 +1,7 @@
 """Where a chat app posts its messages. Its signature takes the place of signing in."""
 
 from litestar import Response, post
+from litestar.params import FromPath
 
 from heddled.chat_apps.pushes import take_pushed
 from heddled.web.access import UNCHECKED
@@ -11,7 +12,7 @@ _MOST_BYTES = 1_000_000
 
 
 @post("/chat-apps/{bot:str}", access=UNCHECKED, request_max_body_size=_MOST_BYTES)
-async def pushed(request: Visit, bot: str) -> Response[bytes]:
+async def pushed(request: Visit, bot: FromPath[str]) -> Response[bytes]:
     services, body = request.services, await request.body()
     answer = await take_pushed(services.engine, services.home, bot, dict(request.headers), body)
     return Response(answer, media_type="application/json", status_code=200)

@@ -23,7 +23,7 @@ _STATUSES = (
     (errors.TooMany, 429),
     (errors.Unavailable, 503),
 )
-_FOR_PROGRAMS = ("/api/", "/mcp/", "/metrics")
+_FOR_PROGRAMS = ("/api/", "/mcp/", "/chat-apps/", "/metrics")
 _FRAMEWORK = {
     404: "There is nothing at this address.",
     405: "This address does not take that kind of request.",

@@ -19,10 +19,13 @@ from litestar.types import (
 )
 
 from heddled.record.limits import REQUEST_BYTES
-from heddled.web import api, mcp
+from heddled.web import api, chat_apps, mcp
 from heddled.web.access import UNCHECKED, check_access
 from heddled.web.failures import respond_to_failure
 from heddled.web.visit import Visit
+
+_FOR_PROGRAMS: list[ControllerRouterHandler] = [*api.ROUTES, *mcp.ROUTES, *chat_apps.ROUTES]
+_THEIR_PATHS = ("/api/", "/v1/", "/mcp/", "/chat-apps/")
 
 
 class _Site(Litestar):
@@ -36,11 +39,11 @@ class SiteOnDemand:
     """Builds the console at its first visit. A process that only programs call never needs it."""
 
     def __init__(self) -> None:
-        self._for_programs = _site_of([*api.ROUTES, *mcp.ROUTES])
+        self._for_programs = _site_of(_FOR_PROGRAMS)
         self._whole: asyncio.Task[Litestar] | None = None
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        if scope["path"].removeprefix(scope["root_path"]).startswith(("/api/", "/v1/", "/mcp/")):
+        if scope["path"].removeprefix(scope["root_path"]).startswith(_THEIR_PATHS):
             return await self._for_programs(scope, receive, send)
         self._whole = self._whole or asyncio.create_task(asyncio.to_thread(make_site))
         return await (await asyncio.shield(self._whole))(scope, receive, send)
@@ -56,7 +59,7 @@ def make_site() -> Litestar:
         opt={"access": UNCHECKED},
         cache_control=CacheControlHeader(no_cache=True),
     )
-    return _site_of([*api.ROUTES, *mcp.ROUTES, *console.ROUTES, static])
+    return _site_of([*_FOR_PROGRAMS, *console.ROUTES, static])
 
 
 def _site_of(routes: list[ControllerRouterHandler]) -> Litestar:

@@ -8,7 +8,7 @@ if TYPE_CHECKING:
     from heddled.record.chatting import AppName
 
 # Each is a module or package beside this file that has an `APP`.
-NAMES: tuple["AppName", ...] = ("telegram",)
+NAMES: tuple["AppName", ...] = ("telegram", "slack", "teams")
 
 
 def app_named(name: "AppName") -> "App":

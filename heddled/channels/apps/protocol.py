@@ -139,4 +139,5 @@ class App:
     most_bytes_in: int = 0  # 0: no files
     most_bytes_out: int = 0
     pushed: bool = False  # its wire is `Pushed`, and the console shows the address. Or `Listening`.
+    manifest: str = ""  # to paste into the app, which makes the bot from it
     command_prefix: str = "/"  # what help tells people to type. A wire still hands over `/`.

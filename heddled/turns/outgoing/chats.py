@@ -8,11 +8,12 @@ from sqlalchemy import Connection
 
 from heddled.channels.apps import app_named
 from heddled.channels.apps.splitting import split
-from heddled.record.chatting import APP_TITLES, Chat, Post
-from heddled.record.events import ErrorRaised, MessageSent, TurnWaiting
+from heddled.record.chatting import APP_TITLES, Button, Chat, Post
+from heddled.record.events import ErrorRaised, MessageSent, QuestionAsked, TurnWaiting
 from heddled.record.ids import new_id
 from heddled.record.outgoing import Dispatch, Recipient
-from heddled.record.sealing import CannotUnseal
+from heddled.record.questions import as_plain_text
+from heddled.record.sealing import CannotUnseal, Key
 from heddled.store import dispatches, jobs, turns
 from heddled.store.sessions import Session
 from heddled.turns.engine import CHAT_JOB, Engine
@@ -52,6 +53,22 @@ def waits(scene: Scene, waiting: TurnWaiting) -> None:
         say(scene.conn, scene.engine, chat, Post(shown.text), scene.session.id)
 
 
+def asks(scene: Scene, turn_id: str, asked: QuestionAsked) -> None:
+    if not (chat := _chat_of(scene)):
+        return
+    shown = asked if chat.place.private else scene.journal.redactor.hide(asked)
+    mark = question_mark(scene.engine.vault.key, turn_id, asked)
+    choices = shown.choices if app_named(chat.app).buttons else ()
+    buttons = (Button(_label(each), f"{CHOICE} {mark} {n}") for n, each in enumerate(choices))
+    post = Post(as_plain_text(shown, scene.journal.now), buttons=tuple(buttons))
+    say(scene.conn, scene.engine, chat, post, scene.session.id)
+
+
+def question_mark(key: Key, turn_id: str, asked: QuestionAsked) -> str:
+    """What its buttons know it by, so that an old one cannot answer a newer question."""
+    return key.hash(repr((turn_id, asked.call_id, asked.expires_at)))[:24]
+
+
 def say(conn: Connection, engine: Engine, chat: Chat, post: Post, session_id: str = "") -> None:
     """With a `session_id`, it goes when that conversation is erased."""
     _queue(conn, engine, chat, post, (session_id or None, None))
@@ -66,6 +83,11 @@ def chat_of(conn: Connection, engine: Engine, session: Session) -> Chat | None:
         logger.warning("%s", error)
         return None
     return route.recipients[0].chat if route else None
+
+
+def _label(choice: str) -> str:
+    line = " ".join(choice.split()) or "…"
+    return line if len(line) <= _LONGEST_LABEL else f"{line[: _LONGEST_LABEL - 1]}…"
 
 
 def _chat_of(scene: Scene) -> Chat | None:

@@ -7,6 +7,7 @@ from heddled.channels.apps.boxes import web_address
 from heddled.channels.apps.protocol import App, Field
 from heddled.channels.apps.slack.blocks import fits
 from heddled.channels.apps.slack.incoming import COMMAND_PREFIX
+from heddled.channels.apps.slack.manifest import MANIFEST
 from heddled.channels.apps.slack.wire import SlackWire
 from heddled.record.errors import BadInput
 
@@ -52,5 +53,6 @@ APP = App(
     pause_ms=lambda _: 1000,
     most_bytes_in=50_000_000,
     most_bytes_out=50_000_000,
+    manifest=MANIFEST,
     command_prefix=COMMAND_PREFIX,
 )
