@@ -31,6 +31,7 @@ def test_from_adding_a_document_to_a_cited_answer(page, heddled):
     expect(page.get_by_text("Cannot be read")).to_have_count(0)
 
     page.get_by_role("link", name="Try it").click()
+    page.wait_for_url("**/try")  # Enter sends only once the script has loaded
     page.get_by_label("Message", exact=True).fill("How many holidays do I get?")
     page.keyboard.press("Enter")
     expect(page.get_by_role("group", name="Sources")).to_contain_text(
