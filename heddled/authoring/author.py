@@ -134,6 +134,8 @@ class Author:
 
         def plan(desk: Desk) -> Plan:
             planned = reshaping.plan_rename(desk, old, new)
+            if kind == "skill":  # nothing is counted by its name, and a turn has its own copy
+                return planned
             users = [agent.name for agent in references.dependents(desk.source, old)]
             if kind == "agent" and users and Subject("tool", f"ask_{name}").place(desk.source):
                 raise Conflict(

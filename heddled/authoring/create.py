@@ -1,4 +1,4 @@
-"""New agents and tools. Nothing here ever writes over a file."""
+"""New agents, tools and skills. Nothing here ever writes over a file."""
 
 import keyword
 import os
@@ -10,13 +10,14 @@ from heddled.authoring.review import Desk, Review
 from heddled.authoring.saving import checked
 from heddled.authoring.steps import Write
 from heddled.authoring.subjects import Subject
-from heddled.definitions.blanks import blank_agent, blank_tool
+from heddled.definitions.blanks import blank_agent, blank_skill, blank_tool
 from heddled.definitions.starter_files import starter
 from heddled.policies.words import listed
 from heddled.record.errors import Conflict
 
 STARTER_AGENT = "billing_support"
 
+_BLANKS = {"agent": blank_agent, "tool": blank_tool, "skill": blank_skill}
 _TAKEN_IN_A_HANDLER = ("args", "ctx")
 
 
@@ -33,7 +34,7 @@ def plan_starter(desk: Desk) -> Plan:
 
 def plan_blank(desk: Desk, subject: Subject) -> Plan:
     subject.check_free(desk.source)
-    files = (blank_agent if subject.kind == "agent" else blank_tool)(subject.name)
+    files = _BLANKS[subject.kind](subject.name)
     return checked(desk, subject, _new_files(desk, files), f"Created the {subject.noun}.")
 
 

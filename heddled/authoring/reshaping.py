@@ -10,6 +10,7 @@ from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.references import dependents, references
 from heddled.authoring.review import Desk, Review
 from heddled.authoring.saving import checked
+from heddled.authoring.skill_names import commands_following, with_name
 from heddled.authoring.steps import Move, Step, Write
 from heddled.authoring.subjects import File, Subject, everyone, files_in, read_file
 from heddled.definitions import layout
@@ -32,6 +33,8 @@ def plan_clone(desk: Desk, old: Subject, new: Subject) -> Plan:
     if old.kind == "tool":
         others = (path for path in files_in(source, old.folder) if path != definition.path)
         copies = {path: _renamed(path, old, new) for path in others}
+    elif old.kind == "skill":
+        copies = {p: _renamed(p, old, new) for p in old.roles(source) if p != definition.path}
     # Always a copy, or editing the clone's instructions would edit the original's.
     elif path := old.named(source, "instructions"):
         suffix = ".txt" if path.lower().endswith(".txt") else ".md"
@@ -42,8 +45,7 @@ def plan_clone(desk: Desk, old: Subject, new: Subject) -> Plan:
     files = {
         to: file.content for at, to in copies.items() if (file := read_file(source, at, "table"))
     }
-    content = _edited(definition, lambda document: [*_naming(document, new), *changes])
-    files[_renamed(definition.path, old, new)] = content
+    files[_renamed(definition.path, old, new)] = _named(definition, new, lambda _: changes)
     _check_vacant(desk, list(files))
     steps = [Write(path, None, content) for path, content in files.items()]
     return checked(desk, new, steps, f"Created the {new.noun} as a copy of {old.name}.")
@@ -77,7 +79,9 @@ def plan_rename(desk: Desk, old: Subject, new: Subject) -> Plan:
     users = dependents(source, old)
 
     def following(document: Document) -> list[Change]:
-        return [Set(each.path, each.prefix + new.name) for each in references(document, old)]
+        typed = commands_following(document, old.name, new.name) if old.kind == "skill" else ()
+        named = (Set(each.path, each.prefix + new.name) for each in references(document, old))
+        return [*named, *typed]
 
     # The old name goes first. Until its own turn comes, an agent that uses it does not run at all.
     moves = list(_moves(desk, old, new))
@@ -88,7 +92,8 @@ def plan_rename(desk: Desk, old: Subject, new: Subject) -> Plan:
     review.check_still_works(old, new)
     review.check_breaks_nothing()
     deeds = [Deed(new.kind, new.name, f"Renamed the {old.noun} from {old.name}.")]
-    followed = f"Its {old.noun} {old.name} is now called {new.name}, in its rules too."
+    where = "triggers" if old.kind == "skill" else "rules"
+    followed = f"Its {old.noun} {old.name} is now called {new.name}, in its {where} too."
     return Plan(steps, [*deeds, *(Deed("agent", user.name, followed) for user in users)])
 
 
@@ -99,7 +104,7 @@ def _detached(source: Source, user: Subject, subject: Subject) -> Write:
 
 
 def _moves(desk: Desk, old: Subject, new: Subject) -> Iterator[Move]:
-    if old.kind == "tool":
+    if old.kind != "agent":
         yield Move(old.folder, new.folder)
         return
     for path in _belongings(desk.source, old):
@@ -115,7 +120,8 @@ def _own_rewrite(
     moves: Sequence[Move],
     following: Callable[[Document], list[Change]],
 ) -> Iterator[Write]:
-    if old.document(source) is None:  # it was broken, and stays so under its new name
+    is_there = old.kind == "skill" and read_file(source, old.definition(source), "definition")
+    if not is_there and old.document(source) is None:  # broken, and stays so under its new name
         return
     definition = _definition(source, old)
     instructions = old.named(source, "instructions")
@@ -125,7 +131,7 @@ def _own_rewrite(
         if move.path == instructions
     ]
     changes += changes_for_rename(old.document(source) or {}, old.name, new.name)
-    content = _edited(definition, lambda doc: [*_naming(doc, new), *changes, *following(doc)])
+    content = _named(definition, new, lambda document: [*changes, *following(document)])
     if content != definition.content:
         yield Write(_renamed(definition.path, old, new), definition.content, content)
 
@@ -144,9 +150,15 @@ def _belongings(source: Source, subject: Subject) -> list[str]:
 
 
 def _renamed(path: str, old: Subject, new: Subject) -> str:
-    if old.kind == "tool":
+    if old.kind != "agent":
         return new.folder + path.removeprefix(old.folder)
     return f"{new.folder}/{new.name}{posixpath.splitext(path)[1]}"
+
+
+def _named(definition: File, new: Subject, changes: Callable[[Document], list[Change]]) -> bytes:
+    if new.kind == "skill":
+        return with_name(definition, new.name)
+    return _edited(definition, lambda document: [*_naming(document, new), *changes(document)])
 
 
 def _naming(document: Document, subject: Subject) -> list[Change]:

@@ -36,9 +36,7 @@ class Earlier:
 class Restoration:
     plan: Plan
     result: Version | None
-    shared: dict[
-        str, list[str]
-    ]  # other agents that would change, and the actions or skills by which
+    shared: dict[str, list[str]]  # other agents that would change, and by which tools or skills
 
     @property
     def mark(self) -> str:
@@ -134,7 +132,7 @@ def _writes(desk: Desk, wanted: Mapping[str, bytes]) -> Iterator[Step]:
 def _leftovers(
     desk: Desk, subjects: Sequence[Subject], wanted: Mapping[str, bytes]
 ) -> Iterator[Step]:
-    """A later module or reference would join the old ones, and a second definition would be an error."""
+    """A later module or reference would join the old ones. A second definition is an error."""
     files = (f for s in subjects if s.place(desk.source) for f in s.files(desk.source))
     folders = {posixpath.dirname(path) for path in wanted if path.endswith(".py")}
     for file in {file.path: file for file in files if file.path not in wanted}.values():

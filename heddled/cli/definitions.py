@@ -11,7 +11,7 @@ from heddled.cli.openapi import import_tools
 if TYPE_CHECKING:
     from heddled.authoring.author import Kind
 
-_kind_argument = click.argument("kind", type=click.Choice(["agent", "tool"]))
+_kind_argument = click.argument("kind", type=click.Choice(["agent", "tool", "skill"]))
 
 
 @click.command()
@@ -31,7 +31,7 @@ def init() -> None:
 @_kind_argument
 @click.argument("name")
 def new(kind: "Kind", name: str) -> None:
-    """Write a working agent or tool to start from."""
+    """Write a working agent, tool or skill to start from."""
     from heddled.authoring.author import TERMINAL
 
     _report(with_heddled(lambda s: s.author.new(TERMINAL, kind, name)))
@@ -42,7 +42,7 @@ def new(kind: "Kind", name: str) -> None:
 @click.argument("name")
 @click.argument("new_name")
 def mv(kind: "Kind", name: str, new_name: str) -> None:
-    """Rename an agent or tool. Its mounts, rules, conversations and totals follow."""
+    """Rename an agent, tool or skill. Its mounts, rules, conversations and totals follow."""
     from heddled.authoring.author import TERMINAL
 
     with_heddled(lambda s: s.author.rename(TERMINAL, kind, name, new_name))
@@ -56,7 +56,7 @@ def mv(kind: "Kind", name: str, new_name: str) -> None:
 @click.argument("name")
 @click.option("--detach", is_flag=True, help="Take it and its rules out of agents that use it.")
 def rm(kind: "Kind", name: str, detach: bool) -> None:
-    """Delete an agent or tool. Its files go to var/trash/."""
+    """Delete an agent, tool or skill. Its files go to var/trash/."""
     from heddled.authoring.author import TERMINAL, TRASH
 
     with_heddled(lambda s: s.author.delete(TERMINAL, kind, name, detach=detach))
@@ -66,7 +66,7 @@ def rm(kind: "Kind", name: str, detach: bool) -> None:
 @click.command()
 @json_option
 def check(as_json: bool) -> None:
-    """Report every problem in the agent and tool files."""
+    """Report every problem in the files of agents, tools and skills."""
     from heddled.authoring.checks import every_problem
     from heddled.definitions.catalogue import Catalogue
 
@@ -82,7 +82,9 @@ def check(as_json: bool) -> None:
         for problem in problems:
             say(f"Warning: {problem}" if problem.warning else str(problem))
         agents, tools = len(catalogue.agents()), len(catalogue.tools())
-        checked = f"{_count(agents, 'assistant')} and {_count(tools, 'action')}"
+        counts = [_count(agents, "assistant"), _count(tools, "action")]
+        counts += [_count(len(skills), "skill")] if (skills := catalogue.skills()) else []
+        checked = f"{', '.join(counts[:-1])} and {counts[-1]}"
         verdict = _count(errors, "error") if errors else "no errors"
         say(f"Checked {checked} in {home.root}: {verdict}.")
     sys.exit(1 if errors else 0)

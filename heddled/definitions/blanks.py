@@ -1,8 +1,9 @@
-"""The files of a new agent or tool, which work as they stand."""
+"""The files of a new agent, tool or skill, which work as they stand."""
 
-from heddled.definitions.names import check_name, check_tool_name
+from heddled.definitions.layout import SKILL_FILE, SKILLS
+from heddled.definitions.names import check_name, check_skill_name, check_tool_name
 
-__all__ = ["blank_agent", "blank_tool", "check_name"]
+__all__ = ["blank_agent", "blank_skill", "blank_tool", "check_name"]
 
 _AGENT = """\
 name: {name}
@@ -41,6 +42,21 @@ def handle(args, ctx):
     ctx.log("counting words")
     return {"words": len(args["text"].split())}
 """
+
+_SKILL = """\
+---
+name: {name}
+# An assistant chooses a skill by its description: say what it does, and when to use it.
+description: Sums up a text. Use when someone asks for a summary.
+argument-hint: "[the text]"
+---
+Sum up the text in three points or fewer, and end with what has to be done next, by whom.
+"""
+
+
+def blank_skill(name: str) -> dict[str, bytes]:
+    check_skill_name(name)
+    return {f"{SKILLS}/{name}/{SKILL_FILE}": _SKILL.format(name=name).encode()}
 
 
 def blank_agent(name: str) -> dict[str, bytes]:

@@ -8,12 +8,10 @@ test all run a command as a person does.
 import re
 from itertools import islice
 
-from heddled.definitions.built_ins.skills import in_full
+from heddled.definitions.built_ins.skills import command_at_start, in_full
 from heddled.definitions.values import Version
 from heddled.record.events import Command
 
-# Telegram allows no hyphen in a command and adds the bot's name; nested commands have a colon.
-_COMMAND = re.compile(r"\s*/([\w:-]{1,64})(?:@\w+)?(?:\s+|$)")
 # `$1` is a word of the message, but `$10` and `$1.50` are money.
 _PLACE = re.compile(r"(\\?)\$(?:ARGUMENTS\[([0-9]{1,2})\]|ARGUMENTS\b|([1-9])(?![0-9]|[.,][0-9]))")
 _WORD = re.compile(r"""["“„]([^"“”„]*)["”“](?!\S)|'([^']*)'(?!\S)|(\S+)""")
@@ -21,17 +19,17 @@ _MOST_WORDS = 100
 _MOST_GROWTH = 200_000
 
 
-def command_in(version: Version, text: str) -> Command | None:
-    if not (version.skills and (typed := _COMMAND.match(text))):
-        return None
-    name = re.sub("[_:]", "-", typed[1].lower())
-    skill = next((each for each in version.skills if each.name == name and each.by_people), None)
-    return Command(skill.name, in_full(skill)) if skill else None
+def command_in(version: Version, text: str, *, from_a_model: bool) -> Command | None:
+    """An assistant that asks this one must not start what only a person may."""
+    name = command_at_start(text)[0] if version.skills else ""
+    for skill in version.skills:
+        if skill.name == name and (skill.by_model if from_a_model else skill.by_people):
+            return Command(skill.name, in_full(skill))
+    return None
 
 
 def for_the_model(command: Command, text: str) -> str:
-    typed = _COMMAND.match(text)
-    arguments = text[typed.end() if typed else 0 :].strip()
+    arguments = command_at_start(text)[1]
     lead = f"[The person started the skill {command.skill}. Follow its instructions:]"
     body, used = _filled(command.instructions, arguments)
     return f"{lead}\n\n{body}" + ("" if used else f"\n\n[They added:] {arguments}")

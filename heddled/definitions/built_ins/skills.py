@@ -1,11 +1,22 @@
-"""The tool that the key `skills` brings, and what the prompt says of them."""
+"""The tool that the key `skills` brings, what the prompt says of them, and how one is typed."""
 
+import re
 from collections.abc import Iterable
 
 from heddled.definitions.values import Skill, Skills, Tool
 
 READ_SKILL = "read_skill"
 MOST_SKILLS = 100
+
+# Telegram allows no hyphen in a command and adds the bot's name; nested commands have a colon.
+_COMMAND = re.compile(r"\s*/([\w:-]{1,64})(?:@\w+)?(?:\s+|$)")
+
+
+def command_at_start(text: str) -> tuple[str, str]:
+    """The name of the skill that it would start, which is empty for most texts, and the rest."""
+    if typed := _COMMAND.match(text):
+        return re.sub("[_:]", "-", typed[1].lower()), text[typed.end() :].strip()
+    return "", text.strip()
 
 
 def skill_tool(skills: Iterable[Skill]) -> Tool | None:
