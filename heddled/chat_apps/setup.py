@@ -88,7 +88,8 @@ def _keep(
         heard_at=earlier.heard_at if earlier else None,
     )
     bots.put(conn, bot)
-    engine.vault.replace_tokens(conn, bot.token_owner, {name: values[name] for name in secret})
+    tokens = {f"{bot.token_owner}/{name}": values[name] for name in secret}
+    engine.vault.replace_tokens(conn, bot.token_owner, tokens)
     if not app.pushed:
         jobs.add(conn, BOT_JOB, bot.id, now)
     what = f"{'Saved' if earlier else 'Added'} the {APP_TITLES[app.name]} bot of {agent}."
