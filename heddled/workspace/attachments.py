@@ -60,7 +60,8 @@ async def _text_of(file: Upload, room: int) -> str:
     try:
         part = await read_apart(file.content, file.name, length=max(room, 1))
     except OnlyPictures as error:
-        raise BadInput(f"{error.advice(sees=False)} It cannot be attached in practice.") from None
+        why = "It can be attached only for an assistant with a folder, and not in practice."
+        raise BadInput(f"{error.advice(sees=False)} {why}") from None
     if part.next_offset is not None:
         raise TooLarge(
             f"{file.name} is too long to go in a message, which takes {MOST_CHARACTERS:,} "

@@ -211,6 +211,7 @@ def test_a_group_sees_no_hidden_value_no_mention_and_nobody_elses_history(chat, 
     chat.say_in_group("ann", "Which account?")
     shown = chat.hears("Account").shown
     assert loud in shown
+    assert shown.startswith("Account" if chat.app == "slack" else "For ann:")  # Slack has threads
     assert IBAN not in shown
     assert "**" not in shown
 

@@ -54,12 +54,12 @@ class Chatting:
     def shown(self):
         return [post.shown for post in self.posts]
 
-    def until(self, condition):
+    def until(self, condition, step=0.5):
         """Meanwhile the clock runs fast, as messages are sent at a pace."""
         deadline = time.monotonic() + PATIENCE_S
         while not (found := condition()):
             assert time.monotonic() < deadline, f"Shown: {self.shown} {self.server.faults}"
-            self.heddled.skip(0.5)
+            self.heddled.skip(step)
             self.heddled.api.get("/api/health")
         return found
 

@@ -93,6 +93,12 @@ class Telegram:
         slow_down = Refused(429, f"Too Many Requests: retry after {error}", retry_after=error)
         self._failures[method] = slow_down if isinstance(error, int) else error
 
+    # What a test sees
+
+    def posted(self, words):
+        with self._changed:
+            return self._changed.wait_for(lambda: [p for p in self.posts if words in p.shown], 20)
+
     # The server
 
     def _message(self, number, chat):
@@ -185,6 +191,7 @@ class Telegram:
             raise Refused(429, "Too Many Requests: retry after 3", retry_after=3)
         self._allowance[chat] = free_at + gap
         self.posts.append(Posted(next(self._numbers), chat, shown, **more))
+        self._changed.notify_all()
         return self._message(self.posts[-1].id, chat)
 
     def _parsed(self, given):

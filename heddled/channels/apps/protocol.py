@@ -79,7 +79,7 @@ class Wire(Protocol):
         """Once. The text has passed `App.fits`."""
 
     async def send_file(self, place: Place, name: str, content: bytes) -> None:
-        """Never called past `App.most_bytes_out`."""
+        """Never empty, and never past `App.most_bytes_out`."""
 
     async def fetch(self, file: Attachment, most_bytes: int) -> bytes: ...
 

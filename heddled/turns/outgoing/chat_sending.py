@@ -88,6 +88,8 @@ async def _send_file(engine: Engine, home: Home, wire: Wire, parcel: _Parcel) ->
         raise
     except HeddledError:
         return await wire.send(place, Post(f"{name} is too large to send here, or is gone."))
+    if not content:  # no app takes those
+        return await wire.send(place, Post(f"It wrote {name}, which is empty."))
     return await wire.send_file(place, name, content)
 
 

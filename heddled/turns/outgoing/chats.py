@@ -103,8 +103,10 @@ def _queue(
     files: Sequence[str] = (),
 ) -> None:
     """Each piece is a row of its own, so that a retry never sends an earlier one again."""
-    *first, last = split(post.text, app_named(chat.app).fits)
-    posts = [*(Post(text, post.markdown) for text in first), structs.replace(post, text=last)]
+    among_others = chat.account and not (chat.place.private or chat.place.thread)
+    text = f"For {chat.account}:\n\n{post.text}" if among_others else post.text
+    *first, last = split(text, app_named(chat.app).fits)
+    posts = [*(Post(each, post.markdown) for each in first), structs.replace(post, text=last)]
     blank = Dispatch("", Recipient(chat.app, asked=True, chat=chat), "", "", {}, *about)
     parts = [structs.replace(blank, post=each) for each in posts]
     parts += [structs.replace(blank, file=path) for path in files]

@@ -84,9 +84,6 @@ class SlackWire:
         await self._api.answer("chat.postMessage", where | blocks.message(post))
 
     async def send_file(self, place: Place, name: str, content: bytes) -> None:
-        if not content:
-            await self.send(place, Post(f"{name} is empty, and Slack takes no empty files."))
-            return
         upload = await self._api.call(
             "files.getUploadURLExternal", _Upload, filename=name, length=str(len(content))
         )
