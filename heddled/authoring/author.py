@@ -11,6 +11,8 @@ from sqlalchemy import Connection
 from heddled.authoring import conversations, create, plans, references, reshaping, restoring, saving
 from heddled.authoring.adopting import plan_adoption, published_names
 from heddled.authoring.bundles_arriving import Arrival, Parts, plan_arrival
+from heddled.authoring.claude_folder.arriving import Carried, plan_import
+from heddled.authoring.claude_folder.finding import Found
 from heddled.authoring.create import starting_handler
 from heddled.authoring.plans import Plan
 from heddled.authoring.review import Desk, WouldBreak
@@ -178,6 +180,18 @@ class Author:
 
         if not (await self._do(by, plan)).steps:
             await self._store.write(also)
+
+    async def import_folder(
+        self, by: Actor, found: Found, model: str | None, *, for_real: bool
+    ) -> Carried:
+        attempts: list[Carried] = []
+
+        def plan(desk: Desk) -> Plan:
+            attempts.append(plan_import(desk, found, model))
+            return attempts[-1].arrival.plan if for_real else Plan()
+
+        await self._do(by, plan)
+        return attempts[-1]
 
     async def consider_adoption(self, by: Actor, parts: Parts) -> Arrival:
         """Writes nothing, and refuses what `adopt` would."""

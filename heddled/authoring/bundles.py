@@ -33,6 +33,7 @@ _LITTER = re.compile(r"(^|/)(__MACOSX/|\.DS_Store$|Thumbs\.db$|desktop\.ini$)|/$
 _PLAIN_PART = re.compile(
     r'(?!(con|prn|aux|nul|com\d|lpt\d)(\.|$))[^\\:*?"<>|]{1,120}(?<![. ])', re.IGNORECASE
 )
+_FROM_ELSEWHERE = re.compile(r"(^|/)(skill|(agents|commands)/.+)\.md$")
 _DEEPEST = 8
 _DAMAGED = (zipfile.BadZipFile, zlib.error, EOFError, ValueError, RuntimeError, OverflowError)
 _NOT_ONE = "This is not an exported assistant, or it is damaged. Export it again."
@@ -93,10 +94,46 @@ def unpack(content: bytes) -> Bundle:
     return Bundle(version, tests, tuple(sorted(files.keys() - {f.path for f in version.files})))
 
 
+def unlabelled_files(content: bytes, most_files: int) -> dict[str, bytes] | None:
+    """Of a zip file that Heddled did not make. None for any other, which is `unpack`'s to judge."""
+    if len(content) > MOST_BYTES or content.count(_ENTRY_MARK) > _MOST_ENTRIES:
+        return None
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            entries = _entries(archive)
+            paths = [path.lower() for path, _ in entries]
+            if not _is_from_elsewhere(set(paths)):
+                return None
+            if len(paths) > most_files or sum(e.file_size for _, e in entries) > MOST_BYTES:
+                raise TooLarge(
+                    f"The zip file may hold {most_files:,} files and {MOST_BYTES // 10**6} MB, "
+                    "and this is more. Zip only the folders agents, commands and skills."
+                )
+            return {path: _read(archive, path, entry) for path, entry in entries}
+    except _DAMAGED:
+        return None
+
+
+def is_plain_path(path: str) -> bool:
+    parts = path.split("/")
+    return len(parts) <= _DEEPEST and path.isprintable() and all(map(_PLAIN_PART.fullmatch, parts))
+
+
+def _is_from_elsewhere(paths: set[str]) -> bool:
+    """Markdown beside a YAML file of its name is an export's, even one that has lost its label."""
+    markdown = [path for path in paths if _FROM_ELSEWHERE.search(path)]
+    has_twin = any(f"{path.removesuffix('.md')}.yaml" in paths for path in markdown)
+    return bool(markdown) and not has_twin and not any(path.endswith(_LABEL) for path in paths)
+
+
+def _entries(archive: zipfile.ZipFile) -> list[tuple[str, zipfile.ZipInfo]]:
+    listed = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
+    return [(path, entry) for path, entry in listed if not _LITTER.search(path)]
+
+
 def _files(content: bytes) -> dict[str, bytes]:
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
-        listed = [(entry.filename.replace("\\", "/"), entry) for entry in archive.infolist()]
-        entries = [(path, entry) for path, entry in listed if not _LITTER.search(path)]
+        entries = _entries(archive)
         _check_size(len(entries), sum(entry.file_size for _, entry in entries))
         if len({path.casefold() for path, _ in entries}) < len(entries):
             raise BadInput("Two files in it have the same name, so nothing was imported.")
@@ -126,12 +163,7 @@ def _check_size(files: int, size: int) -> None:
 
 
 def _check_path(path: str) -> None:
-    parts = path.split("/")
-    if (
-        len(parts) > _DEEPEST
-        or not path.isprintable()
-        or not all(map(_PLAIN_PART.fullmatch, parts))
-    ):
+    if not is_plain_path(path):
         raise BadInput(f"{quoted(path)} cannot be the name of a file in an exported assistant.")
 
 

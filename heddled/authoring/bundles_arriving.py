@@ -79,8 +79,7 @@ def plan_arrival(desk: Desk, parts: Parts, way: Way = IMPORT) -> Arrival:
     _check_roles(desk, parts, way)
     shared = [subject for subject in parts.subjects if subject.place(desk.source)]
     new = [subject for subject in parts.subjects if subject not in shared]
-    here = Reader(desk.source)
-    if clashes := [s for s in shared if _content(here, s) != _content(parts.reader, s)]:
+    if clashes := [s for s in shared if not same_as_here(desk, parts.reader, s)]:
         raise Conflict("\n".join([f"{way.nothing}.", *(_clash(s, way) for s in clashes)]))
     review = Review(desk, list(_writes(desk, parts, way)))
     for subject in new:
@@ -92,6 +91,10 @@ def plan_arrival(desk: Desk, parts: Parts, way: Way = IMPORT) -> Arrival:
     deeds = [Deed(s.kind, s.name, way.deed.format(s.noun)) for s in new]
     deeds += [Deed("agent", name, "Paused it, because it came with triggers.") for name in paused]
     return Arrival(Plan(review.steps, [*deeds, *review.rule_deeds(new)]), shared, paused)
+
+
+def same_as_here(desk: Desk, arriving: Reader, subject: Subject) -> bool:
+    return _content(Reader(desk.source), subject) == _content(arriving, subject)
 
 
 def _check_roles(desk: Desk, parts: Parts, way: Way) -> None:
@@ -138,11 +141,6 @@ def _check_nothing_blends(review: Review, parts: Parts, way: Way) -> None:
 
 
 def _clash(subject: Subject, way: Way) -> str:
-    if subject.kind == "skill":
-        return (
-            f"A different skill called '{subject.name}' is here already. "
-            f"Give that one another name or delete it, then {way.again}."
-        )
     return (
         f"A different {subject.noun} called '{subject.name}' is here already. Rename that one "
         f"(on its page, or with: heddled mv {subject.kind} {subject.name} NEW_NAME), "

@@ -42,8 +42,12 @@ def load_skill(source: Source, place: layout.Place) -> Loaded[Skill]:
 
 def paths_in(source: Source, name: str) -> list[str]:
     """Its files, up to one more than it may have."""
-    found = islice(_walk(source, f"{layout.SKILLS}/{name}", DEEPEST), MOST_FILES * 10)
-    return [path for path in found if not path.endswith("/")][: MOST_FILES + 1]
+    return files_under(source, f"{layout.SKILLS}/{name}")[: MOST_FILES + 1]
+
+
+def files_under(source: Source, folder: str) -> list[str]:
+    found = islice(_walk(source, folder, DEEPEST), MOST_FILES * 10)
+    return [path for path in found if not path.endswith("/")]
 
 
 def is_litter(name: str) -> bool:

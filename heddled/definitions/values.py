@@ -226,3 +226,7 @@ class Version(Struct, frozen=True):
     others: tuple[Agent, ...] = ()  # every agent that it can reach, through any number of hops
     filed_as: str = ""  # the agent's name in `files`, which a rename does not change
     skills: tuple[Skill, ...] = ()
+
+    @property
+    def commands(self) -> list[Skill]:
+        return [skill for skill in self.skills if skill.by_people]

@@ -6,6 +6,7 @@ import msgspec
 from msgspec import structs
 from sqlalchemy import Connection
 
+from heddled.definitions.built_ins import skills
 from heddled.definitions.values import Tool, Version
 from heddled.models.protocol import Prompt, ToolSpec
 from heddled.record.errors import Conflict, NotFound
@@ -36,7 +37,7 @@ def build(state: State, version: Version, summarise_before: int | None) -> Promp
     if summarise_before:
         return summary_prompt(state, summarise_before)
     # Nothing in `system` changes within a conversation: caches and signed reasoning depend on it.
-    system = version.agent.instructions.strip()
+    system = version.agent.instructions.strip() + skills.in_the_prompt(version.skills)
     if version.agent.notes:
         system += f"\n\n{_ABOUT_NOTES}\n<notes>\n{state.remembered or ''}\n</notes>"
     system += f"\n\nThis conversation began on {state.began_on}."

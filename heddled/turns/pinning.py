@@ -8,6 +8,7 @@ from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError, Unavailable
 from heddled.record.events import ErrorRaised, Payload, TurnCompleted, TurnStarted
 from heddled.store.sessions import Session
+from heddled.turns.commands import command_in
 from heddled.turns.engine import Engine
 from heddled.turns.scene import Scene
 from heddled.turns.servers import listing_for
@@ -21,6 +22,7 @@ async def pin(engine: Engine, session: Session, state: State, settings: Settings
             await engine.models.prepare(model, settings)
         listing, down = await listing_for(engine, version, state, settings)
         started = _started(engine, version, settings, listing)
+        started = _with_command(started, version, session, state)
         if engine.notes_for and _lacks_notes(version, state):
             started = structs.replace(started, remembered=await engine.notes_for(session))
         return [started, *down]
@@ -37,10 +39,20 @@ def pin_at_once(scene: Scene) -> list[Payload]:
         version = engine.versions.pinned_before(scene.conn, scene.session)
         if version is None or version.agent.mcp_servers or _lacks_notes(version, scene.state):
             return []
-        ready = all(map(engine.models.is_prepared, _models_of(version)))
-        return [_started(engine, version, scene.settings, None)] if ready else []
+        if not all(map(engine.models.is_prepared, _models_of(version))):
+            return []
+        started = _started(engine, version, scene.settings, None)
+        return [_with_command(started, version, scene.session, scene.state)]
     except HeddledError:  # `pin` meets the same, and records it
         return []
+
+
+def _with_command(
+    started: TurnStarted, version: Version, session: Session, state: State
+) -> TurnStarted:
+    text = next(iter(state.queue.values()), "")
+    command = command_in(version, text, from_a_model=session.parent is not None)
+    return structs.replace(started, command=command) if command else started
 
 
 def _lacks_notes(version: Version, state: State) -> bool:

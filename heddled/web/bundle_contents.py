@@ -41,6 +41,7 @@ class Contents:
     secrets: Sequence[str]  # to be entered
     paused: Sequence[str]
     changes_files: bool
+    summary: str = ""  # in place of `agent`, for a folder of several
 
 
 def contents_of(

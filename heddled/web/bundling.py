@@ -11,9 +11,11 @@ from heddled.authoring import bundles
 from heddled.authoring.author import Actor
 from heddled.authoring.bundles import Bundle
 from heddled.authoring.bundles_arriving import Parts
+from heddled.authoring.claude_folder.finding import in_zip
 from heddled.record.errors import BadInput
 from heddled.replay.files import Written, from_yaml, import_tests, to_yaml
 from heddled.store import saved_tests
+from heddled.web import claude_import
 from heddled.web.bundle_contents import Contents, contents_of
 from heddled.web.services import Services
 
@@ -41,8 +43,14 @@ async def export(services: Services, agent: str, *, with_tests: bool) -> Exporte
     return Exported(bundles.file_name(agent), content, contents_of(parts, len(tests)))
 
 
-async def bring_in(services: Services, by: Actor, content: bytes, *, for_real: bool) -> Contents:
+async def bring_in(
+    services: Services, by: Actor, content: bytes, *, for_real: bool, model: str | None = None
+) -> Contents:
     """Without `for_real` it writes nothing, and refuses whatever files the import would."""
+    if found := await asyncio.to_thread(in_zip, content):
+        return await claude_import.bring_in(services, by, found, for_real=for_real, model=model)
+    if model:
+        raise BadInput("An exported assistant keeps its own model. Change it after the import.")
     bundle, parts, tests = await asyncio.to_thread(_open, content)
     settings = await services.store.read(services.engine.vault.load)
     arrival = await services.author.consider_import(by, bundle.version)

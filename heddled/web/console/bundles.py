@@ -14,7 +14,7 @@ from heddled.web.console.downloads import uploads
 from heddled.web.console.files import NEW, actor, address_of, paths
 from heddled.web.console.waiting import fetch, keep, waiting_folder
 from heddled.web.failures import status_of
-from heddled.web.rendering import Page, done, page
+from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 
 _FORM_BYTES = 100_000
@@ -76,6 +76,10 @@ async def import_it(request: Visit) -> Page:
     except HeddledError as error:
         return await _asking(request, error)
     await asyncio.to_thread((waiting_folder(request) / kept).unlink, missing_ok=True)
+    if not contents.agent:
+        said = f"Imported {contents.summary or 'nothing new'}."
+        where = "agents" if "assistant" in contents.summary else "skills"
+        return done(request, url(request, where), said)
     said = f"Imported {in_words(contents.agent)}."
     if contents.secrets:
         said += f" It needs these secrets, under Settings: {', '.join(contents.secrets)}."

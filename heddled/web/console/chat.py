@@ -8,7 +8,7 @@ from litestar.params import FromPath
 from litestar.response import Stream
 
 from heddled.definitions.problems import InvalidDefinition
-from heddled.definitions.values import Agent
+from heddled.definitions.values import Version
 from heddled.record.account import Line
 from heddled.record.errors import Conflict, HeddledError, NotFound
 from heddled.record.labels import in_words
@@ -64,7 +64,7 @@ class Chat(Conversation):
         return replace(_without_the_workings(turn), not_right=address)
 
     async def values(self, shown: list[Turn]) -> dict[str, object]:
-        request, agent = self.request, await _agent_for(self.request, self.name)
+        request, version = self.request, await _version_for(self.request, self.name)
         older = request.query_params.get("older")
         own = Search(
             self.name, None, self.channel, request.who.name, before=older, limit=_LISTED, top=True
@@ -74,8 +74,9 @@ class Chat(Conversation):
         )
         return {
             "name": self.name,
-            "description": agent.description if agent else "",
-            "unavailable": agent is None or self.name in paused,
+            "description": version.agent.description if version else "",
+            "commands": version.commands if version else (),
+            "unavailable": version is None or self.name in paused,
             "turns": [self._shown(turn) for turn in shown],
             # An answer that comes days later brings its conversation back to the top.
             "listed": sorted(found, key=lambda session: -session.updated_at),
@@ -142,23 +143,23 @@ async def download_from_chat(
 
 
 async def open_chat(request: Visit, name: str, session_id: str | None = None) -> Chat:
-    await _agent_for(request, name)
+    await _version_for(request, name)
     return await Chat.open(request, name, session_id)
 
 
-async def _agent_for(request: Visit, name: str) -> Agent | None:
+async def _version_for(request: Visit, name: str) -> Version | None:
     """None while its files have an error: nobody can then send it anything."""
     # The same words whether it is not there or not theirs, and no suggestion of another name.
     closed = NotFound("There is no chat for you at this address.")
     try:
-        agent = (await request.services.engine.versions.current(name, "prod")).agent
+        version = await request.services.engine.versions.current(name, "prod")
     except InvalidDefinition:
         return None
     except NotFound:
         raise closed from None
-    if not may_chat(agent, request.who.name):
+    if not may_chat(version.agent, request.who.name):
         raise closed
-    return agent
+    return version
 
 
 def _without_the_workings(turn: Turn) -> Turn:

@@ -1,4 +1,4 @@
-"""The assistants that use an action or another assistant, for the question before deleting it."""
+"""The assistants that use an action, a skill or another assistant, for the question on deleting."""
 
 import asyncio
 from dataclasses import dataclass
@@ -17,6 +17,6 @@ class Dependent:
 async def dependents_of(request: Visit, kind: Kind, name: str) -> list[Dependent]:
     users = await request.services.author.dependents(kind, name)
     agents = await asyncio.to_thread(request.services.catalogue.agents) if users else []
-    tool = name if kind == "tool" else f"ask_{name}"
+    tool = {"tool": name, "agent": f"ask_{name}", "skill": ""}[kind]  # no rule names a skill
     rules = {a.name: parting(a.version.agent.policies, tool) for a in agents if a.version}
     return [Dependent(user, rules.get(user)) for user in users]

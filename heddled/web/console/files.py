@@ -126,6 +126,8 @@ async def _raw(
 def _why_locked(request: Visit, file: File, may_code: bool) -> str:
     if not request.who.builds:
         return "Only members and admins can change it."
+    if file.role == "reference" and file.text is None:
+        return "It is not text, so it cannot be changed here."
     if file.role in _CODE and not may_code:
         return "Code runs with Heddled's own rights, so only an admin can change it."
     return ""

@@ -1,4 +1,4 @@
-"""Cloning, renaming and deleting, for assistants and actions alike."""
+"""Cloning, renaming and deleting, for assistants, actions and skills alike."""
 
 import re
 import unicodedata
@@ -8,7 +8,7 @@ from litestar.handlers import HTTPRouteHandler
 from litestar.params import FromPath
 
 from heddled.authoring.author import Kind
-from heddled.definitions.names import name_fault
+from heddled.definitions.names import as_skill_name, name_fault
 from heddled.policies.words import listed
 from heddled.record.errors import Conflict, HeddledError, NotFound
 from heddled.record.labels import in_words
@@ -28,26 +28,30 @@ def as_name(typed: str) -> str:
     return "_".join(re.findall(r"[a-z0-9]+", plain.replace("'", ""))) or typed
 
 
+def _name_of(kind: Kind, typed: str) -> str:
+    return (as_skill_name(typed) or typed) if kind == "skill" else as_name(typed)
+
+
 async def _clone(request: Visit, kind: Kind, name: str) -> Page:
-    typed = await request.field("to")
+    to = _name_of(kind, typed := await request.field("to"))
     try:
-        await request.services.author.clone(actor(request), kind, name, as_name(typed))
+        await request.services.author.clone(actor(request), kind, name, to)
     except HeddledError as error:
         return await _refused(request, kind, name, "Clone", error, typed)
     said = f"This is your copy of {in_words(name)}."
-    return done(request, address_of(request, kind, as_name(typed)), said)
+    return done(request, address_of(request, kind, to), said)
 
 
 async def _rename(request: Visit, kind: Kind, name: str) -> Page:
-    typed = await request.field("to")
-    if as_name(typed) == name:
+    to = _name_of(kind, typed := await request.field("to"))
+    if to == name:
         return done(request, address_of(request, kind, name), "It has that name already.")
     try:
-        await request.services.author.rename(actor(request), kind, name, as_name(typed))
+        await request.services.author.rename(actor(request), kind, name, to)
     except HeddledError as error:
         return await _refused(request, kind, name, "Rename", error, typed)
     said = "Renamed. Everything that pointed at it has followed."
-    return done(request, address_of(request, kind, as_name(typed)), said)
+    return done(request, address_of(request, kind, to), said)
 
 
 async def _delete(request: Visit, kind: Kind, name: str) -> Page:
@@ -99,4 +103,4 @@ def _routes(kind: Kind) -> list[HTTPRouteHandler]:
     return [clone, rename, delete]
 
 
-ROUTES = [*_routes("agent"), *_routes("tool")]
+ROUTES = [*_routes("agent"), *_routes("tool"), *_routes("skill")]

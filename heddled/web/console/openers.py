@@ -12,6 +12,7 @@ from heddled.tools.toolbox import Toolbox
 
 _MOST = 3
 _MOST_TRIED = 8
+_BY_NAME = ("read_file", "read_skill")
 _ANY_ASSISTANT = "What can you do?"
 # A large spreadsheet goes on being read after this, and is ready for the next page.
 _PATIENCE_S = 1
@@ -26,7 +27,7 @@ class Opener(NamedTuple):
 async def openers_for(toolbox: Toolbox, version: Version, practice: bool) -> list[Opener]:
     tools = sorted(version.tools.values(), key=lambda tool: not isinstance(tool.config, Lookup))
     # A made-up name would only show that there is no such file.
-    reading = [tool for tool in tools if tool.read_only and tool.name != "read_file"][:_MOST_TRIED]
+    reading = [tool for tool in tools if tool.read_only and tool.name not in _BY_NAME][:_MOST_TRIED]
     changing = [tool for tool in tools if not tool.read_only][:_MOST_TRIED]
     keys = await _real_keys(toolbox, reading)
     examples = Examples([ToolSpec(t.name, t.description, t.input_schema) for t in tools], keys)

@@ -25,6 +25,7 @@ _ALL_OF_THEM = 2**31 - 1
 _KINDS = {
     "agent": "Assistants",
     "tool": "Actions",
+    "skill": "Skills",
     "rule": "Rules",
     "setting": "Settings",
     "secret": "Secrets",
@@ -64,7 +65,7 @@ async def download_audit(request: Visit) -> Page:
 def _in_words(entry: audit.Entry) -> tuple[str, str]:
     """What changed and where, with a setting named as its box is."""
     where = _KINDS.get(entry.kind, entry.kind)
-    if entry.kind in ("agent", "tool", "rule"):
+    if entry.kind in ("agent", "tool", "skill", "rule"):
         return entry.what, f"{where} · {in_words(entry.subject)}"
     if entry.kind == "setting" and entry.subject in _BOXES:
         section, label = _BOXES[entry.subject]

@@ -1,0 +1,1 @@
+"""Importing the agents, commands and skills of a `.claude` folder, or skills by themselves."""
