@@ -38,7 +38,9 @@ def chat(agent: str, message: str, session: str | None, env: str, as_json: bool)
         turn = await services.inbox.accept(incoming)
         return await follow(services, turn, live=sys.stdout.isatty() and not as_json, own=True)
 
-    report(with_heddled(run), as_json)
+    followed = with_heddled(run)
+    again = f'heddled chat {agent} "ANSWER" --session {followed.answer.session_id}'
+    report(followed, as_json, again if env == "dev" else f"{again} --env {env}")
 
 
 @click.command("sessions")

@@ -45,7 +45,8 @@ async def follow(services: Services, turn: Turn, *, live: bool, own: bool) -> Fo
     return Followed(answer, screen.shown, [row.id for row in waiting])
 
 
-def report(followed: Followed, as_json: bool) -> None:
+def report(followed: Followed, as_json: bool, again: str = "") -> None:
+    """`again` is the command that carries the conversation on, if this terminal may."""
     answer = followed.answer
     if as_json:
         print_json({**structs.asdict(answer), "approvals": followed.approval_ids})
@@ -54,6 +55,8 @@ def report(followed: Followed, as_json: bool) -> None:
             say(answer.reply)
         for approval_id in followed.approval_ids:
             say(f"To approve it: heddled approve {approval_id}")
+        if again and answer.status == "waiting-answer":
+            say(f"To answer: {again}")
         if answer.error:
             say(f"Error: {answer.error}", aside=True)
         say(f"Conversation {answer.session_id}", aside=True)

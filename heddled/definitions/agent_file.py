@@ -14,7 +14,6 @@ from heddled.definitions.policy_entries import KEYS as POLICY_KEYS
 from heddled.definitions.policy_entries import OPEN_CHANNELS, read_policy
 from heddled.definitions.problems import quoted
 from heddled.definitions.trigger_entries import read_triggers
-from heddled.definitions.unbuilt import note_use
 from heddled.definitions.values import Agent
 
 DEFAULT_MAX_STEPS = 12
@@ -144,7 +143,6 @@ def _channels(adapters: Section) -> tuple[str, ...]:
         if isinstance(item.node, Scalar) and item.node.text == "mcp":
             item.error("MCP is not opened here.", "Remove it, and add 'expose: {mcp: true}'.")
         elif channel := item.choice(OPEN_CHANNELS, "a channel that can be opened"):
-            note_use(f"channel.{channel}", item)
             channels.append(channel)
     return tuple(dict.fromkeys(channels))
 

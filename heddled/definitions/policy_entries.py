@@ -6,7 +6,6 @@ from heddled.definitions.nodes import Entries, Scalar
 from heddled.definitions.policy_scope import Target, read_conditions, read_target
 from heddled.definitions.problems import quoted
 from heddled.definitions.rules import EVERY_TOOL, Approval, Budget, Policy, RateLimit
-from heddled.definitions.unbuilt import note_use
 from heddled.record.detecting import KINDS, own_patterns
 from heddled.record.errors import BadInput
 
@@ -104,8 +103,6 @@ def _approval(rule: Section) -> Approval | None:
         needed=rule["approvals_needed"].whole(1, 20) or Approval().needed,
         expires_s=rule["approval_expires"].seconds() or Approval().expires_s,
     )
-    for adapter in approval.adapters:
-        note_use(f"approval.{adapter}", rule["approval_adapter"])
     if 0 < len(approval.approvers) < approval.needed:
         rule["approvals_needed"].error(
             f"{approval.needed} approvals are needed, which is more than there are approvers.",

@@ -6,6 +6,7 @@ from heddled.record.clock import Millis
 from heddled.record.events import QuestionAsked
 
 ASK_USER = "ask_user"
+MOST_CHOICES = 10
 
 
 def as_plain_text(asked: QuestionAsked, asked_at: Millis) -> str:

@@ -20,6 +20,7 @@ from heddled.turns.state import OpenTurn, signature
 _MOST_SIDE_BY_SIDE = 16
 _DEPENDED = "It stood behind a call that was not carried out. Ask again if it is still wanted."
 _BEFORE_THE_ANSWER = "You asked for it before you had the answer. Ask again if it is still wanted."
+_BEFORE_THE_STEER = "The person has added something since. Ask again if it is still wanted."
 
 
 def start(scene: Scene, calls: list[Call]) -> Run | None:
@@ -36,17 +37,10 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
         changes = tool is not None and not tool.read_only
         if call.id in turn.children():
             continue
-        ahead = starting or held_up or turn.children()
-        if (
-            turn.asked
-            or (call.tool == ASK_USER and ahead)
-            or _must_wait(scene, tool, len(starting))
-        ):
+        if _must_wait(scene, tool, len(starting), held_up):
             break
-        if changes and _follows_a_question(turn, call):
-            close(scene, call, Outcome("refused", error=_BEFORE_THE_ANSWER))
-            continue
-        match None if request and not request.resolved else admit(scene, call):
+        overtaken = _overtaken(scene, call) if changes and not request else None
+        match None if request and not request.resolved else overtaken or admit(scene, call):
             case None:
                 held_up = True
             case Refused(reason, by_rule, used):
@@ -76,11 +70,13 @@ def close(
     scene.note(result)
 
 
-def _must_wait(scene: Scene, tool: Tool | None, starting: int) -> bool:
+def _must_wait(scene: Scene, tool: Tool | None, starting: int, held_up: bool) -> bool:
     """Agents are asked side by side. Any other change waits for all that comes before it."""
     asked = len(scene.state.open_turn.children())
-    if starting + asked >= _MOST_SIDE_BY_SIDE:
+    if scene.state.open_turn.asked or starting + asked >= _MOST_SIDE_BY_SIDE:
         return True
+    if tool is not None and tool.name == ASK_USER:
+        return bool(starting or held_up or asked)
     if tool is None or tool.read_only:
         return False
     return bool(starting or (asked and not delegated_to(scene, tool)))
@@ -92,9 +88,12 @@ def _follows_a_refusal(turn: OpenTurn, call: Call) -> bool:
     return any(result and result.is_error for result in asked_about)
 
 
-def _follows_a_question(turn: OpenTurn, call: Call) -> bool:
-    earlier = takewhile(lambda each: each.id != call.id, turn.calls.values())
-    return any(each.tool == ASK_USER for each in earlier)
+def _overtaken(scene: Scene, call: Call) -> Refused | None:
+    """A change is not made on a decision that is older than what the person has said."""
+    earlier = takewhile(lambda each: each.id != call.id, scene.state.open_turn.calls.values())
+    if any(each.tool == ASK_USER for each in earlier):
+        return Refused(_BEFORE_THE_ANSWER)
+    return Refused(_BEFORE_THE_STEER) if scene.state.open_turn.steered else None
 
 
 def _done_on_paper(scene: Scene, call: Call, allowed: Allowed) -> bool:

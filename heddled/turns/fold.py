@@ -114,8 +114,11 @@ def _take_in_aside(state: State, said: TurnSteered | QuestionAsked | QuestionAns
     state.untrusted |= said.untrusted
     if isinstance(said, TurnSteered):
         state.notes.append(UserMessage(f"{_STEERED} {said.text}", aside=True))
+        if state.turn:
+            state.turn.steered = True
     else:
         state.open_turn.answered = said
+        state.open_turn.questioned |= said.how != "unattended"
         state.waiting.clear()
 
 
@@ -134,7 +137,7 @@ def _take_in_question_to_model(state: State, invoked: ModelInvoked) -> None:
     state.cost += invoked.most_cost
     state.tokens += invoked.most_tokens
     if invoked.purpose == "reply":
-        state.open_turn.answer = None
+        state.open_turn.answer, state.open_turn.steered = None, False
         for note in state.notes:
             state.history.add(state.seq, note)
         state.notes.clear()

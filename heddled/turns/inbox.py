@@ -25,7 +25,7 @@ from heddled.store.journal import Journal
 from heddled.store.keys import Terms
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
-from heddled.turns import crowds, key_limits, purse
+from heddled.turns import crowds, joining, key_limits, purse
 from heddled.turns.engine import TURN_JOB, Engine
 
 # Whoever has a terminal on the machine can edit the agent's file anyway.
@@ -47,6 +47,7 @@ class Incoming:
     awaited: bool = True  # False: the sender will not wait, so its key's callback gets the answer
     untrusted: bool = False  # it holds words that its sender only passes on
     delivery: str | None = None  # what a signed delivery is known by, in place of a key
+    answers: int | None = None  # the seq of the question that it is a choice of
 
 
 @dataclass(frozen=True)
@@ -54,7 +55,7 @@ class Inbox:
     engine: Engine
 
     async def accept(self, incoming: Incoming) -> Turn:
-        """With an idempotency key that has been seen, returns the turn that it began."""
+        """With an idempotency key that has been seen, returns the turn that it began or joined."""
         return await self.engine.store.write(self._accept, incoming, message_text(incoming.text))
 
     def accept_in(self, conn: Connection, incoming: Incoming) -> Turn:
@@ -112,19 +113,28 @@ class Inbox:
         now = self.engine.clock.now()
         key_limits.count_message(conn, incoming.caller, terms, now)
         session = _session_for(conn, replace(incoming, agent=version.agent.name), now)
-        crowds.check_room(conn, self.engine.vault, session, now)
-        if session.agent == BUILDER:
-            _check_purse(conn, self.engine.vault.load(conn), session)
         if terms.callback and not session.calls_back:
             sessions.call_back(conn, session.id)
         journal = Journal(conn, self.engine.vault.key, session, now)
         journal.hide_also(hiding_in(version))
-        message = MessageReceived(text, untrusted=incoming.untrusted)
-        return queue_message(journal, message, *self._hashes(incoming), awaited=incoming.awaited)
+        if incoming.answers:
+            joining.check_open(journal, incoming.answers)
+        words, steers = (text, False) if incoming.answers else joining.without_steer(text)
+        message = MessageReceived(words, untrusted=incoming.untrusted)
+        hashes, awaited = self._hashes(incoming), incoming.awaited
+        # Before any look at the queue: however long that is, a turn can be answered and steered.
+        if joined := joining.join(journal, message, *hashes, steers=steers, awaited=awaited):
+            return joined
+        crowds.check_room(conn, self.engine.vault, session, now)
+        if session.agent == BUILDER:
+            _check_purse(conn, self.engine.vault.load(conn), session)
+        return queue_message(journal, message, *hashes, awaited=awaited)
 
     def _earlier_turn(self, conn: Connection, incoming: Incoming) -> Turn | None:
         key, request = self._hashes(incoming)
         earlier = turns.with_key(conn, key) if key else None
+        if key and incoming.session_id and not earlier:
+            earlier = joining.joined_before(conn, incoming.session_id, key)
         if earlier and earlier.request_hash == turns.ERASED:
             raise Conflict("That message was handled before, and its conversation has been erased.")
         if earlier and earlier.request_hash != request:

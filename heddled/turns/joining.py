@@ -9,7 +9,7 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.record import questions
-from heddled.record.errors import BadInput
+from heddled.record.errors import BadInput, Conflict
 from heddled.record.events import (
     CancelRequested,
     MessageReceived,
@@ -24,6 +24,17 @@ from heddled.store.turns import Turn
 from heddled.turns.engine import TURN_JOB
 
 _STEER = re.compile(r"\s*/steer(\s+|$)", re.IGNORECASE)
+
+
+class QuestionClosed(Conflict):
+    """A choice was pressed on a card that is out of date."""
+
+
+def check_open(journal: Journal, seq: int) -> None:
+    """Or the choice would begin a turn, or answer a later question."""
+    last = excerpts.of_kinds(journal.conn, journal.session.id, QuestionAsked, QuestionAnswered)[-1:]
+    if [event.seq for event in last if isinstance(event.payload, QuestionAsked)] != [seq]:
+        raise QuestionClosed("That question is no longer open.")
 
 
 def without_steer(text: str) -> tuple[str, bool]:

@@ -68,7 +68,8 @@ class Scene:
         stored, session, found = self.engine.versions, self.session, [self.version()]
         if session.parent and (own := stored.published(self.conn, session.agent, session.env)):
             found.insert(0, self._furnished(own))
-        if any(request.resolved for request in self.state.open_turn.requests.by_id.values()):
+        turn = self.state.open_turn
+        if turn.questioned or any(request.resolved for request in turn.requests.by_id.values()):
             found.append(self._furnished(stored.live_for(self.conn, session)))
         if len(found) == 1:
             return found

@@ -68,6 +68,8 @@ class OpenTurn:
     asked: QuestionAsked | None = None
     answered: QuestionAnswered | None = None
     assumed: list[str] = field(default_factory=list)  # what the reply must say of defaults
+    steered: bool = False  # by words that the model has not read yet
+    questioned: bool = False  # it has waited for an answer
 
     def children(self) -> dict[str, str]:
         """The session of each agent that has been asked and has not answered, by call."""

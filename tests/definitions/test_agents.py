@@ -62,13 +62,6 @@ def test_a_full_file_loads(home):
     assert home.catalogue.check() == []
 
 
-def test_what_has_no_effect_is_warned_of(home):
-    home.agent(MODEL + "adapters: {channels: [telegram]}\n")
-    problems = home.catalogue.check()
-    assert [(p.line, p.warning) for p in problems] == [(2, True)]
-    assert all("has no effect in this version" in p.message for p in problems)
-
-
 def test_a_model_is_all_that_an_agent_needs(home):
     assert home.agent(MODEL) == Agent(name="x", model="mock/echo", channels=("webchat",))
     assert home.agent(MODEL + "adapters: {channels: []}").channels == ()

@@ -4,7 +4,6 @@ import pytest
 import yaml
 
 from heddled.definitions.policy_entries import CHANNELS, KEYS
-from heddled.definitions.unbuilt import NO_EFFECT
 from tests.support.browser import Forms, words
 from tests.support.filled_form import FilledForm, changed_lines
 from tests.support.kit import order, pay, payments, ruled
@@ -270,9 +269,9 @@ def test_a_suspended_only_approver_is_warned_of(heddled, forms, file):
     assert warning in words(new_rule(forms).send(do="save", ask="yes", approvers="anna"))
 
 
-def test_only_channels_that_are_built_are_offered(forms, file):
+def test_every_channel_is_offered(forms, file):
     offered = re.findall(r'name="deny_channels" value="(\w+)"', forms.get(f"{RULES}/new").text)
-    assert offered == [name for name in CHANNELS if f"channel.{name}" not in NO_EFFECT]
+    assert offered == list(CHANNELS)
     assert {"mcp", "schedule", "poll", "jarvis"} <= set(offered)
 
 

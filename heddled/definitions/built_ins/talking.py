@@ -4,7 +4,6 @@ from heddled.definitions.values import Builtin, Tool
 from heddled.record import plans, questions
 from heddled.record.calls import Json
 
-MOST_CHOICES = 10
 LONGEST_CHOICE = 200
 
 
@@ -21,6 +20,7 @@ def _words(longest: int) -> dict[str, Json]:
     return {"type": "string", "minLength": 1, "maxLength": longest}
 
 
+CHOICES = {"type": "array", "items": _words(LONGEST_CHOICE), "maxItems": questions.MOST_CHOICES}
 ASK_USER = Tool(
     questions.ASK_USER,
     "Ask the person one question and wait for the answer, when a detail is missing or the choice "
@@ -29,7 +29,7 @@ ASK_USER = Tool(
     _object(
         {
             "question": _words(2000),
-            "choices": {"type": "array", "items": _words(LONGEST_CHOICE), "maxItems": MOST_CHOICES},
+            "choices": CHOICES,
             "default": {
                 "type": "string",
                 "maxLength": LONGEST_CHOICE,

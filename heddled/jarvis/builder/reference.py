@@ -8,7 +8,6 @@ from heddled.definitions.policy_scope import OPERATORS
 from heddled.definitions.schemas import TYPES
 from heddled.definitions.tool_kinds import KINDS, METHODS
 from heddled.definitions.trigger_entries import SCHEDULE_KEYS
-from heddled.definitions.unbuilt import built
 from heddled.definitions.values import Email, Fixed, Http, Lookup, Text, Webhook
 
 _LEAVE_OUT = "leave it out"
@@ -92,7 +91,7 @@ _AGENT = {
     "workspace": "`true` gives it list_files, read_file and write_file on the workbench",
     "adapters": "`tools:` lists your actions by name, and your assistants as `agent:NAME`. "
     "`channels:` are its ways in once it is taken: "
-    f"{_any(built('channel', policy_entries.OPEN_CHANNELS))}",
+    f"{_any(policy_entries.OPEN_CHANNELS)}",
     "triggers": "a list of schedules",
     "policies": "a list of rules",
     "memory": "`session: none` stops long conversations from being summarised",
@@ -115,8 +114,7 @@ _POLICY = {
     "requires_approval": "true: it waits for a person",
     "approval_callers": "only these callers need approval",
     "approval_reason": "shown to whoever approves",
-    "approval_adapter": "how they are asked: "
-    f"{_any(built('approval', policy_entries.APPROVAL_ADAPTERS))}",
+    "approval_adapter": f"how they are asked: {_any(policy_entries.APPROVAL_ADAPTERS)}",
     "approvers": "who may approve",
     "approvals_needed": "how many of them",
     "approval_expires": "like 4h or 2d",

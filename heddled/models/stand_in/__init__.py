@@ -13,15 +13,18 @@ from heddled.models.stand_in.knowledge import SEARCH, search_for
 from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, read_exchanges
 from heddled.models.stand_in.notes import about_notes, from_notes, others_than_notes
 from heddled.models.stand_in.planning import Planner
+from heddled.models.stand_in.questions import question_about
 from heddled.models.stand_in.summary import summarise
 from heddled.models.tokens import estimate_usage
 from heddled.record.calls import Call, Reply
 from heddled.record.clock import Clock
 from heddled.record.ids import new_call_id
+from heddled.record.plans import PLAN
+from heddled.record.questions import ASK_USER
 
 _COMMAND = re.compile(r"^[ \t]*/tool[ \t]+([^\s{]+)[ \t]*", re.MULTILINE)
-# The turn loop's own tool, which nobody means by their words.
-_READ_RESULT = "read_result"
+# The turn loop's own tools, which nobody means by their words.
+_OF_THE_LOOP = ("read_result", ASK_USER, PLAN)
 _WORDS_PER_SECOND = 40
 
 
@@ -49,7 +52,7 @@ async def speak(text: str, words: Words, pace: Clock | None) -> None:
 def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
     exchanges = read_exchanges(prompt.messages)
     current = exchanges[-1]
-    actions = [read_action(tool) for tool in prompt.tools if tool.name != _READ_RESULT]
+    actions = [read_action(tool) for tool in prompt.tools if tool.name not in _OF_THE_LOOP]
     if current.results:
         return _tell_results(current, actions)
     if commands := _commands(current.said):
@@ -66,6 +69,8 @@ def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
         return telling.introduce(current.said[:READ_CHARACTERS], actions)
     if plan.given_up:
         return telling.GIVEN_UP
+    if plan.missing and any(tool.name == ASK_USER for tool in prompt.tools):
+        return (question_about(plan.action, plan.missing[0]),)
     if plan.missing:
         return telling.ask_for(plan.action, plan.missing[0])
     order = [each.name for each in plan.action.inputs]

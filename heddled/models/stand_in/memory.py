@@ -14,7 +14,9 @@ from heddled.models.stand_in.actions import Action, Input
 from heddled.models.stand_in.filling import Filling
 from heddled.models.stand_in.language import sense
 from heddled.models.stand_in.mentions import Mention, find_mentions
+from heddled.models.stand_in.language import ASKING
 from heddled.record.calls import Call, Json
+from heddled.record.questions import ASK_USER
 
 # The stand-in reads this much of a message, and remembers this many exchanges.
 READ_CHARACTERS = 4_000
@@ -49,6 +51,9 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
         if isinstance(message, AssistantMessage):
             exchanges[-1].calls += message.calls
             exchanges[-1].reply = message.text
+        elif isinstance(message, ToolMessage) and (said := _answer_in(message, exchanges[-1])):
+            exchanges[-1].reply = exchanges[-1].calls.pop().arguments["question"]
+            exchanges.append(Exchange(said))
         elif isinstance(message, ToolMessage):
             exchanges[-1].results.append(message)
         elif message.aside:
@@ -56,6 +61,15 @@ def read_exchanges(messages: Sequence[Message]) -> list[Exchange]:
         else:
             exchanges.append(Exchange(message.text))
     return exchanges[-_REMEMBERED:]
+
+
+def _answer_in(message: ToolMessage, exchange: Exchange) -> str | None:
+    """To a question of the stand-in's own, which then reads like a reply and the next message."""
+    if message.tool != ASK_USER or len(exchange.calls) != 1:
+        return None
+    is_own = str(exchange.calls[0].arguments.get("question")).startswith(ASKING)
+    result = result_of(message)
+    return result.get("answer") if is_own and isinstance(result, dict) else None
 
 
 def result_of(message: ToolMessage) -> Json:

@@ -8,6 +8,7 @@ from heddled.models.stand_in.actions import Action, Input
 from heddled.models.stand_in.choosing import Request, choose
 from heddled.models.stand_in.filling import Filling
 from heddled.models.stand_in.language import (
+    ASKING,
     CHANGING_VERBS,
     LOOKING_VERBS,
     is_hedged,
@@ -15,7 +16,6 @@ from heddled.models.stand_in.language import (
     senses,
 )
 from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, recall, result_of
-from heddled.models.stand_in.telling import ASKING
 from heddled.record.calls import Arguments, Json
 
 _REFERRING = listed("it its that this them they their him his her he she same there")

@@ -6,7 +6,7 @@ from heddled.models.protocol import ToolMessage
 from heddled.models.stand_in.actions import Action, Input
 from heddled.models.stand_in.files import tell_of_files
 from heddled.models.stand_in.knowledge import tell_of_passages
-from heddled.models.stand_in.language import clip, in_words, join, sentences
+from heddled.models.stand_in.language import ASKING, clip, in_words, join, sentences
 from heddled.models.stand_in.memory import result_of
 from heddled.models.stand_in.notes import tell_of_notes
 from heddled.record.calls import Arguments, Json
@@ -14,7 +14,6 @@ from heddled.record.labels import full_stop
 from heddled.record.money import format_euros, to_micros
 
 # How each of its questions starts, by which it knows that the next message is an answer.
-ASKING = "Before I can use "
 GIVEN_UP = "All right, I have left it."
 
 _MOST_ITEMS = 10

@@ -121,7 +121,12 @@ class AgentTools:
 
 def what_next(answer: Answer, ask: str) -> str:
     """For the client's model. Many clients show it a result's text and nothing else."""
-    if answer.status in ("completed", "error", "waiting-answer"):
+    if answer.status == "waiting-answer":
+        return (
+            "Put this question to your user, unless you know the answer. "
+            f'Then call {ask} with the answer, and session_id "{answer.session_id}".'
+        )
+    if answer.status in ("completed", "error"):
         return f'To carry on this conversation, call {ask} with session_id "{answer.session_id}".'
     when = "once someone has decided" if answer.settled else "to go on waiting"
     return f'Do not ask again. Call {GET_ANSWER} with turn_id "{answer.turn_id}" {when}.'

@@ -55,7 +55,9 @@ OPERATIONS = {
             "Send a message",
             Answer,
             "The agent needs `webhook` in `adapters.channels`. Any other JSON, form or text "
-            "becomes the message as a whole.",
+            "becomes the message as a whole. With the status `waiting-answer`, `reply` is a "
+            "question, and the next message with that `session_id` is its answer. A message that "
+            "begins with `/steer` joins the running turn.",
             shapes.Message,
             _SENDING,
             (409,),

@@ -12,7 +12,6 @@ from heddled.authoring.preview import DAYS, Hindsight, hindsight
 from heddled.definitions.editing import Append, Change
 from heddled.definitions.policy_entries import APPROVAL_ADAPTERS, CHANNELS, REDACTIONS
 from heddled.definitions.rules import EVERY_TOOL, Approval, Policy
-from heddled.definitions.unbuilt import built
 from heddled.policies import claims, words
 from heddled.record.errors import BadInput, Conflict, HeddledError
 from heddled.record.labels import details
@@ -148,8 +147,8 @@ async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = Non
         counted=counted(draft, offer),
         people=[account.name for account in accounts if not account.is_key],
         callers=[account.name for account in accounts],
-        channels=built("channel", CHANNELS),
-        adapters=built("approval", APPROVAL_ADAPTERS),
+        channels=CHANNELS,
+        adapters=APPROVAL_ADAPTERS,
         kinds=[(kind, _capital(words.hidden_kind(kind))) for kind in REDACTIONS],
         preview=preview,
         warning=too_few_approvers(preview.approval, accounts),

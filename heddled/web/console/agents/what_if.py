@@ -4,7 +4,6 @@ from dataclasses import dataclass, field, replace
 
 from heddled.authoring.preview import Forecast, RealBooks, Trial, forecast
 from heddled.definitions.policy_entries import CHANNELS
-from heddled.definitions.unbuilt import built
 from heddled.definitions.values import Tool
 from heddled.policies.claims import Claim
 from heddled.policies.verdicts import Situation
@@ -30,7 +29,7 @@ class WhatIf:
     caller: str
     untrusted: bool
     callers: list[str]
-    channels: tuple[str, ...] = built("channel", CHANNELS)
+    channels: tuple[str, ...] = CHANNELS
     problems: dict[str, str] = field(default_factory=dict)  # by field; "" for the whole call
     answer: Forecast | None = None
 

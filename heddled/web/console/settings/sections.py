@@ -108,6 +108,12 @@ _PLACED = (
                 number=True,
             ),
             Field(
+                "question_wait_hours",
+                "Hours that a question waits for its answer",
+                "After that the assistant goes on with its default, or without an answer.",
+                number=True,
+            ),
+            Field(
                 "queue_limit",
                 "Conversations that one assistant may have queued",
                 "Past that, other systems are told to try again. People can always chat.",
