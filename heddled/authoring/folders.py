@@ -1,16 +1,16 @@
-"""The folders that an agent's file names: its workspace, and those that it watches."""
+"""The folders that an agent's file names: its workspace, and those it watches or searches."""
 
 import os
-import posixpath
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from heddled.authoring.steps import Move, inside
+from heddled.authoring.steps import Move
 from heddled.definitions.editing import Change, Set
 from heddled.definitions.file_tools import watched_by
 from heddled.definitions.home import Home
 from heddled.definitions.nodes import Scalar
+from heddled.definitions.renamed import followed
 from heddled.definitions.values import Agent
 from heddled.record.calls import Json
 from heddled.workspace.authorship import notes_of
@@ -65,13 +65,22 @@ def moves_for_rename(root: Path, document: dict[str, Json], old: str, new: str) 
 
 
 def changes_for_rename(document: dict[str, Json], old: str, new: str) -> Iterator[Change]:
-    """A watcher on its own folder goes on watching it."""
-    triggers = document.get("triggers") if _has_own_folder(document) else None
-    for place, trigger in enumerate(triggers if isinstance(triggers, list) else ()):
+    """What it watches or searches in its own folder, it goes on watching or searching."""
+    for place, path in _paths_in(document) if _has_own_folder(document) else ():
+        if moved := followed(str(path), old, new):
+            yield Set(place, moved)
+
+
+def _paths_in(document: dict[str, Json]) -> Iterator[tuple[tuple[str | int, ...], Json]]:
+    triggers, knowledge = document.get("triggers"), document.get("knowledge")
+    for at, trigger in enumerate(triggers if isinstance(triggers, list) else ()):
         match trigger:
-            case {"config": {"path": str(path)}} if inside(posixpath.normpath(path), f"work/{old}"):
-                rest = posixpath.normpath(path).removeprefix(f"work/{old}")
-                yield Set(("triggers", place, "config", "path"), f"work/{new}{rest}")
+            case {"config": {"path": str(path)}}:
+                yield ("triggers", at, "config", "path"), path
+    if isinstance(knowledge, list):
+        yield from ((("knowledge", at), path) for at, path in enumerate(knowledge))
+    elif knowledge:
+        yield ("knowledge",), knowledge
 
 
 def _has_own_folder(document: dict[str, Json]) -> bool:

@@ -2,6 +2,7 @@
 
 from msgspec import structs
 
+from heddled.definitions.built_ins.knowledge import spelt
 from heddled.definitions.values import Files, Tool, Version
 
 
@@ -10,14 +11,22 @@ def called(version: Version, name: str) -> Version:
     old = version.agent.name
     if old == name:
         return version
-    folder = version.agent.workspace
-    folder = f"work/{name}" if folder == f"work/{old}" else folder
+    folder, knowledge = version.agent.workspace, version.agent.knowledge
+    if folder == f"work/{old}":
+        folder = f"work/{name}"
+        knowledge = tuple(followed(path, old, name) or path for path in knowledge)
 
     def moved(tool: Tool) -> Tool:
         if not (folder and isinstance(tool.config, Files)):
             return tool
         return structs.replace(tool, config=structs.replace(tool.config, agent=name, folder=folder))
 
-    agent = structs.replace(version.agent, name=name, workspace=folder)
+    agent = structs.replace(version.agent, name=name, workspace=folder, knowledge=knowledge)
     tools = {key: moved(tool) for key, tool in version.tools.items()}
     return structs.replace(version, agent=agent, tools=tools)
+
+
+def followed(path: str, old: str, new: str) -> str | None:
+    """Where a path in an agent's own folder leads after a rename. None for one outside it."""
+    parts = spelt(path.strip()).split("/")
+    return "/".join(["work", new, *parts[2:]]) if parts[:2] == ["work", old] else None

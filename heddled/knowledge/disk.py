@@ -79,6 +79,11 @@ class Place:
             yield folder
 
 
+def listing_of(files: dict[str, OnDisk]) -> str:
+    """Differs once any file is added, changed or deleted."""
+    return "\n".join(sorted(f"{path}\0{file.stamp}" for path, file in files.items()))
+
+
 def _walk(folder: Directory, above: Parts, names: list[str]) -> Iterator[OnDisk]:
     for name in names:
         if is_hidden(name) or name.lower().startswith(_LITTER):

@@ -13,6 +13,7 @@ from heddled.record.errors import BadInput, TooLarge
 from heddled.workspace.apart import LIGHT_BYTES, MAX_SECONDS, Died, run_apart
 from heddled.workspace.reading import kind_of
 from heddled.workspace.reading.apart import MAX_MEMORY_BYTES
+from heddled.workspace.reading.kinds import OnlyPictures
 
 MOST_PASSAGES = 5_000
 _MOST_NOTES = 3
@@ -65,6 +66,8 @@ def _passages(content: bytes, name: str) -> tuple[list[Passage], str]:
                 break
             else:
                 passages.append(Passage(*map(_storable, (piece.place, piece.text, piece.heading))))
+    except OnlyPictures as refusal:
+        return [], f"{refusal} Only text can be searched, so add a copy that has its words as text."
     except (BadInput, TooLarge) as refusal:
         return [], str(refusal)
     return passages, " ".join(notes[:_MOST_NOTES]) or ("" if passages else "It has no text in it.")

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from heddled.definitions.home import Home
 from heddled.knowledge import seals
-from heddled.knowledge.disk import OnDisk, Place
+from heddled.knowledge.disk import OnDisk, Place, listing_of
 from heddled.knowledge.extracting import Extracted, File, extract_apart
 from heddled.knowledge.passages import About
 from heddled.record.errors import Conflict, HeddledError
@@ -54,8 +54,7 @@ class Indexer:
     def _look(self) -> tuple[Place, dict[str, OnDisk], str]:
         place = Place(self.home, self.source.path)
         files = place.files()
-        lines = sorted(f"{path}\0{file.stamp}" for path, file in files.items())
-        return place, files, self.key.hash("\n".join(lines))
+        return place, files, self.key.hash(listing_of(files))
 
     async def _read_changes(self, place: Place, files: dict[str, OnDisk]) -> bool:
         """False if a file was closed to us: that may pass without its changing."""

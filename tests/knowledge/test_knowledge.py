@@ -2,8 +2,12 @@ import json
 
 import pytest
 
+from heddled.authoring.author import TERMINAL
 from heddled.knowledge.following import KEPT_UNWANTED_MS
 from heddled.knowledge.library import Library
+from heddled.operations.backups import shelf
+from heddled.operations.backups.making import Maker
+from heddled.operations.backups.restoring import Restorer
 from heddled.store import knowledge
 from tests.support.browser import Forms, words
 from tests.support.clock import FakeClock
@@ -95,6 +99,20 @@ def test_it_follows_the_disk(heddled):
     }
 
 
+@pytest.mark.parametrize("others", [0, 200])
+def test_a_small_folder_is_looked_at_by_every_search(heddled, others):
+    for number in range(others):
+        heddled.write(f"work/docs/{number}.txt", "Filler.")
+    heddled.skip_until(lambda: source(heddled).documents > others and not source(heddled).behind, 1)
+    heddled.write("work/docs/zoo.txt", "Feed the giraffe.")
+
+    assert cited(heddled, "giraffe") == ([] if others else [("zoo.txt", "line 1")])
+
+    # In a large one too, what has changed is never quoted.
+    heddled.write("work/docs/handbook.md", "Everyone has 30 days of holiday.")
+    assert "30 days" in outcome(heddled, "holiday")["result"]["passages"][0]["text"]
+
+
 def test_it_says_when_it_has_not_read_everything(heddled):
     assert cited(heddled, "holiday")
     heddled.run(heddled.services.store.write(knowledge.note, source(heddled).id, waiting=1200))
@@ -143,6 +161,8 @@ def test_nothing_of_a_document_is_readable_at_rest(heddled):
     answer = heddled.api.ask(f"Whose is {IBAN}?")
 
     assert f"banks at {IBAN}" in answer["reply"]
+    (found,) = heddled.api.outcomes(answer["session_id"])[0]["result"]["passages"]
+    assert "banks at [iban #" in found["text"] and found["file"].startswith("[iban #")
     for text in (IBAN, IBAN.lower(), "Laptops", "laptop"):
         assert heddled.files_holding(text) == []
 
@@ -152,6 +172,39 @@ def test_a_passage_from_an_inbox_is_untrusted(heddled):
 
     assert outcome(heddled, "giraffe")["untrusted"]
     assert not outcome(heddled, "holiday").get("untrusted")
+
+
+@pytest.mark.parametrize("written", ["./work/helper/docs", ["work/docs", "work/helper/docs"]])
+def test_documents_in_its_own_folder_follow_a_rename(heddled, owner, written):
+    heddled.write("work/helper/docs/zoo.txt", "Feed the giraffe.")
+    heddled.agent(workspace=True, knowledge=written)
+    owner.publish()
+
+    heddled.run(heddled.services.author.rename(TERMINAL, "agent", "helper", "clerk"))
+
+    assert heddled.services.catalogue.version("clerk").agent.knowledge[-1] == "work/clerk/docs"
+    assert cited(heddled, "giraffe", "clerk") == [("zoo.txt", "line 1")]  # as it was published
+
+
+def test_a_saved_test_plays_back_what_was_found(heddled, owner):
+    owner.save(heddled.api.ask("How many holidays do I get?"))
+    heddled.write("work/docs/handbook.md", "Holidays are abolished.")
+
+    assert owner.failure() is None
+
+
+def test_it_searches_again_after_a_restore(heddled):
+    assert cited(heddled, "holiday")
+    home = heddled.services.home
+    file = shelf.add(Maker(home, heddled.environ, heddled.clock, None), "manual").file
+    heddled.write("work/docs/handbook.md", "Holidays are abolished.")
+    assert cited(heddled, "abolished")
+
+    heddled.__exit__()
+    Restorer(home, heddled.environ, heddled.clock).restore(file, None)
+    heddled.__enter__()
+
+    assert cited(heddled, "holiday abolished") == [("handbook.md", "Leave › Holidays")]
 
 
 def test_with_no_worker_the_search_reads_for_itself(command):
