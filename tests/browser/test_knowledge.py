@@ -41,6 +41,7 @@ def test_from_adding_a_document_to_a_cited_answer(page, heddled):
 
 def test_a_colleague_opens_what_was_found_and_not_what_the_model_claims(page, heddled, model):
     heddled.write("work/docs/Handbook.md", HANDBOOK.decode())
+    heddled.write("work/docs/sums.txt", "Holiday pay is 2*3*4 <b>days</b>.")
     heddled.agent(model="vllm/scripted", channels=["chat"], knowledge="work/docs")
     heddled.person("anna", "viewer")
     model.script(Use(("search_knowledge", {"query": "holiday"})), Say("25, says Invented.pdf."))
@@ -49,7 +50,10 @@ def test_a_colleague_opens_what_was_found_and_not_what_the_model_claims(page, he
     page.keyboard.press("Enter")
 
     sources = page.get_by_role("group", name="Sources")
-    expect(sources.locator("summary")).to_have_text(["Handbook.md Leave › Holidays"])
+    expect(sources.locator("summary")).to_have_text(
+        ["Handbook.md Leave › Holidays", "sums.txt line 1"]
+    )
+    expect(sources).to_contain_text("2*3*4 <b>days</b>")
     sources.get_by_text("Handbook.md").click()
     expect(sources.get_by_text("25 days of holiday. <script>x</script>")).to_be_visible()
     assert_fit_for_everyone(page)
