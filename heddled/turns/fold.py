@@ -30,7 +30,7 @@ from heddled.record.events import (
 )
 from heddled.record.questions import ASK_USER, default_used
 from heddled.record.redaction import is_marker
-from heddled.turns import finding, results
+from heddled.turns import commands, finding, results
 from heddled.turns.state import OpenTurn, Repeats, State, signature
 
 _SMALLEST_WINDOW = 1500
@@ -89,6 +89,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
 
 
 def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
+    if started.command:
+        state.queue[turn_id] = commands.for_the_model(started.command, state.queue[turn_id])
     question = _take_in_question(state, turn_id)
     state.began_on = state.began_on or started.today
     state.untrusted |= started.untrusted
