@@ -9,7 +9,7 @@ from heddled.record.calls import Json, Outcome
 from heddled.record.events import Event
 from heddled.record.labels import Detail, detail, details, in_words
 from heddled.record.money import format_euros
-from heddled.record.questions import ASK_USER
+from heddled.record.questions import ASK_USER, how_it_ended
 
 Kind = Literal[
     "question",
@@ -35,11 +35,6 @@ _HOW = {
     "slack": "in Slack",
 }
 _PROGRESS = {"todo": "To do", "doing": "Doing", "done": "Done"}
-_NO_ANSWER = {
-    "timeout": "Nobody answered in time.",
-    "unattended": "Nobody was there to answer.",
-    "cancelled": "The question was withdrawn.",
-}
 
 
 class Line(Struct, frozen=True):
@@ -119,11 +114,11 @@ def _with_the_person(payload: events.Payload) -> Line | None:
             return Line("waiting", "The assistant asked a question.", asked)
         case events.QuestionAnswered(how="person", answer=str(answer)):
             return Line("question", "The question was answered.", (Detail("Answer", answer),))
-        case events.QuestionAnswered(how=how, answer=str(default)):
-            sentence = f"{_NO_ANSWER[how]} The default was used."
+        case events.QuestionAnswered(answer=str(default)):
+            sentence = f"{how_it_ended(payload)} The default was used."
             return Line("note", sentence, (Detail("Default", default),))
-        case events.QuestionAnswered(how=how):
-            return Line("note", _NO_ANSWER[how])
+        case events.QuestionAnswered():
+            return Line("note", how_it_ended(payload))
         case events.TurnSteered(text=text):
             return Line("question", "The asker added something.", (Detail("Message", text),))
         case _:

@@ -3,10 +3,16 @@
 from collections.abc import Sequence
 
 from heddled.record.clock import Millis
-from heddled.record.events import QuestionAsked
+from heddled.record.events import QuestionAnswered, QuestionAsked
 
 ASK_USER = "ask_user"
 MOST_CHOICES = 10
+_ENDINGS = {
+    "person": "The question was answered.",
+    "timeout": "Nobody answered in time.",
+    "unattended": "Nobody was there to answer.",
+    "cancelled": "The question was withdrawn.",
+}
 
 
 def as_plain_text(asked: QuestionAsked, asked_at: Millis) -> str:
@@ -32,6 +38,10 @@ def meant(text: str, choices: Sequence[str]) -> str:
     """The choice that a number stands for. Anything else is meant as it was written."""
     numbered = {str(n): choice for n, choice in enumerate(choices, 1)}
     return numbered.get(text.strip().rstrip(".)"), text) if _can_be_numbered(choices) else text
+
+
+def how_it_ended(answered: QuestionAnswered) -> str:
+    return _ENDINGS[answered.how]
 
 
 def default_used(question: str, default: str) -> str:

@@ -86,7 +86,7 @@ def test_from_a_spreadsheet_to_an_assistant_of_ones_own(page, heddled, model):
 
 def test_carrying_on_a_question_a_stop_and_the_end_of_the_budget(page, heddled, model):
     quoting.switch_on(heddled, steps="1")
-    question = ("ask_person", {"question": "Net or gross?"})
+    question = ("ask_person", {"question": "Net or gross?", "choices": ["Net", "Gross"]})
     model.script(Use(("list_made", {})), Use(question), Say("One moment", gate=Gate()))
     page.get_by_role("link", name="Check a VAT number").click()
     page.keyboard.press("Enter")
@@ -94,8 +94,11 @@ def test_carrying_on_a_question_a_stop_and_the_end_of_the_budget(page, heddled, 
     expect(page.locator(".asking")).to_contain_text("Net or gross?")
     expect(page.get_by_role("button", name="Carry on")).to_be_hidden()
 
-    say(page, "Net")
+    page.get_by_role("button", name="Net", exact=True).click()
     expect(page.locator(".answer__draft")).to_have_text("One")
+    expect(page.get_by_role("button", name="Gross")).to_be_hidden()
+    say(page, "/steer in euros")
+    expect(page.locator(".answer .question__words")).to_have_text("in euros")
     page.get_by_role("button", name="Stop").click()
     expect(answer(page)).to_contain_text("Jarvis stopped before it had finished.")
 

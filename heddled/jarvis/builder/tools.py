@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from heddled.definitions.built_ins.memory import MAX_SUMMARY_CHARACTERS
 from heddled.definitions.built_ins.reading import READ_PAGE
+from heddled.definitions.built_ins.talking import CHOICES
 from heddled.definitions.file_tools import file_tools
 from heddled.definitions.realm import LEAST_MINUTES
 from heddled.definitions.values import Agent, Builtin, Delegate, Tool
@@ -107,7 +108,10 @@ _ASKING = (
     _tool(
         "ask_person",
         "Put a question to the person, and stop until they answer. For a choice that is theirs.",
-        {"question": _words("One question, with the options and the one you would pick.", 4000)},
+        {
+            "question": _words("One question, with the options and the one you would pick.", 4000),
+            "choices?": {**CHOICES, "description": "The options in a few words each, as buttons."},
+        },
         reads=True,
     ),
     _tool(

@@ -12,9 +12,8 @@ from heddled.models.cleaning import clean_json, decode
 from heddled.models.protocol import AssistantMessage, Message, ToolMessage
 from heddled.models.stand_in.actions import Action, Input
 from heddled.models.stand_in.filling import Filling
-from heddled.models.stand_in.language import sense
+from heddled.models.stand_in.language import ASKING, sense
 from heddled.models.stand_in.mentions import Mention, find_mentions
-from heddled.models.stand_in.language import ASKING
 from heddled.record.calls import Call, Json
 from heddled.record.questions import ASK_USER
 

@@ -16,9 +16,10 @@ from heddled.record.limits import message_text
 from heddled.store import pauses, sessions, turns
 from heddled.store.sessions import Search
 from heddled.turns.inbox import Incoming, may_chat
+from heddled.turns.joining import QuestionClosed, without_steer
 from heddled.web.access import PEOPLE
 from heddled.web.console.conversing import Conversation
-from heddled.web.console.transcript import Turn
+from heddled.web.console.transcript import Talk, Turn
 from heddled.web.rendering import Page, fragment, page
 from heddled.web.times import when
 from heddled.web.visit import Visit
@@ -43,9 +44,11 @@ class Chat(Conversation):
         return ("chat", self.name)
 
     async def accept(self, incoming: Incoming) -> turns.Turn:
-        message_text(incoming.text)  # the one kind of refusal that is about what they did
+        without_steer(message_text(incoming.text))  # these refusals are about what they did
         try:
             return await super().accept(incoming)
+        except QuestionClosed:
+            raise
         except HeddledError as error:
             raise self._unavailable() from error
 
@@ -164,7 +167,7 @@ async def _version_for(request: Visit, name: str) -> Version | None:
 
 def _without_the_workings(turn: Turn) -> Turn:
     """Built afresh from what may be shown, so that nothing new in a turn shows by default."""
-    parts: list[str | Line] = [part for part in turn.parts if isinstance(part, str)]
+    parts: list[str | Line | Talk] = [p for p in turn.parts if isinstance(p, str | Talk)]
     if turn.error:
         parts.append(_STOPPED if turn.error == "cancelled" else _FAILED)
     return Turn(

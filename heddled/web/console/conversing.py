@@ -112,8 +112,10 @@ class Conversation(ABC):
         request, text = self.request, await self.request.field("text")
         try:
             files = await uploads(request, MOST_FILES)
-            message = await self.attach(text, files) if files else text
-            turn = await self.accept(await self._incoming(message))
+            seq, _, choice = (await request.field("choice")).partition(" ")
+            answers = whole_number("choice", seq, least=1) if choice else None
+            message = await self.attach(choice or text, files) if files else choice or text
+            turn = await self.accept(replace(await self._incoming(message), answers=answers))
         except HeddledError as error:
             if from_script(request):
                 raise

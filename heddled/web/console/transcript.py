@@ -4,23 +4,28 @@ from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from typing import Literal
 
+from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.record import events
 from heddled.record.account import Line, tell
 from heddled.record.events import Event
+from heddled.record.plans import Checklist, checklist_in
 from heddled.store import log, turns
 from heddled.store.feed import Draft
 from heddled.turns.answers import for_the_asker
 from heddled.turns.engine import Engine
 from heddled.turns.files import written_by
 from heddled.web.console.citations import Citation, cited_by
+from heddled.web.console.questions import Question
 from heddled.workspace.attachments import words_and_files
 
 TURNS_PER_PAGE = 20
 
 # What the chat shows too, because the reply would be misread without it.
 _REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped", "approved")
+# What passes between the asker and the assistant in the middle of a turn.
+Talk = Question | Checklist | events.TurnSteered
 
 
 @dataclass(frozen=True)
@@ -45,7 +50,7 @@ class Turn:
     question: str
     state: Literal["queued", "working", "waiting", "done"]
     # In order: what the assistant said, and remarks on what happened in between.
-    parts: list[str | Line] = field(default_factory=list)
+    parts: list[str | Line | Talk] = field(default_factory=list)
     draft: str = ""
     steps: list[Step] = field(default_factory=list)
     requests: set[str] = field(default_factory=set)  # those for approval that are still open
@@ -58,6 +63,10 @@ class Turn:
     @property
     def words_and_files(self) -> tuple[str, list[str]]:
         return words_and_files(self.question)
+
+    @property
+    def asks(self) -> bool:
+        return any(isinstance(part, Question) and not part.answered for part in self.parts)
 
     def snapshot(self) -> "Turn":
         return replace(self, parts=[*self.parts], steps=[*self.steps], requests={*self.requests})
@@ -97,9 +106,10 @@ class Transcript:
             turn.downloads = (*others, Download(event.seq, file.path, file.size))
         if cited := cited_by(event.payload):
             turn.citations = tuple(dict.fromkeys((*turn.citations, *cited)))
+        is_talk = _take_talk(turn, event)
         if line := tell(event):
             turn.steps.append(Step(event, line))
-            if line.kind in _REMARKABLE and not _is_for_the_panel(event.payload):
+            if line.kind in _REMARKABLE and not (is_talk or _is_for_the_panel(event.payload)):
                 turn.parts.append(line)
 
 
@@ -119,18 +129,39 @@ def read_page(conn: Connection, session_id: str, before: int | None = None) -> T
 
 async def as_the_asker_sees(engine: Engine, session_id: str, shown: Collection[Turn]) -> list[Turn]:
     """With real values in their own words and in the assistant's. The steps keep their markers."""
-    said = tuple(p for turn in shown for p in (turn.question, *turn.parts) if isinstance(p, str))
+    every = (part for turn in shown for part in (turn.question, *turn.parts))
+    said = tuple(part for part in every if not isinstance(part, Line))
     said += tuple(each.path for turn in shown for each in turn.downloads)
     real = dict(zip(said, await for_the_asker(engine, session_id, said), strict=True))
     return [
         replace(
             turn,
-            question=real[turn.question],
-            parts=[real[part] if isinstance(part, str) else part for part in turn.parts],
-            downloads=tuple(replace(each, path=real[each.path]) for each in turn.downloads),
+            question=str(real[turn.question]),
+            parts=[part if isinstance(part, Line) else real[part] for part in turn.parts],
+            downloads=tuple(replace(each, path=str(real[each.path])) for each in turn.downloads),
         )
         for turn in shown
     ]
+
+
+def _take_talk(turn: Turn, event: Event) -> bool:
+    match event.payload:
+        case events.QuestionAsked() as asked:
+            turn.parts.append(Question(event.seq, event.ts, asked))
+        case events.QuestionAnswered() as answered:
+            turn.parts = [
+                structs.replace(part, answered=answered)
+                if isinstance(part, Question) and not part.answered
+                else part
+                for part in turn.parts
+            ]
+        case events.TurnSteered() as steered:
+            turn.parts.append(steered)
+        case payload if plan := checklist_in(payload):  # it moves down, to stay in sight
+            turn.parts = [*(part for part in turn.parts if not isinstance(part, Checklist)), plan]
+        case _:
+            return False
+    return True
 
 
 def _is_for_the_panel(payload: events.Payload) -> bool:
@@ -171,7 +202,7 @@ def _advance(turn: Turn, payload: events.Payload) -> None:  # noqa: C901 - a lin
         case events.TurnWaiting():
             turn.told_to_wait = True
             turn.state = "queued" if turn.state == "queued" else "waiting"
-        case events.TurnResumed():
+        case events.TurnResumed() | events.QuestionAnswered():
             turn.state = "waiting" if turn.requests else "working"
         case events.ErrorRaised(kind=kind):
             turn.error = kind

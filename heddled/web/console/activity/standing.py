@@ -12,6 +12,7 @@ from heddled.store import approvals, excerpts, sessions
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
 from heddled.turns.state import signature
+from heddled.web.console.questions import Question
 
 MOST_LISTED = 10
 # How far back to look for earlier tries of a message that has failed.
@@ -55,6 +56,7 @@ class Standing:
     unsettled: list[Change]
     askers: list[Session]  # from the top of its chain down to the one that asked it
     waiting_below: list[Session]  # those that it has asked, which wait for approval
+    question: Question | None  # the one that it waits for
 
 
 def standing_of(conn: Connection, session_id: str) -> Standing:
@@ -73,7 +75,14 @@ def standing_of(conn: Connection, session_id: str) -> Standing:
         _unsettled(conn, session_id)[:MOST_LISTED] if session.unsure else [],
         sessions.chain(conn, session)[:-1],
         _waiting_below(conn, session) if waits else [],
+        _question(conn, session_id) if session.status == "waiting-answer" else None,
     )
+
+
+def _question(conn: Connection, session_id: str) -> Question:
+    last = excerpts.of_kinds(conn, session_id, events.QuestionAsked)[-1]
+    assert isinstance(last.payload, events.QuestionAsked)
+    return Question(last.seq, last.ts, last.payload)
 
 
 def _waiting_below(conn: Connection, session: Session) -> list[Session]:

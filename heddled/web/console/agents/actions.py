@@ -25,19 +25,27 @@ from heddled.web.visit import Visit
 _TAB = "What it can do"
 _ADDRESS = "/agents/{name:str}/actions"
 _ANOTHER = "agent:"
+# For the owner. A tool's own description speaks to the model.
+_BUILT_IN = {
+    "ask_user": "Asks the person a question, with choices to press, and waits for the answer.",
+    "plan": "Shows the person a checklist that it ticks off during long work.",
+    "read_page": "Reads a public web page.",
+    "web_search": "Searches the web, through the search service under Settings.",
+    "read_picture": "Reads a picture or a scanned page in its folder, with a model that can see.",
+}
 
 
 @dataclass(frozen=True)
 class Label:
     name: str  # as a rule calls it
-    tool: Tool | None  # None for one of Heddled's own actions
+    tool: Tool
     rules: Parting  # those that name it
     guarded: bool
 
     @property
     def asks(self) -> str | None:
         """The other assistant that it stands for."""
-        config = self.tool and self.tool.config
+        config = self.tool.config
         return config.agent if isinstance(config, Delegate) else None
 
 
@@ -86,13 +94,16 @@ async def _remove(opened: Opened, name: str) -> str:
 async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
     agent = opened.version.agent
     own = (name for name, t in opened.version.tools.items() if not isinstance(t.config, Served))
-    names = [*own, *agent.built_ins]
     others = await asyncio.to_thread(_on_offer, opened.request.services.catalogue, agent)
     query = opened.request.query_params.get("q", "").strip()
     return await opened.show(
         "actions",
         error,
-        labels=[_label(opened, name) for name in names],
+        labels=[_label(opened, name) for name in own],
+        built_in=_BUILT_IN,
+        built_in_on_offer=[
+            name for name in _BUILT_IN if name not in (*opened.version.tools, *others)
+        ],
         servers=[await _mounted(opened, server) for server in agent.mcp_servers],
         others=others,
         found=[mount for mount, tool in others.items() if _matches(tool, query)],
@@ -113,7 +124,7 @@ def _on_offer(catalogue: Catalogue, agent: Agent) -> dict[str, Tool]:
 def _label(opened: Opened, name: str) -> Label:
     policies = opened.version.agent.policies
     guarded = any(rule.approval for rule in covering(policies, name))
-    return Label(name, opened.version.tools.get(name), parting(policies, name), guarded)
+    return Label(name, opened.version.tools[name], parting(policies, name), guarded)
 
 
 async def _mounted(opened: Opened, server: McpServer) -> Mounted:

@@ -10,7 +10,7 @@ from heddled.record.events import ToolCalled, ToolResult
 from heddled.record.fencing import unfenced
 from heddled.record.labels import Detail, detail, details, in_words
 from heddled.turns.decide import OUT_OF_STEPS
-from heddled.web.console.transcript import Turn
+from heddled.web.console.transcript import Talk, Turn
 
 _QUESTION = "ask_person"
 _LONGEST_SUBJECT = 70
@@ -70,9 +70,10 @@ class Deed:
 
 @dataclass(frozen=True)
 class Told:
-    parts: list[str | Line | list[Deed]]
+    parts: list[str | Line | Talk | list[Deed]]
     asks: bool  # its last words are a question for the reader
     unfinished: bool  # it ran out of steps or money, and can carry on
+    choices: tuple[str, ...] = ()  # of its question
 
     @property
     def in_a_step(self) -> bool:
@@ -84,8 +85,8 @@ def tell(turn: Turn) -> Told:
     behind = {id(step.line): step.event.payload for step in turn.steps}
     outcomes = _outcomes(turn)
     told_with_its_call = {id(outcome) for outcome in outcomes.values()}
-    parts: list[str | Line | list[Deed]] = []
-    asks, before = False, None
+    parts: list[str | Line | Talk | list[Deed]] = []
+    asks, before, choices = False, None, ()
     for part in turn.parts:
         payload = behind.get(id(part))
         if isinstance(payload, ToolResult) and id(payload.outcome) in told_with_its_call:
@@ -97,6 +98,7 @@ def tell(turn: Turn) -> Told:
         outcome = outcomes.get(id(payload))
         if outcome and outcome.says:
             asks = turn.state == "done" and not turn.error
+            choices = tuple(payload.arguments.get("choices") or ())
             continue
         if not (parts and isinstance(deeds := parts[-1], list)):
             parts.append(deeds := [])
@@ -104,11 +106,11 @@ def tell(turn: Turn) -> Told:
         before = payload if outcome and outcome.status == "ok" else None
     last = parts[-1] if parts else None
     out_of_steps = isinstance(last, str) and last.endswith(OUT_OF_STEPS)
-    return Told(parts, asks, out_of_steps or turn.error == "budget")
+    return Told(parts, asks, out_of_steps or turn.error == "budget", choices)
 
 
-def _about_jarvis(part: str | Line) -> str | Line:
-    if isinstance(part, str) or not part.sentence.startswith("The assistant "):
+def _about_jarvis(part: str | Line | Talk) -> str | Line | Talk:
+    if not isinstance(part, Line) or not part.sentence.startswith("The assistant "):
         return part
     return Line(part.kind, part.sentence.replace("The assistant", BUILDER, 1), part.details)
 

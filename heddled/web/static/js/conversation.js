@@ -17,6 +17,7 @@ const tell = (name, detail) => document.dispatchEvent(new CustomEvent(name, { de
 
 let sending = false;
 let waited = false;
+let pressedAgain = false;
 let answered = finishedAnswers().length;
 
 function finishedAnswers() {
@@ -30,7 +31,7 @@ function showProblem(message) {
 
 /** From its top, so that on a small screen Approve never shows without what it approves. */
 function presentRequest() {
-  announce("Waiting for approval.");
+  announce(document.querySelector("[data-waits]")?.dataset.waits || "Waiting for approval.");
   requestAnimationFrame(() => document.querySelector("[data-waits]")?.scrollIntoView());
 }
 
@@ -82,14 +83,16 @@ async function showEarlier(address) {
   answered = finishedAnswers().length;
 }
 
-async function send(words = text.value) {
+/** With a `choice` of a question's card, what is in the box stays there. */
+async function send(words = text.value, choice = "") {
   const files = attached.chosen();
-  if (sending || !(words.trim() || files.length)) return;
+  if (sending || !(choice || words.trim() || files.length)) return;
   sending = true;
   composer.ariaBusy = files.length ? "true" : null;
   try {
     const fields = new FormData(composer);
     fields.set("text", words);
+    if (choice) fields.set("choice", choice);
     fields.delete("files");
     for (const file of files) fields.append("files", file);
     const answer = await post(composer.action, fields);
@@ -112,9 +115,13 @@ async function send(words = text.value) {
 composer.addEventListener("submit", (event) => {
   if (event.submitter?.hasAttribute("formaction")) return;
   event.preventDefault();
+  if (event.submitter?.name !== "choice") send();
+  else if (!pressedAgain) send("", event.submitter.value);
   text.focus();
-  send();
 });
+
+// The second half of a double click would be told that the question is no longer open.
+document.addEventListener("click", (event) => (pressedAgain = event.detail > 1));
 
 byId("opener")?.addEventListener("submit", (event) => {
   event.preventDefault();
