@@ -60,7 +60,8 @@ def _bring_in(path: Path, model: str | None, *, for_real: bool) -> Contents:
     if model is not None and not is_model_name(model):
         raise BadInput("Write --model as service/model, like anthropic/claude-sonnet-4-6.")
     if path.is_dir() or path.name.lower() == "skill.md":
-        found = in_folder(path) if path.is_dir() else alone(read_at_most(path, MOST_BYTES))
+        folder = path.resolve().parent.name
+        found = in_folder(path) if path.is_dir() else alone(folder, read_at_most(path, MOST_BYTES))
         return with_heddled(
             lambda s: claude_import.bring_in(s, TERMINAL, found, for_real=for_real, model=model)
         )

@@ -59,9 +59,10 @@ def in_zip(content: bytes) -> Found | None:
     return _find(source, root)
 
 
-def alone(content: bytes) -> Found:
+def alone(folder: str, content: bytes) -> Found:
     """A SKILL.md, without whatever else happens to lie in its folder."""
-    return _find(PinnedSource([pin(f"{_NAMELESS}/{SKILL_FILE}", content)]), _NAMELESS)
+    top = f"{_TOP}/{folder}"
+    return _find(PinnedSource([pin(f"{top}/{SKILL_FILE}", content)]), top)
 
 
 def main_file(source: Source, folder: str) -> str | None:

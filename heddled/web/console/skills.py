@@ -107,7 +107,7 @@ async def add_skill_files(request: Visit, name: FromPath[str]) -> Page:
 
 @post(f"{_ADDRESS}/files/delete", access=BUILDERS, status_code=200)
 async def delete_skill_file(request: Visit, name: FromPath[str]) -> Page:
-    path = await request.field("path")
+    path = await request.field("file")
     try:
         await _save(request, name, {path: None})
     except HeddledError as error:
