@@ -5,6 +5,7 @@ import re
 from contextlib import suppress
 from datetime import date
 
+from heddled.definitions.built_ins.skills import READ_SKILL
 from heddled.models.cleaning import clean_json, clean_text, read_call
 from heddled.models.protocol import ModelError, Prompt, Words, cannot_see
 from heddled.models.stand_in import telling
@@ -24,7 +25,7 @@ from heddled.record.questions import ASK_USER
 
 _COMMAND = re.compile(r"^[ \t]*/tool[ \t]+([^\s{]+)[ \t]*", re.MULTILINE)
 # The turn loop's own tools, which nobody means by their words.
-_OF_THE_LOOP = ("read_result", ASK_USER, PLAN)
+_OF_THE_LOOP = ("read_result", READ_SKILL, ASK_USER, PLAN)
 _WORDS_PER_SECOND = 40
 
 

@@ -2,12 +2,10 @@
 
 import asyncio
 import posixpath
-import re
 from collections.abc import Mapping
 
 from litestar import get, post
 from litestar.params import FromPath
-from msgspec import Struct
 
 from heddled.authoring.author import File
 from heddled.definitions import front_matter, layout, skill_file
@@ -15,7 +13,6 @@ from heddled.definitions.editing import Append, edit, rewrite_text
 from heddled.definitions.front_matter import Marked
 from heddled.definitions.names import as_skill_name, check_skill_name
 from heddled.definitions.problems import quoted
-from heddled.definitions.skill_file import BY_PEOPLE, HINT, NOT_BY_MODEL
 from heddled.definitions.sources import pin
 from heddled.record.errors import BadInput, HeddledError, NotFound
 from heddled.web.access import BUILDERS, PEOPLE
@@ -23,19 +20,13 @@ from heddled.web.console.agents.drafts import posted, shown
 from heddled.web.console.dependents import dependents_of
 from heddled.web.console.downloads import uploads
 from heddled.web.console.files import actor, hidden_map, save_raw, show_raw
+from heddled.web.console.skill_drafts import Draft, draft_of, written
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 
 _ADDRESS = "/skills/{name:str}"
 _FORM_BYTES = 2_000_000  # the longest instructions, in any alphabet, as a form spells them
-
-
-class Draft(Struct, frozen=True):
-    description: str = ""
-    instructions: str = ""
-    hint: str = ""
-    starter: str = "both"  # or "people", or "model"
 
 
 @get("/skills", access=PEOPLE)
@@ -58,7 +49,7 @@ async def make_skill(request: Visit) -> Page:
     draft, name = await posted(request, Draft()), as_skill_name(typed) or typed
     try:
         check_skill_name(name)
-        text = _written(Marked({}, ""), name, Draft(), draft)
+        text = written(Marked({}, ""), name, Draft(), draft)
         files = {f"{layout.SKILLS}/{name}/{layout.SKILL_FILE}": rewrite_text(None, text)}
         await request.services.author.save(actor(request), "skill", name, files, {})
     except HeddledError as error:
@@ -77,9 +68,9 @@ async def show_skill(request: Visit, name: FromPath[str]) -> Page:
 async def save_skill(request: Visit, name: FromPath[str]) -> Page:
     main = _main(name, await request.services.author.files_of("skill", name))
     marked = front_matter.read(main.text or "")
-    draft = await posted(request, before := _draft_of(marked))
+    draft = await posted(request, before := draft_of(marked))
     try:
-        content = rewrite_text(main.content, _written(marked, name, before, draft))
+        content = rewrite_text(main.content, written(marked, name, before, draft))
         await _save(request, name, {main.path: content})
     except HeddledError as error:
         return await _show(request, name, error, draft)
@@ -174,34 +165,6 @@ def _main(name: str, files: list[File]) -> File:
     return next((file for file in files if file.role == "definition"), missing)
 
 
-def _draft_of(marked: Marked) -> Draft:
-    flags = {key: entry.flag for key, entry in marked.entries.items()}
-    by_one = "people" if flags.get(NOT_BY_MODEL) else "model"
-    is_limited = flags.get(NOT_BY_MODEL) or flags.get(BY_PEOPLE) is False
-    description = " ".join(marked.text("description").split())
-    return Draft(
-        description, marked.body.strip(), marked.text(HINT), by_one if is_limited else "both"
-    )
-
-
-def _written(marked: Marked, name: str, before: Draft, after: Draft) -> str:
-    """Only what was altered is written again."""
-    values: dict[str, str | bool | None] = {}
-    if "name" not in marked.entries or marked.entries["name"].word != name:
-        values["name"] = name
-    if after.description != before.description:
-        values["description"] = " ".join(after.description.split())
-    if after.hint != before.hint:
-        values[HINT] = after.hint or None
-    if after.starter != before.starter:
-        values[NOT_BY_MODEL] = True if after.starter == "people" else None
-        values[BY_PEOPLE] = False if after.starter == "model" else None
-    body = marked.body
-    if after.instructions != before.instructions:
-        body = "".join(re.findall(r"^\n*", body)) + f"{after.instructions}\n"
-    return front_matter.written(marked, values, body)
-
-
 async def _frame(request: Visit, name: str) -> dict[str, object]:
     if (loaded := (await asyncio.to_thread(request.services.catalogue.skills)).get(name)) is None:
         raise NotFound(f"There is no skill called {quoted(name)}.")
@@ -213,7 +176,7 @@ async def _show(
     request: Visit, name: str, error: HeddledError | None = None, draft: Draft | None = None
 ) -> Page:
     files = await request.services.author.files_of("skill", name)
-    saved = _draft_of(front_matter.read(_main(name, files).text or ""))
+    saved = draft_of(front_matter.read(_main(name, files).text or ""))
     agents = await asyncio.to_thread(request.services.catalogue.agents)
     # A file that changed meanwhile counts as seen only once that has been said.
     earlier = await hidden_map(request, "seen") if draft else {}

@@ -78,8 +78,8 @@ def _gist(payload: events.Payload) -> str:
     match payload:
         case events.MessageReceived() | events.MessageSent() | events.OperatorInjected():
             return payload.text
-        case events.TurnStarted(version=version):
-            return f"Version {version[:8]}"
+        case events.TurnStarted(version=version, command=command):
+            return f"Version {version[:8]}" + (f", skill {command.skill}" if command else "")
         case events.ContextBuilt():
             return "Exactly what the model was sent"
         case events.ModelInvoked(model=model, purpose=purpose):
