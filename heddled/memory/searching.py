@@ -10,7 +10,8 @@ from heddled.memory.audience import reach_of
 from heddled.record.calls import Json
 from heddled.record.clock import as_datetime
 from heddled.record.errors import BadInput, Forbidden
-from heddled.record.events import MessageReceived, MessageSent
+from heddled.record.events import MessageSent
+from heddled.record.questions import FROM_THE_ASKER, words_of_asker
 from heddled.store import excerpts, log, sealed, search, tables
 from heddled.store.sessions import Session
 from heddled.store.settings import Vault
@@ -28,7 +29,9 @@ def find(conn: Connection, vault: Vault, asking: Session, query: str) -> tuple[l
     if not (words := _WORD.findall(query)):
         raise BadInput("Give at least one word to search for.")
     wanted = re.compile("|".join(map(re.escape, words)), re.IGNORECASE)
-    rows = select(tables.sessions).where(*_theirs(conn, asking), *search.conditions(conn, query))
+    rows = select(tables.sessions).where(
+        *_theirs(conn, vault, asking), *search.conditions(conn, query)
+    )
     rows = rows.order_by(tables.sessions.c.number.desc()).limit(_MOST_LOOKED_AT)
     matching = [Session(*row) for row in conn.execute(rows)]
     quoted = ((each, said) for each in matching if (said := _said(conn, vault, each, wanted)))
@@ -39,11 +42,11 @@ def find(conn: Connection, vault: Vault, asking: Session, query: str) -> tuple[l
     )
 
 
-def _theirs(conn: Connection, asking: Session) -> Iterator[ColumnElement[bool]]:
+def _theirs(conn: Connection, vault: Vault, asking: Session) -> Iterator[ColumnElement[bool]]:
     """Narrower than what an admin may read: an answer must not draw on a colleague's words."""
-    if not (reach_of(conn, asking).attended or asking.channel == "schedule"):
+    if not (reach_of(conn, vault.key, asking).attended or asking.channel == "schedule"):
         raise Forbidden(
-            "Earlier conversations cannot be searched from here, as they may be someone else's."
+            "Earlier conversations cannot be searched from here, as others may read along."
         )
     each = tables.sessions.c
     yield (each.agent == asking.agent) & (each.id != asking.top) & ~each.practice
@@ -59,10 +62,10 @@ def _said(conn: Connection, vault: Vault, session: Session, wanted: re.Pattern[s
     # A message may have been recorded before an action showed what in it to hide.
     hide = sealed.redactor_for(conn, vault.key, session).hide_value
     said = []
-    for event in excerpts.of_kinds(conn, session.id, MessageReceived, MessageSent):
+    for event in excerpts.of_kinds(conn, session.id, *FROM_THE_ASKER, MessageSent):
         message = event.payload
-        assert isinstance(message, MessageReceived | MessageSent)
-        if wanted.search(message.text) and (hit := wanted.search(text := hide(message.text))):
+        words = message.text if isinstance(message, MessageSent) else words_of_asker(message)
+        if wanted.search(words) and (hit := wanted.search(text := hide(words))):
             by = "you" if isinstance(message, MessageSent) else "them"
             said.append({"by": by, "text": _around(text, hit.start())})
     return said[-_MOST_MESSAGES:]

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 from heddled.definitions.home import Home
 from heddled.record.chatting import APP_TITLES
 from heddled.record.errors import HeddledError, NotFound
-from heddled.record.events import MessageReceived
+from heddled.record.questions import FROM_THE_ASKER, words_of_asker
 from heddled.store import excerpts
 from heddled.store.sessions import Session
 from heddled.turns.engine import Engine
@@ -61,9 +61,8 @@ def _of_session(conn: Connection, engine: Engine, session: Session) -> Iterator[
     cause = excerpts.causes(conn, [session.id]).get(session.id)
     mailed = cause is not None and cause.kind == "mailbox"
     if mailed or session.channel in ("chat", "webchat", *APP_TITLES):
-        for event in excerpts.of_kinds(conn, session.id, MessageReceived):
-            assert isinstance(event.payload, MessageReceived)
-            for path in (_MAILED if mailed else _ATTACHED).findall(event.payload.text):
+        for event in excerpts.of_kinds(conn, session.id, *FROM_THE_ASKER):
+            for path in (_MAILED if mailed else _ATTACHED).findall(words_of_asker(event.payload)):
                 folder = _folder(conn, engine, session.agent, session.env)
                 yield BroughtFile(session.agent, path, folder)
 

@@ -3,10 +3,18 @@
 from collections.abc import Sequence
 
 from heddled.record.clock import Millis
-from heddled.record.events import QuestionAnswered, QuestionAsked
+from heddled.record.events import (
+    MessageReceived,
+    Payload,
+    QuestionAnswered,
+    QuestionAsked,
+    TurnSteered,
+)
 
 ASK_USER = "ask_user"
 MOST_CHOICES = 10
+# What a person's message can become.
+FROM_THE_ASKER = (MessageReceived, QuestionAnswered, TurnSteered)
 _ENDINGS = {
     "person": "The question was answered.",
     "timeout": "Nobody answered in time.",
@@ -38,6 +46,16 @@ def meant(text: str, choices: Sequence[str]) -> str:
     """The choice that a number stands for. Anything else is meant as it was written."""
     numbered = {str(n): choice for n, choice in enumerate(choices, 1)}
     return numbered.get(text.strip().rstrip(".)"), text) if _can_be_numbered(choices) else text
+
+
+def words_of_asker(payload: Payload) -> str:
+    match payload:
+        case MessageReceived(text=text) | TurnSteered(text=text):
+            return text
+        case QuestionAnswered(how="person", answer=str(answer)):
+            return answer
+        case _:
+            return ""
 
 
 def how_it_ended(answered: QuestionAnswered) -> str:

@@ -5,7 +5,8 @@ from collections.abc import Collection, Iterator
 import msgspec
 from sqlalchemy import ColumnElement, Connection, func, or_, select, tuple_
 
-from heddled.record.events import PAYLOADS, Event, MessageReceived, Payload, TriggerFired
+from heddled.record.events import PAYLOADS, Event, Payload, TriggerFired
+from heddled.record.questions import FROM_THE_ASKER, words_of_asker
 from heddled.store import log
 from heddled.store.tables import events, sessions, turns
 from heddled.store.turns import Turn
@@ -58,12 +59,12 @@ def messages_holding(conn: Connection, signs: Collection[str]) -> Iterator[tuple
     place = tuple_(events.c.session_id, events.c.seq)
     holds = or_(*(events.c.payload.contains(sign, autoescape=True) for sign in signs))
     agent = select(sessions.c.agent).where(sessions.c.id == events.c.session_id).scalar_subquery()
-    query = select(agent.label("agent"), *events.c["session_id", "seq", "payload"])
+    query = select(agent.label("agent"), *events.c["session_id", "seq", "type", "payload"])
     query = query.order_by(*place.clauses).limit(100)
-    first = page = query.where(events.c.type == MessageReceived.type, holds)
+    first = page = query.where(events.c.type.in_([kind.type for kind in FROM_THE_ASKER]), holds)
     while rows := conn.execute(page).all():
         for row in rows:
-            text = msgspec.json.decode(row.payload, type=MessageReceived).text
+            text = words_of_asker(msgspec.json.decode(row.payload, type=PAYLOADS[row.type]))
             yield row.agent, row.session_id, text
         page = first.where(place > (rows[-1].session_id, rows[-1].seq))
 

@@ -83,6 +83,8 @@ def _searchable(payload: events.Payload) -> str:
     match payload:
         case events.MessageReceived() | events.MessageSent() | events.OperatorInjected():
             return payload.text
+        case events.TurnSteered(text=text):  # a question and its answer are found by their call
+            return text
         case events.ToolCalled() | events.ApprovalRequested():
             return " ".join([payload.tool, *_values(payload.arguments)])
         case events.ToolResult(outcome=outcome):

@@ -2,7 +2,7 @@ import pytest
 
 from heddled.triggers.mailboxes import manners
 from tests.support.mail_server import MailServer
-from tests.support.model_server import Say
+from tests.support.model_server import Say, Use
 from tests.support.postroom import letter
 
 
@@ -33,6 +33,15 @@ def test_the_answer_goes_back_in_the_thread_from_the_mailbox(room, box, smtp, mo
     box.receive(smtp.mails[1].content)
     room.check()
     assert len(room.sessions()) == 1 and "own address" in room.notes()[0]
+
+
+def test_a_question_is_mailed_to_the_sender(room, box, smtp, model):
+    model.script(Use(("ask_user", {"question": "Which invoice?", "choices": ["F-1", "F-2"]})))
+    room.watch({"model": "scripted/one", "tools": ["ask_user"]}, reply=True)
+    box.receive(letter("Is it paid?"))
+    room.check()
+    reply = smtp.wait_for(1)[0].message.get_body(("plain",)).get_content()
+    assert "Which invoice?" in reply and "2. F-2" in reply
 
 
 def test_programs_are_skipped_or_left_unanswered(room, box, smtp):
