@@ -33,7 +33,7 @@ class Terms:
     def __init__(self) -> None:
         import Stemmer  # only where some agent has knowledge
 
-        self._stemmer = Stemmer.Stemmer("english")
+        self._stemmer = Stemmer.Stemmer("english", 0)  # its own cache is slower than none
         self._forms: dict[str, tuple[str, ...]] = {}
 
     def of(self, text: str) -> list[str]:

@@ -7,8 +7,8 @@ from sqlalchemy import Connection
 
 from heddled.store.prepared import driver
 
-# PostgreSQL ranks row by row, so only so many rows are ranked: those with the rarest terms.
-_MOST_RANKED = 2_000
+# Both databases rank row by row, so only so many rows are ranked: those with the rarest terms.
+_LEAST_RANKED, _MOST_RANKED = 200, 2_000
 
 
 def add(conn: Connection, terms: Mapping[int, str]) -> None:
@@ -42,7 +42,8 @@ def best(conn: Connection, held_by: Mapping[str, int], most: int) -> list[int]:
         return []
     if _is_sqlite(conn):
         sql = "SELECT rowid FROM search_terms WHERE search_terms MATCH ? ORDER BY rank LIMIT ?"
-        return [row for (row,) in driver(conn).execute(sql, [" OR ".join(held_by), most])]
+        query = f"({' OR '.join(_rarest(held_by))}) AND ({' OR '.join(held_by)})"
+        return [row for (row,) in driver(conn).execute(sql, [query, most])]
     # ts_rank knows nothing of how rare a term is, so each term is ranked and weighed alone.
     commonest = max(held_by.values())
     score = " + ".join(["ts_rank(terms, %s::tsquery) * ln(1 + %s::float8)"] * len(held_by))
@@ -56,7 +57,7 @@ def _rarest(held_by: Mapping[str, int]) -> list[str]:
     chosen: list[str] = []
     rows = 0
     for term in sorted(held_by, key=held_by.__getitem__):
-        if rows >= _MOST_RANKED:
+        if rows >= _LEAST_RANKED and rows + held_by[term] > _MOST_RANKED:
             break
         chosen.append(term)
         rows += held_by[term]
