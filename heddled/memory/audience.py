@@ -5,7 +5,9 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.definitions.realm import CHANNEL as JARVIS
-from heddled.store import accounts
+from heddled.record.chatting import APP_TITLES
+from heddled.record.sealing import Key
+from heddled.store import accounts, dispatches
 from heddled.store.sessions import Session
 from heddled.workspace.memory import Shelf
 
@@ -23,7 +25,7 @@ class Reach:
         return (self.shared, *self.own)
 
 
-def reach_of(conn: Connection, session: Session) -> Reach:
+def reach_of(conn: Connection, key: Key, session: Session) -> Reach:
     """An assistant that was asked by another has that one's caller, channel and privacy."""
     agent, caller = session.agent, session.caller
     shared = Shelf(agent, "everyone")
@@ -36,9 +38,19 @@ def reach_of(conn: Connection, session: Session) -> Reach:
         shelf = Shelf(agent, "key", caller)
         return Reach(shared, shelf, (shelf,), attended=False)
     private, person = Shelf(agent, "private", caller), Shelf(agent, "person", caller)
-    if session.channel == JARVIS:  # it writes what it hears into files that others read
+    # Jarvis writes what it hears into files that others read, and a group reads every answer.
+    if session.channel == JARVIS or _is_in_a_group(conn, key, session):
         return Reach(shared, private, (), attended=False)
     # What a conversation is shown goes into its record, so one that colleagues can read must
     # not be shown what was said in private.
     own = (private, person) if session.private else (person,)
     return Reach(shared, own[0], own, attended=True)
+
+
+def _is_in_a_group(conn: Connection, key: Key, session: Session) -> bool:
+    """In a chat app, unless it is known that only one person can read along."""
+    if session.channel not in APP_TITLES:
+        return False
+    route = dispatches.route_of(conn, key, session.top)
+    places = [each.chat.place for each in route.recipients if each.chat] if route else []
+    return not (places and all(place.private for place in places))

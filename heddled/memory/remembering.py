@@ -41,7 +41,8 @@ class Memory:
         }
 
     async def lines_for(self, session: Session) -> str:
-        return await asyncio.to_thread(self._lines, await self.store.read(reach_of, session))
+        reach = await self.store.read(reach_of, self.vault.key, session)
+        return await asyncio.to_thread(self._lines, reach)
 
     def _lines(self, reach: Reach) -> str:
         notes: dict[str, Note] = {}
@@ -51,7 +52,7 @@ class Memory:
         return "\n".join(f"- {note.name}: {note.summary}" for note in notes.values())
 
     async def _write(self, attempt: Attempt) -> Json:
-        session, reach = await self.store.read(_whose, attempt)
+        session, reach = await self.store.read(self._whose, attempt)
         redactor = await self.store.read(sealed.redactor_for, self.vault.key, session)
         given, untrusted = Wording(**attempt.arguments), attempt.context.untrusted
         note = fit_to_keep(given, redactor, attempt.context.settings)
@@ -71,12 +72,12 @@ class Memory:
         return {"kept": note.name, "summary": note.summary}
 
     async def _read(self, attempt: Attempt) -> Json:
-        _, reach = await self.store.read(_whose, attempt)
+        _, reach = await self.store.read(self._whose, attempt)
         note = (await asyncio.to_thread(self._named, reach, attempt.arguments["name"]))[0].note
         return {"name": note.name, "summary": note.summary, "text": note.body}
 
     async def _forget(self, attempt: Attempt) -> Json:
-        _, reach = await self.store.read(_whose, attempt)
+        _, reach = await self.store.read(self._whose, attempt)
         name = attempt.arguments["name"]
         found = await asyncio.to_thread(self._named, reach, name)
         if attempt.context.untrusted or not reach.attended or found[0].shelf == reach.shared:
@@ -86,7 +87,7 @@ class Memory:
         return {"forgot": name}
 
     async def _search(self, attempt: Attempt) -> Json:
-        session, _ = await self.store.read(_whose, attempt)
+        session, _ = await self.store.read(self._whose, attempt)
         found, attempt.untrusted = await self.store.read(
             searching.find, self.vault, session, attempt.arguments["query"]
         )
@@ -101,9 +102,8 @@ class Memory:
             raise NotFound(f"There is no note called {quoted(name)}.")
         return found
 
-
-def _whose(conn: Connection, attempt: Attempt) -> tuple[Session, Reach]:
-    if attempt.context.session_id is None:
-        raise BadInput("This action can only be used from within a conversation.")
-    session = sessions.get(conn, attempt.context.session_id)
-    return session, reach_of(conn, session)
+    def _whose(self, conn: Connection, attempt: Attempt) -> tuple[Session, Reach]:
+        if attempt.context.session_id is None:
+            raise BadInput("This action can only be used from within a conversation.")
+        session = sessions.get(conn, attempt.context.session_id)
+        return session, reach_of(conn, self.vault.key, session)
