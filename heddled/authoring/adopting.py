@@ -31,6 +31,8 @@ class AlreadyTaken(Conflict):
 
 def plan_adoption(desk: Desk, parts: Parts, published: Collection[Subject]) -> Arrival:
     for subject in parts.subjects:
+        if subject.kind == "skill":  # by naming a SKILL.md as an agent's instructions
+            raise Conflict(f"Nothing can be taken: it has files in {subject.folder}.")
         if not subject.place(desk.source):
             _check_unspoken_for(desk, subject, published)
     arrival = plan_arrival(desk, _stamped(parts), _ADOPTION)
@@ -55,6 +57,8 @@ def published_names(conn: Connection, versions: Versions, parts: Parts) -> set[S
 
 
 def _name_now(conn: Connection, version_id: str, subject: Subject) -> str:
+    if subject.kind == "skill":  # their renames are not recorded
+        return subject.name
     return former_names.name_now(conn, version_id, subject.kind, subject.name)
 
 

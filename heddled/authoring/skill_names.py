@@ -22,8 +22,8 @@ def commands_following(document: dict[str, Json], old: str, new: str) -> Iterato
     """A trigger that types the old command would go on without the skill, and nobody would see."""
     triggers = document.get("triggers")
     for index, trigger in enumerate(triggers if isinstance(triggers, list) else [triggers]):
-        for key in ("message", "on_new") if isinstance(trigger, dict) else ():
-            if isinstance(text := trigger.get(key), str):
+        for key in ("message", "on_new"):
+            if isinstance(trigger, dict) and isinstance(text := trigger.get(key), str):
                 name, rest = command_at_start(text)
                 if name == old:
                     yield Set(("triggers", index, key), f"/{new} {rest}".rstrip())

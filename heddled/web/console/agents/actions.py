@@ -11,7 +11,7 @@ from heddled.authoring.subjects import Subject
 from heddled.definitions.asking_tools import asking_tool
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.editing import Append
-from heddled.definitions.values import Agent, Delegate, McpServer, Served, Tool
+from heddled.definitions.values import Agent, Delegate, McpServer, Served, Skills, Tool
 from heddled.policies.verdicts import covering
 from heddled.record.errors import HeddledError
 from heddled.record.labels import in_words
@@ -24,6 +24,7 @@ from heddled.web.visit import Visit
 
 _TAB = "What it can do"
 _ADDRESS = "/agents/{name:str}/actions"
+_ELSEWHERE = (Served, Skills)  # listed by server, and on a tab of their own
 _ANOTHER = "agent:"
 # For the owner. A tool's own description speaks to the model.
 _BUILT_IN = {
@@ -93,7 +94,7 @@ async def _remove(opened: Opened, name: str) -> str:
 
 async def _show(opened: Opened, error: HeddledError | None = None) -> Page:
     agent = opened.version.agent
-    own = (name for name, t in opened.version.tools.items() if not isinstance(t.config, Served))
+    own = (name for name, t in opened.version.tools.items() if not isinstance(t.config, _ELSEWHERE))
     others = await asyncio.to_thread(_on_offer, opened.request.services.catalogue, agent)
     query = opened.request.query_params.get("q", "").strip()
     return await opened.show(

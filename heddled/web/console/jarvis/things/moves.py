@@ -16,13 +16,13 @@ from heddled.record.errors import Conflict, NotFound
 from heddled.record.labels import in_words
 from heddled.store import audit, jarvis_made, triggers
 from heddled.triggers.roster import bring_up_to_date
-from heddled.web.console.jarvis.things.offer import Offer
+from heddled.web.console.jarvis.things.offer import Offer, thing_of
 from heddled.web.services import Services
 
 
 async def adopt(services: Services, by: Actor, offer: Offer) -> None:
     shelf = services.jarvis.shelf
-    taken = [Thing(subject.kind, subject.name) for subject in offer.parts.subjects]
+    taken = [thing_of(subject) for subject in offer.parts.subjects]
 
     def hand_over(conn: Connection) -> None:
         for thing in taken:

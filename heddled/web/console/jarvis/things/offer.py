@@ -7,6 +7,7 @@ from heddled.authoring.bundles_arriving import Parts
 from heddled.authoring.subjects import File, Subject
 from heddled.definitions.problems import InvalidDefinition, Problem
 from heddled.definitions.sources import pin
+from heddled.jarvis.needs import Thing
 from heddled.jarvis.shelf import Shelf
 
 
@@ -41,3 +42,8 @@ def offer_of(shelf: Shelf, head: Subject) -> Offer:
     except InvalidDefinition as error:
         return Offer(Parts(head, files), tuple(error.problems))
     return Offer(Parts(head, files), ())
+
+
+def thing_of(subject: Subject) -> Thing:
+    """Jarvis has no skills."""
+    return Thing("agent" if subject.kind == "agent" else "tool", subject.name)
