@@ -34,8 +34,12 @@ class ApprovalNotice:
 
     @property
     def facts(self) -> tuple[Detail, ...]:
+        """A summary, for a notice that leads to the request itself."""
+        return (*details(self.arguments), *self.circumstances)
+
+    @property
+    def circumstances(self) -> tuple[Detail, ...]:
         return (
-            *details(self.arguments),
             Detail(
                 "Asked by",
                 self.asked_by or NOBODY.get(self.channel, "someone on the command line"),

@@ -6,16 +6,10 @@ import unicodedata
 from markupsafe import Markup, escape
 
 from heddled.policies.words import lower
+from heddled.record.invisible import code_of, replace_invisible
 from heddled.record.redaction import MARKER
 
 _TAG_OR_MARKER = re.compile(f"<[^>]*>|{MARKER.pattern}")
-_UNUSUAL = re.compile(r"(?!\r\n)[^\n\t -~\xa0]")
-# Letters and marks by Unicode's reckoning, which are drawn as nothing all the same.
-_BLANK = re.compile(
-    "[\u034f\u115f\u1160\u17b4\u17b5\u180b-\u180f\u2800\u3164\ufe00-\ufe0f\uffa0"
-    "\U000e0100-\U000e01ef]"
-)
-_EMOJI_STYLE, _JOINER = "\ufe0f", "\u200d"
 
 
 def chips(text: str) -> Markup:
@@ -28,12 +22,8 @@ def exact(text: str) -> Markup:
     core = text.strip(" \t")
     before = len(text) - len(text.lstrip(" \t"))
     after = len(text) - before - len(core)
-    named = Markup(_UNUSUAL.sub(_named_if_invisible, str(escape(core))))
+    named = Markup(replace_invisible(str(escape(core)), _named))
     return _spaces(before) + chips(named) + _spaces(after)
-
-
-def has_invisible(text: str) -> bool:
-    return any(map(_is_invisible, _UNUSUAL.finditer(text)))
 
 
 def _chip(found: re.Match[str]) -> str:
@@ -43,24 +33,9 @@ def _chip(found: re.Match[str]) -> str:
     return f'<span class="chip" title="Kept out of the record: {found[0]}">hidden {kind}</span>'
 
 
-def _is_invisible(found: re.Match[str]) -> bool:
-    character, text, at = found[0], found.string, found.start()
-    if character == _EMOJI_STYLE:
-        return not _is_picture(text[at - 1 : at])
-    if character == _JOINER:
-        return not _is_picture(text[at + 1 : at + 2])
-    return not character.isprintable() or _BLANK.match(character) is not None
-
-
-def _is_picture(character: str) -> bool:
-    return bool(character) and unicodedata.category(character) == "So"
-
-
-def _named_if_invisible(found: re.Match[str]) -> str:
-    if not _is_invisible(found):
-        return found[0]
-    name = unicodedata.name(found[0], "control character").capitalize()
-    return _warning(f"U+{ord(found[0]):04X}", name)
+def _named(character: str) -> str:
+    name = unicodedata.name(character, "control character").capitalize()
+    return _warning(code_of(character), name)
 
 
 def _spaces(count: int) -> Markup:

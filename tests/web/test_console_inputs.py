@@ -1,9 +1,10 @@
 import pytest
 
 from heddled.record.errors import BadInput
-from heddled.web.console.approvals.arguments import in_full
+from heddled.record.in_full import in_full
+from heddled.record.invisible import has_invisible
 from heddled.web.console.numbers import read_number
-from heddled.web.exact_text import chips, exact, has_invisible
+from heddled.web.exact_text import chips, exact
 from heddled.web.markdown import markdown
 
 

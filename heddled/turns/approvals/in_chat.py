@@ -1,6 +1,7 @@
 """Requests for approval in chat apps: who gets one there, and what it looks like."""
 
 from collections.abc import Iterator
+from itertools import chain
 from typing import NamedTuple
 
 from msgspec import structs
@@ -12,6 +13,9 @@ from heddled.definitions.settings import Settings
 from heddled.policies.signing import Decider, why_not_approve
 from heddled.record.chatting import APP_TITLES, AppName, Button, Link, Place, Post
 from heddled.record.events import ApprovalRequested
+from heddled.record.in_full import in_full
+from heddled.record.invisible import code_of, replace_invisible
+from heddled.record.labels import Detail, is_in_euros
 from heddled.store import accounts, bots, chat_links, sessions
 from heddled.store.accounts import Account
 from heddled.store.bots import Bot
@@ -74,10 +78,7 @@ def _is_asked(
 async def send(engine: Engine, notice: Notice, content: ApprovalNotice, settings: Settings) -> None:
     bot, place = await engine.store.read(_way, engine, notice, content.session_id)
     app, wire = app_named(bot.app), wire_of(engine, bot, settings)
-    facts = (f"{fact.label}: {' '.join(fact.value.split())}" for fact in content.facts)
-    post = Post(
-        "\n".join([content.headline, "", *facts]), link=Link("Open in Heddled", content.url)
-    )
+    post = Post(_in_words(content), link=Link("Open in Heddled", content.url))
     if not app.fits(f"{post.text}\n\n{content.url}"):  # nobody approves what they did not see
         post = structs.replace(post, text=f"{content.headline}\n\n{_TOO_LONG}")
     elif app.buttons:
@@ -86,6 +87,19 @@ async def send(engine: Engine, notice: Notice, content: ApprovalNotice, settings
         post = structs.replace(post, buttons=buttons)
     person = str(notice.address).partition(" ")[2]
     await wire.send(await wire.private_place(person) if person else place, post)
+
+
+def _in_words(content: ApprovalNotice) -> str:
+    """Not the summary that other notices have: a button approves all of it, seen or not."""
+    inputs = in_full(content.arguments, set(filter(is_in_euros, content.arguments)))
+    facts = (*chain.from_iterable(inputs.values()), *content.circumstances)
+    return "\n".join([content.headline, "", *map(_line, facts)])
+
+
+def _line(fact: Detail) -> str:
+    """A value's further lines are marked, so that none can pass for another input."""
+    seen = replace_invisible(f"{fact.label}: {fact.value}", lambda each: f"[{code_of(each)}]")
+    return "\n│ ".join(seen.splitlines())
 
 
 def _way(conn: Connection, engine: Engine, notice: Notice, session_id: str) -> tuple[Bot, Place]:

@@ -12,6 +12,7 @@ from heddled.record.account import tell
 from heddled.record.calls import Call, Json
 from heddled.record.errors import HeddledError, NotFound
 from heddled.record.events import Event
+from heddled.record.in_full import in_full
 from heddled.record.labels import Detail, in_words, is_in_euros
 from heddled.record.money import format_euros
 from heddled.store import log, sessions
@@ -20,7 +21,6 @@ from heddled.store.views import event_view
 from heddled.turns.context import recall
 from heddled.turns.engine import Engine
 from heddled.web.console.activity.steps import price, start_of, took
-from heddled.web.console.approvals.arguments import in_full
 
 _LONGEST_TEXT = 50_000
 _MOST_ROWS = 200

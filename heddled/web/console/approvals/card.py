@@ -11,15 +11,15 @@ from heddled.policies.signing import Decider
 from heddled.policies.words import channel_in_words, listed
 from heddled.record.clock import as_datetime
 from heddled.record.fencing import unfenced
+from heddled.record.in_full import as_money, as_table, in_full
+from heddled.record.invisible import has_invisible
 from heddled.record.labels import Detail, in_words
 from heddled.record.money import format_euros
 from heddled.record.redaction import is_marker
 from heddled.turns.approvals.pending import Pending, Total, waiting_for
 from heddled.turns.engine import Engine
-from heddled.web.console.approvals.arguments import as_money, as_table, in_full
 from heddled.web.console.approvals.attempt import Attempt, inputs_to_correct
 from heddled.web.console.inputs import Input
-from heddled.web.exact_text import has_invisible
 from heddled.web.visit import Visit
 
 _NEARLY_SPENT = 0.8

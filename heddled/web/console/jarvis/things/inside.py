@@ -12,6 +12,7 @@ from heddled.definitions.values import Python
 from heddled.jarvis.needs import Thing, users_on
 from heddled.policies.words import listed
 from heddled.record.errors import Conflict, HeddledError, NotFound
+from heddled.record.invisible import has_invisible
 from heddled.record.labels import in_words
 from heddled.store import jarvis_made, sessions
 from heddled.web.access import ADMINS
@@ -20,7 +21,6 @@ from heddled.web.console.files import actor, address_of
 from heddled.web.console.jarvis.things import moves
 from heddled.web.console.jarvis.things.offer import Offer, offer_of
 from heddled.web.console.jarvis.things.summary import made_of, reach_of
-from heddled.web.exact_text import has_invisible
 from heddled.web.failures import status_of
 from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import Page, done, page, url
