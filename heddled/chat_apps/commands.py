@@ -1,6 +1,7 @@
 """What a person can ask of a bot without a model being called."""
 
 from collections.abc import Callable
+from textwrap import shorten
 
 from heddled.channels.apps import app_named
 from heddled.chat_apps.seat import Seat
@@ -20,6 +21,7 @@ _STATES = {
     "waiting-answer": "It is waiting for your answer.",
     "error": "Your last message did not get an answer.",
 }
+_LONGEST_HELP = 80
 _HELP = {
     "new": "start a new conversation",
     "status": "what it is doing now",
@@ -50,9 +52,16 @@ def pass_on(seat: Seat, text: str, *, untrusted: bool) -> str | None:
 
 
 def _help(seat: Seat) -> str:
-    agent, prefix = seat.agent(), app_named(seat.bot.app).command_prefix
-    opening = f"This is {in_words(agent.name)}. {agent.description}".strip()
-    return "\n".join([opening, "", *(f"{prefix}{name}: {does}" for name, does in _HELP.items())])
+    version, prefix = seat.version(), app_named(seat.bot.app).command_prefix
+    opening = f"This is {in_words(version.agent.name)}. {version.agent.description}".strip()
+    # With underscores, which start a skill too: Telegram ends a command at a hyphen.
+    skills = {
+        skill.name.replace("-", "_"): shorten(skill.description, _LONGEST_HELP, placeholder="…")
+        for skill in version.skills
+        if skill.by_people
+    }
+    listed = (f"{prefix}{name}: {does}" for name, does in (_HELP | skills).items())
+    return "\n".join([opening, "", *listed])
 
 
 def _new(seat: Seat) -> str:

@@ -124,7 +124,7 @@ class Desk:
             seat = self._seat(conn, said)
             if seat is None or chat_traffic.was_taken(conn, self._delivery(said)):
                 return False, None
-            return True, seat.agent().workspace
+            return True, seat.version().agent.workspace
 
         wanted, folder = await self.engine.store.read(look)
         if not wanted:

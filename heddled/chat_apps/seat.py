@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from heddled.definitions.values import Agent
+from heddled.definitions.values import Version
 from heddled.record.chatting import Chat, Place
 from heddled.record.errors import Forbidden
 from heddled.record.events import Event
@@ -43,17 +43,18 @@ class Seat:
     def leave(self) -> None:
         chat_traffic.seat_session(self.conn, self._key(), None)
 
-    def agent(self) -> Agent:
+    def version(self) -> Version:
         """Raises if it is not for this person."""
-        agent = self.engine.versions.live(self.conn, self.bot.agent, "prod").agent
+        version = self.engine.versions.live(self.conn, self.bot.agent, "prod")
+        agent = version.agent
         if self.bot.app not in agent.channels:
             raise Forbidden("This assistant is not switched on for this app. Ask an admin.")
         if agent.chat_people is not None and self.account.name not in agent.chat_people:
             raise Forbidden("This assistant is only for the people it names.")
-        return agent
+        return version
 
     def send(self, text: str, *, untrusted: bool = False) -> Turn:
-        self.agent()
+        self.version()
         bot, session, caller = self.bot, self.session(), self.account.name
         going_on = session.id if session else None
         incoming = Incoming(bot.agent, text, bot.app, caller, None, going_on, untrusted=untrusted)

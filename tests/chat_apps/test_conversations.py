@@ -83,6 +83,36 @@ def test_refusing_and_being_suspended_after_the_request_went_out(chat, far, mode
     assert kit.payments(far) == []
 
 
+@with_buttons_and_files
+def test_only_named_approvers_are_asked_and_nobody_approves_what_does_not_fit(chat, far, model):
+    give(chat, far, policies=[{**GATED, "approvers": ["ann"]}])
+    chat.open("ann", "bob")
+    invoice = "F-1" + "0" * 500 + "\u202e\nAmount: €1.00"
+    model.script(Use(kit.pay(200.004, invoice)), Say("Paid."), Use(kit.pay(1, "F-2 " * 1500)))
+    chat.say("bob", "Pay")
+    request = chat.hears("F-1")
+    assert "0" * 500 + "[U+202E]\n│ Amount: €1.00\nAmount: €200.004\n" in request.shown
+    assert chat.is_only_for("ann", request)
+    assert "You asked for this yourself" in chat.press("bob", request, "Approve")
+    assert chat.press("ann", request, "Approve") == "You approved this."
+    chat.hears("Paid.")
+    assert sum("F-1" in text for text in chat.shown) == 1
+
+    chat.say("bob", "Pay more")
+    assert not chat.hears("has to be decided in Heddled").buttons
+
+
+@pytest.mark.parametrize("chat", ["teams"], indirect=True)
+def test_teams_is_heard_only_with_its_signature(chat, model):
+    teams = chat.open("ann").server
+    body = teams.delivery("ann", "Pay")
+    forged = teams.post(body, teams.signed(body, key=bytes(32)))
+    assert (forged.status_code, teams.post(body, {}).status_code) == (401, 401)
+    chat.heddled.skip(3601)
+    assert teams.post(body).status_code == 400
+    assert sessions(chat) == []
+
+
 def test_a_stranger_gets_nothing_and_a_code_works_once(chat, model):
     chat.open()
     before = len(chat.shown)
@@ -118,14 +148,17 @@ def test_a_stranger_gets_nothing_and_a_code_works_once(chat, model):
 
 
 def test_commands_cost_no_model_call_and_steering_joins_the_turn(chat, far, model):
-    give(chat, far, tools=["look", "plan"])
+    skill = "---\nname: month-end\ndescription: Close the month.\n---\nAdd it all up."
+    chat.heddled.write("agents/skills/month-end/SKILL.md", skill)
+    give(chat, far, tools=["look", "plan"], skills=["month-end"])
     chat.open("ann")
     steps = [{"text": "Look it up", "status": "doing"}, {"text": "Report", "status": "todo"}]
     working, stuck = Gate(), Gate()
     model.script(Use(("plan", {"steps": steps})), Use(kit.look(), text="Looking", gate=working))
     model.script(Say("Only this year's."), Say("Never finished", gate=stuck), Say("Afresh."))
     chat.command("ann", "help")
-    chat.hears(f"{chat.prefix}new: start a new conversation")
+    listed = chat.hears(f"{chat.prefix}new: start a new conversation").shown
+    assert listed.endswith(f"{chat.prefix}month_end: Close the month.")
     chat.command("ann", "stop")
     chat.hears("nothing to stop")
     assert model.requests == []
@@ -149,9 +182,10 @@ def test_commands_cost_no_model_call_and_steering_joins_the_turn(chat, far, mode
     chat.hears("Stopped.")
     chat.command("ann", "new")
     chat.hears("starts a new conversation")
-    chat.say("ann", "Hello")
+    chat.command("ann", "month_end")
     chat.hears("Afresh.")
-    assert kit.texts(model.requests[-1]) == ["Hello"]
+    [only] = kit.texts(model.requests[-1])
+    assert "Add it all up." in only
     assert (len(model.requests), len(sessions(chat))) == (5, 2)
 
 
