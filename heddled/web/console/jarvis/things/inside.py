@@ -9,7 +9,7 @@ from heddled.authoring.adopting import AlreadyTaken
 from heddled.authoring.subjects import Subject
 from heddled.definitions.problems import quoted
 from heddled.definitions.values import Python
-from heddled.jarvis.needs import Thing, users_on
+from heddled.jarvis.needs import users_on
 from heddled.policies.words import listed
 from heddled.record.errors import Conflict, HeddledError, NotFound
 from heddled.record.invisible import has_invisible
@@ -19,7 +19,7 @@ from heddled.web.access import ADMINS
 from heddled.web.console.downloads import attachment
 from heddled.web.console.files import actor, address_of
 from heddled.web.console.jarvis.things import moves
-from heddled.web.console.jarvis.things.offer import Offer, offer_of
+from heddled.web.console.jarvis.things.offer import Offer, offer_of, thing_of
 from heddled.web.console.jarvis.things.summary import made_of, reach_of
 from heddled.web.failures import status_of
 from heddled.web.jarvis_gate import require_on
@@ -83,7 +83,7 @@ async def delete_thing(request: Visit, kind: FromPath[str], name: FromPath[str])
         await moves.delete_note(request.services, name)
         return done(request, back, "Deleted the note.")
     offer = await _offer(request, kind, name)
-    thing = Thing(offer.parts.head.kind, name)
+    thing = thing_of(offer.parts.head)
     back = await _back(request, *thing)
     try:
         await moves.delete(request.services, actor(request), thing)
@@ -129,11 +129,11 @@ async def _show(request: Visit, offer: Offer, error: HeddledError | None = None)
         made_of=[] if offer.problems else made_of(parts, shared),
         along=listed([in_words(s.name) for s in parts.subjects if s not in (head, *shared)]),
         protection=await services.jarvis.sandbox.protection(settings) if has_code else None,
-        users=listed([in_words(u.name) for u in users.get(Thing(head.kind, head.name), ())]),
+        users=listed([in_words(u.name) for u in users.get(thing_of(head), ())]),
         yours=address_of(request, head.kind, head.name) * isinstance(obstacle, AlreadyTaken),
         obstacle=obstacle,
         error=error if str(error) != str(obstacle) else None,
-        back=await _back(request, head.kind, head.name),
+        back=await _back(request, *thing_of(head)),
     )
 
 
