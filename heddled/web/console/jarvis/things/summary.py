@@ -35,7 +35,7 @@ def reach_of(parts: Parts) -> list[Group]:
 
 
 def made_of(parts: Parts, shared: Sequence[Subject]) -> list[Group]:
-    assistants, actions = said.parts_in_words(parts, shared)
+    assistants, actions, _skills = said.parts_in_words(parts, shared)
     told = Group("Instructions", "", [item for agent in parts.agents for item in _told(agent)])
     groups = [assistants, told, actions, said.rules_in(parts.agents)]
     return [group for group in groups if group.items]
