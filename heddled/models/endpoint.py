@@ -23,7 +23,7 @@ LOST = (aiohttp.ClientError, aiohttp.http.HttpProcessingError, OSError)
 _CONNECT_S = 15
 _LONGEST_COMPLAINT = 100_000
 _LOOPBACK = ("localhost", "127.0.0.1", "::1")
-_ANTHROPIC_VERSION = "2023-06-01"
+_ANTHROPIC_VERSION = "2026-10-21"
 
 
 class Endpoint:

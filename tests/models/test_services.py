@@ -197,7 +197,7 @@ async def test_nothing_from_the_environment_reaches_another_address(rig, monkeyp
     (headers,) = rig.server.headers
     assert "ambient" not in str(headers)
     assert headers.get("authorization") == (None if model == "local/m" else f"Bearer {KEY}")
-    assert ("anthropic-version" in headers) == (model == "anthropic/m")
+    assert headers.get("anthropic-version") == ("2026-10-21" if model == "anthropic/m" else None)
 
 
 async def test_a_changed_key_is_used_at_once(rig):
