@@ -51,21 +51,23 @@ class Target:
     at_least: float = float("-inf")
     at_most: float = float("inf")
 
+    @property
+    def met(self):
+        return self.at_least <= self.figure <= self.at_most
+
 
 def report(targets):
     """Prints each as it comes, and returns the exit status."""
     missed = 0
     for each in targets:
-        met = each.at_least <= each.figure <= each.at_most
         bound = (
             f"at most {each.at_most:g}"
             if each.at_most < float("inf")
             else f"at least {each.at_least:g}"
         )
-        print(
-            f"{'met   ' if met else 'MISSED'} {each.name}: {each.figure:.4g} ({bound})", flush=True
-        )
-        missed += not met
+        verdict = "met   " if each.met else "MISSED"
+        print(f"{verdict} {each.name}: {round(each.figure, 2):g} ({bound})", flush=True)
+        missed += not each.met
     return 1 if missed else 0
 
 
