@@ -6,6 +6,7 @@ actions share neither modules nor state.
 
 import asyncio
 from dataclasses import dataclass
+from weakref import WeakValueDictionary
 
 from heddled.definitions.home import Home
 from heddled.definitions.values import Python
@@ -34,18 +35,20 @@ class Pool:
         self._busy: dict[Worker, _Key] = {}
         self._idle: dict[Worker, tuple[_Key, asyncio.TimerHandle]] = {}  # longest idle first
         self._stopping: set[asyncio.Future[None]] = set()
-        self._freed = asyncio.Event()
+        self._room = asyncio.Semaphore(limits.workers)
+        self._shares: WeakValueDictionary[_Key, asyncio.Semaphore] = WeakValueDictionary()
         self._growing = asyncio.Lock()
         self._closed = False
 
     async def call(self, config: Python, attempt: Attempt) -> Json:
         key = tuple((file.path, file.digest) for file in (config.handler, *config.modules))
-        while not (worker := self._take_idle(key) or await self._grow(key)):
-            await self._freed.wait()
-        try:
-            return await worker.call(config, attempt)
-        finally:
-            self._release(worker)
+        share = self._shares.setdefault(key, asyncio.Semaphore(self._limits.per_handler))
+        async with share, self._room:
+            worker = self._take_idle(key) or await self._grow(key)
+            try:
+                return await worker.call(config, attempt)
+            finally:
+                self._release(worker)
 
     async def aclose(self) -> None:
         self._closed = True
@@ -65,15 +68,12 @@ class Pool:
             self._retire(worker)
         return None
 
-    async def _grow(self, key: _Key) -> Worker | None:
+    async def _grow(self, key: _Key) -> Worker:
         # One at a time: each start holds up the event loop, and a process may come free meanwhile.
         async with self._growing:
             if worker := self._take_idle(key):
                 return worker
-            busy = list(self._busy.values())
-            if len(busy) >= self._limits.workers or busy.count(key) >= self._limits.per_handler:
-                return None
-            if len(busy) + len(self._idle) >= self._limits.workers:
+            if len(self._busy) + len(self._idle) >= self._limits.workers:
                 self._retire(next(iter(self._idle)))
             worker = Worker(self._home)
             self._busy[worker] = key
@@ -86,8 +86,6 @@ class Pool:
 
     def _release(self, worker: Worker) -> None:
         key = self._busy.pop(worker)
-        self._freed.set()
-        self._freed = asyncio.Event()
         if not worker.ready or self._closed:
             self._retire(worker)
             return
