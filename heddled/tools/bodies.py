@@ -16,6 +16,9 @@ JSON = "application/json"
 FORM = "application/x-www-form-urlencoded"
 _FORM = "x-www-form-urlencoded"
 _LOOKS_LIKE_JSON = re.compile(r'\s*(?:\{\s*["}]|\[\s*["{\[\]\d])')
+_NOT_IN_XML = re.compile(r"[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+# Written as they are, a reader of XML would turn these into spaces or into each other.
+_WHITE_SPACE = {ord(each): f"&#{ord(each)};" for each in "\t\n\r"}
 _STRING_OR_PLACEHOLDER = re.compile(rf'(?P<string>"(?:[^"\\]|\\.)*")|{PLACEHOLDER.pattern}')
 
 
@@ -44,9 +47,17 @@ def _fill_text(template: str, content_type: str, filler: Filler) -> tuple[bytes,
     kind = content_type.lower()
     if _FORM in kind:
         return filler.text(template, escape).encode(), content_type
-    if "xml" in kind or "html" in kind:
+    if "xml" in kind:
+        return filler.text(template, _escape_xml).encode(), content_type
+    if "html" in kind:
         return filler.text(template, html.escape).encode(), content_type
     return filler.text(template).encode(), content_type
+
+
+def _escape_xml(text: str) -> str:
+    if found := _NOT_IN_XML.search(text):
+        raise BadInput(f"An input holds the character U+{ord(found[0]):04X}, which XML cannot.")
+    return html.escape(text).translate(_WHITE_SPACE)
 
 
 def _parse(template: str) -> Json:

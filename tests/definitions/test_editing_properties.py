@@ -5,7 +5,7 @@ import json
 import re
 
 import yaml
-from hypothesis import HealthCheck, given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 
 from heddled.definitions.decoding import decode
@@ -18,14 +18,9 @@ from heddled.definitions.editing import (
     rewrite_text,
     write_document,
 )
+from tests.support.fuzzing import examples
 
-seeded = settings(
-    derandomize=True,
-    database=None,
-    deadline=None,
-    max_examples=100,
-    suppress_health_check=[HealthCheck.too_slow],
-)
+seeded = examples(100)
 
 AWKWARD = ["NO", "0123", "*", "{x}", "a: b", "- a", "1.10", "café", "it's", "a, b", "~", ""]
 words = st.text("abc", min_size=1, max_size=3)

@@ -4,15 +4,16 @@ from itertools import pairwise
 from string import ascii_uppercase, digits
 from urllib.parse import quote, quote_plus
 
-from hypothesis import given, settings
+from hypothesis import given
 from hypothesis import strategies as st
 from stdnum import iban, luhn, numdb
 from stdnum.nl import bsn
 from stdnum.us import ssn
 
 from heddled.record.detecting import KINDS, cards, find, identities
+from tests.support.fuzzing import examples
 
-quick = settings(max_examples=200, derandomize=True, database=None, deadline=None)
+quick = examples(200)
 
 GAPS = st.sampled_from(
     ["", " ", "  ", "-", ".", "\xa0", "\u2009", "\u202f", "–", "\n", "\r\n", "&nbsp;", "&#160;"]

@@ -197,7 +197,7 @@ class _Connection(asyncio.Protocol):
 def _event(event):
     if isinstance(event, str):
         return f"data: {event}\n\n".encode()
-    name = f"event: {event['type']}\n" if "type" in event else ""
+    name = f"event: {event['type']}\n" if isinstance(event, dict) and "type" in event else ""
     return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
