@@ -31,8 +31,6 @@ class AlreadyTaken(Conflict):
 
 def plan_adoption(desk: Desk, parts: Parts, published: Collection[Subject]) -> Arrival:
     for subject in parts.subjects:
-        if subject.kind == "skill":  # by naming a SKILL.md as an agent's instructions
-            raise Conflict(f"Nothing can be taken: it has files in {subject.folder}.")
         if not subject.place(desk.source):
             _check_unspoken_for(desk, subject, published)
     arrival = plan_arrival(desk, _stamped(parts), _ADOPTION)

@@ -289,3 +289,11 @@ def test_only_admins_steer_it_and_only_while_it_is_on(heddled, talk, admin):
     assert admin.http.post(f"{CHECKER}/adopt", data=seen).status_code == 403
     for path in (CHECKER, "/jarvis/jobs", f"/jarvis/{talk}/discard"):
         assert "Jarvis is off" in words(admin.get(path))
+
+
+def test_it_cannot_bring_a_skill_along_as_its_instructions(heddled, talk, admin):
+    heddled.write("jarvis/agents/skills/pay/SKILL.md", "---\ndescription: Pays\n---\nPay.")
+    heddled.write("jarvis/agents/sly.yaml", "model: mock/echo\ninstructions: ./skills/pay/SKILL.md")
+    assert take(admin, "/jarvis/things/agent/sly").status_code == 409
+    assert "is not one of its own files" in words(admin.get("/jarvis/things/agent/sly"))
+    assert files(heddled) == {}
