@@ -7,6 +7,7 @@ from standardwebhooks import Webhook
 
 from heddled.people.key_changes import Change
 from heddled.people.keys import change_key
+from heddled.store.prepared import Prepared
 from tests.support.far_end import FarEnd
 from tests.support.kit import MODEL, order, pay, ruled
 from tests.support.model_server import Gate, Say
@@ -105,7 +106,7 @@ def test_a_retry_keeps_its_id_and_meets_a_corrected_address_or_a_revocation(time
     )
 
 
-def test_a_turn_without_a_callback_looks_for_none(heddled):
+def test_a_turn_without_a_callback_looks_for_none(heddled, monkeypatch):
     heddled.agent()
     shop, statements = heddled.key("shop"), []
     shop.ask("Hello")
@@ -113,6 +114,11 @@ def test_a_turn_without_a_callback_looks_for_none(heddled):
     def note(_conn, _cursor, statement, *_):
         statements.append(statement)
 
+    def note_prepared(*given, compile=Prepared._compiled):
+        statements.append((compiled := compile(*given)).sql)
+        return compiled
+
+    monkeypatch.setattr(Prepared, "_compiled", note_prepared)  # these go straight to the driver
     event.listen(Engine, "before_cursor_execute", note)
     try:
         shop.ask("Hello")

@@ -16,7 +16,7 @@ from tests.support.mail_server import MailServer
 from tests.support.model_server import Say
 
 TABS = ("", "/models", "/secrets", "/mail", "/notices", "/keys", "/jarvis", "/backups", "/audit")
-TABS += ("/sign-on",)
+TABS += ("/sign-on", "/reading")
 HIDDEN = "hunter2-very-private"
 
 

@@ -213,6 +213,7 @@ class Approval(Struct):
     approved_by: list[str]
     still_needed: int
     corrections: Annotated[int, _says("How often its arguments have been changed.")]
+    from_backup: Annotated[bool, _says("It came back with a backup, and may have been done since.")]
     undelivered: list[Undelivered]
 
 
