@@ -255,7 +255,9 @@ def torture(folder, turns, kills, seed):
         for session in run.sessions():
             record.read(run.api, session["id"])
         command("verify")
-        return list(judge(run, record, [each.json for each in bank.requests], turns))
+        # A kill between a request's head and its body leaves nothing that a bank could pay.
+        ledger = [each.json for each in bank.requests if each.body]
+        return list(judge(run, record, ledger, turns))
 
 
 if __name__ == "__main__":
