@@ -121,7 +121,7 @@ async def warm_up(services: Services) -> None:
     settings = await services.store.read(services.engine.vault.load)
     await asyncio.to_thread(importlib.import_module, "jsonschema")
     for version in (await services.store.read(services.engine.versions.all_live)).values():
-        if version:
+        if version and version.agent.model:
             await services.engine.models.prepare(version.agent.model, settings)
     if seeing := settings.get("picture_model"):
         await services.engine.models.prepare(seeing, settings)

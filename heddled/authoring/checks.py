@@ -56,7 +56,7 @@ def _unknown_names(
     version: Version, callers: Collection[str]
 ) -> Iterator[tuple[str, str, list[str]]]:
     agent = version.agent
-    for model in (agent.model, *agent.fallback_models):
+    for model in agent.models:
         service = model.partition("/")[0]
         if service not in SERVICES and (close := _close(service, SERVICES)):
             yield service, "a model service that Heddled knows", close

@@ -15,6 +15,8 @@ from heddled.definitions.policy_entries import OPEN_CHANNELS, read_policy
 from heddled.definitions.problems import quoted
 from heddled.definitions.trigger_entries import read_triggers
 from heddled.definitions.values import Agent
+from heddled.definitions.workflows.entries import read_steps
+from heddled.definitions.workflows.values import Step
 
 DEFAULT_MAX_STEPS = 12
 MAX_STEPS = 1000
@@ -22,9 +24,10 @@ DEFAULT_CHANNELS = ("webchat",)
 KEYS = (
     *("name", "description", "model", "instructions", "fallback_models", "max_steps"),
     *("workspace", "adapters", "triggers", "policies", "memory", "expose", "chat", "origin"),
-    "skills",
-    "knowledge",
+    *("skills", "knowledge", "steps"),
 )
+# Each is about how a model works, which in a workflow only the assistants that it asks do.
+_NOT_IN_A_WORKFLOW = ("instructions", "max_steps", "memory", "skills")
 _POINTERS = {
     **dict.fromkeys(POLICY_KEYS, "It belongs in a rule: indent it under 'policies:'."),
     **dict.fromkeys(("tools", "tool", "actions"), "List actions under 'adapters:', in 'tools:'."),
@@ -33,7 +36,6 @@ _POINTERS = {
     "rules": "Did you mean 'policies'?",
     "schedule": "It belongs in a trigger: indent it under 'triggers:'.",
     **dict.fromkeys(("prompt", "system", "system_prompt"), "Did you mean 'instructions'?"),
-    "steps": "This version cannot run workflows. Remove it; 'max_steps' limits a turn.",
 }
 _MODEL = re.compile(r"[a-z0-9][a-z0-9_-]*/\S+")
 # Instructions that name a file: one line that starts like a path, or one word that ends like one.
@@ -64,9 +66,12 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
     for tool in MEMORY_TOOLS if notes else ():
         mounts.add_built_in(tool, memory["notes"])
     mounts.add_skills(section["skills"])
+    steps = _steps(section, mounts, document.name)
     return Agent(
         name=document.name,
-        model=_model(section.required("model", "mock/echo")),
+        model=_model(
+            section["model"] if "steps" in section else section.required("model", "mock/echo")
+        ),
         description=(section["description"].text() or "").strip(),
         instructions=_instructions(section["instructions"], document),
         fallback_models=tuple(_model(item) for item in section["fallback_models"].items()),
@@ -86,6 +91,7 @@ def read_agent(root: Field, document: Document, mounts: Mounts) -> Agent:
         expose_mcp=section["expose"].section(("mcp",))["mcp"].flag(),
         chat_people=_chat_people(section["chat"]),
         from_jarvis=section["origin"].choice(("jarvis",), "an origin") is not None,
+        steps=steps,
     )
 
 
@@ -95,6 +101,24 @@ def names_a_file(instructions: str) -> bool:
 
 def is_model_name(name: str) -> bool:
     return bool(_MODEL.fullmatch(name)) and name.isprintable()
+
+
+def _steps(section: Section, mounts: Mounts, name: str) -> tuple[Step, ...]:
+    if "steps" not in section:
+        return ()
+    if isinstance(node := section["steps"].node, Scalar) and node.number() is not None:
+        section["steps"].must_be("a list of steps", "To limit a turn, write 'max_steps'.")
+        return ()
+    steps = read_steps(section["steps"], mounts, name)
+    routes = any(step.route for step in steps)
+    idle = ("fallback_models",) if routes else ("model", "fallback_models")
+    for key in (*_NOT_IN_A_WORKFLOW, *(() if routes and section["model"].given else idle)):
+        if section[key].given:
+            section[key].error(
+                f"A workflow has steps in place of '{key}'.",
+                "Remove it, or move it to an assistant that a step asks.",
+            )
+    return steps
 
 
 def _model(field: Field) -> str:

@@ -20,6 +20,7 @@ from heddled.definitions.sources import Source
 from heddled.definitions.tool_file import MAX_TIMEOUT_S
 from heddled.definitions.tool_kinds import check_url
 from heddled.definitions.values import McpServer, Skill, Tool
+from heddled.record.calls import Json
 
 AGENT_PREFIX = re.compile(r"agent: *")
 _SERVER_KEYS = ("name", "url", "command", "token", "env", "only", "read_only", "timeout_s")
@@ -39,6 +40,7 @@ class Offer:
     has_cost: bool = False
     served: bool = False  # by an MCP server, so that a file is read without knowing its inputs
     asks_first: bool = False  # unless a rule says otherwise
+    required: tuple[str, ...] = ()  # the inputs that a call must give
 
 
 @dataclass
@@ -69,11 +71,11 @@ class Mounts:
 
     def add_workspace(self, item: Field) -> None:
         for name, schema in file_tools.INPUTS.items():
-            self._offer(name, Offer(input_types(schema), name == file_tools.CHANGES_THINGS), item)
+            self._offer(name, _offer_of(schema, name == file_tools.CHANGES_THINGS), item)
 
     def add_built_in(self, tool: Tool, item: Field) -> None:
         self.built_in_tools[tool.name] = tool
-        self._offer(tool.name, Offer(input_types(tool.input_schema), not tool.read_only), item)
+        self._offer(tool.name, _offer_of(tool.input_schema, not tool.read_only), item)
 
     def add_skills(self, listed: Field) -> None:
         items = listed.items()
@@ -91,6 +93,23 @@ class Mounts:
                 self.complete = False
         if tool := skill_tool(self.sound_skills):
             self.add_built_in(tool, listed)
+
+    def need_tool(self, name: str, item: Field) -> Offer:
+        """For a step, whose action need not be listed as well."""
+        if name.startswith("ask_") and name not in self.tools and name[4:] in self.agents:
+            item.error(f"{quoted(name)} asks an assistant.", f"Write ask: {name[4:]}")
+        elif AGENT_PREFIX.match(name):
+            item.error("'run' is for actions.", "To ask an assistant, write 'ask'.")
+        elif self.offer(name) is None:
+            self._add_named(name, item)
+        return self.offer(name) or Offer()
+
+    def need_agent(self, name: str, item: Field) -> str:
+        if name not in self.agents and (
+            f"ask_{name}" in self.tools or not self.offer(f"ask_{name}")
+        ):
+            self._add_agent(name, item)
+        return name
 
     @property
     def sound_skills(self) -> tuple[Skill, ...]:
@@ -125,11 +144,7 @@ class Mounts:
             return
         self.tools[name] = loaded
         tool = loaded.value
-        offer = (
-            Offer(input_types(tool.input_schema), not tool.read_only, tool.cost > 0)
-            if tool
-            else Offer()
-        )
+        offer = _offer_of(tool.input_schema, not tool.read_only, tool.cost > 0) if tool else Offer()
         self._offer(name, offer, item)
 
     def _fix_for_missing(self, name: str) -> str:
@@ -159,6 +174,16 @@ class Mounts:
         if name in self.offers:
             item.error(f"The assistant already has an action called {quoted(name)}.", "Remove one.")
         self.offers[name] = offer
+
+
+def _offer_of(schema: Mapping[str, Json], changes_things: bool, has_cost: bool = False) -> Offer:
+    parts = schema.get("properties", {})
+    required = (name for name in schema.get("required", ()) if not _has_default(parts.get(name)))
+    return Offer(input_types(schema), changes_things, has_cost, required=tuple(required))
+
+
+def _has_default(schema: Json) -> bool:
+    return isinstance(schema, dict) and schema.get("default") is not None
 
 
 def _pointers(item: Field) -> dict[str, str]:

@@ -6,6 +6,7 @@ from typing import Literal
 from msgspec import Struct
 
 from heddled.definitions.rules import Policy
+from heddled.definitions.workflows.values import Step
 from heddled.record.calls import Json
 from heddled.record.money import Micros
 
@@ -191,7 +192,7 @@ Trigger = Schedule | Watcher
 
 class Agent(Struct, frozen=True):
     name: str
-    model: str
+    model: str  # empty for a workflow, unless it has one for its routes
     description: str = ""
     instructions: str = ""  # the text itself, wherever the file keeps it
     fallback_models: tuple[str, ...] = ()
@@ -213,6 +214,12 @@ class Agent(Struct, frozen=True):
     from_jarvis: bool = False
     reports_back: bool = False  # Jarvis itself: running out of steps is a pause, not an error
     untrusted: bool = False  # Jarvis itself: its instructions quote a note with outside words
+    steps: tuple[Step, ...] = ()  # they make it a workflow
+
+    @property
+    def models(self) -> tuple[str, ...]:
+        """In the order in which they are tried."""
+        return (self.model, *self.fallback_models) if self.model else ()
 
 
 class Version(Struct, frozen=True):

@@ -54,7 +54,7 @@ class Prompt(Struct, frozen=True):
     messages: tuple[Message, ...]
     tools: tuple[ToolSpec, ...] = ()
     # A summary's prompt is one user message: the summary so far, then the transcript to add.
-    purpose: Literal["reply", "summary"] = "reply"
+    purpose: Literal["reply", "summary", "route"] = "reply"
 
     @property
     def pictures(self) -> tuple[bytes, ...]:

@@ -41,6 +41,16 @@ def surely_holds(condition: Condition, arguments: Arguments) -> bool:
     return not holds(opposite, arguments)
 
 
+def judged(condition: Condition, value: Json) -> bool | None:
+    """For a step, which neither runs nor is skipped on a guess: None when it cannot be told."""
+    if isinstance(value, list):
+        each = [judged(condition, item) for item in value]
+        if condition.operator in _NEGATIVE:
+            return False if False in each else None if None in each else True
+        return True if True in each else None if None in each else False
+    return _compare(condition, value)
+
+
 def as_number(value: Json) -> Decimal | None:
     if isinstance(value, str):
         text = value.strip()

@@ -122,11 +122,15 @@ def _scope(rule: Policy) -> str:
 
 
 def _condition(condition: Condition) -> str:
+    name = "recipient" if condition.input == "to" else lower(condition.input)
+    return f"the {name} {demanded_by(condition)}"
+
+
+def demanded_by(condition: Condition) -> str:
     wanted = condition.value
     values = wanted if isinstance(wanted, list | tuple) else [wanted]
     shown = listed([_value(condition.input, value) for value in values], "or")
-    name = "recipient" if condition.input == "to" else lower(condition.input)
-    return f"the {name} {_OPERATORS[condition.operator]} {shown}"
+    return f"{_OPERATORS[condition.operator]} {shown}"
 
 
 def _value(name: str, value: Json) -> str:

@@ -36,6 +36,13 @@ _HOW = {
 }
 _PROGRESS = {"todo": "To do", "doing": "Doing", "done": "Done"}
 
+_STEP_ENDINGS: dict[str, tuple[Kind, str]] = {
+    "done": ("approved", "is done"),
+    "failed": ("failed", "failed"),
+    "skipped": ("note", "was skipped"),
+    "blocked": ("stopped", "did not run"),
+}
+
 
 class Line(Struct, frozen=True):
     kind: Kind
@@ -70,7 +77,13 @@ def tell(event: Event) -> Line | None:
         case events.ErrorRaised(message=message):
             return Line("failed", "The assistant could not finish.", detail("Reason", message))
         case other:
-            tellers = (_about_the_model, _about_an_approval, _by_an_operator, _unattended)
+            tellers = (
+                _about_a_step,
+                _about_the_model,
+                _about_an_approval,
+                _by_an_operator,
+                _unattended,
+            )
             return next(filter(None, (teller(other) for teller in tellers)), None)
 
 
@@ -165,6 +178,41 @@ def _unattended(payload: events.Payload) -> Line | None:
             return Line("failed", f"The answer has not reached {to}.", detail("Reason", error))
         case _:
             return None
+
+
+def _about_a_step(payload: events.Payload) -> Line | None:
+    match payload:
+        case events.StepStarted(step=step, items=items):
+            count = "" if items is None else f", for {items:,} item{'' if items == 1 else 's'}"
+            return Line("note", f"The step “{in_words(step)}” began{count}.")
+        case events.StepRouted(goes_to=name) as routed:
+            return Line("note", f"It went to {in_words(name)}, {why_routed(routed)}.")
+        case events.StepCalled(part="redo", worker=str(worker)):
+            return Line("refused", f"The check sent the answer back to {in_words(worker)}.")
+        case events.StepCalled(part="reword" | "recheck"):
+            return Line("note", "The answer was not in the form that was asked for.")
+        case events.StepEnded(item=None) | events.StepEnded(status="failed" | "skipped"):
+            return _end_of_a_step(payload)
+        case _:
+            return None
+
+
+def _end_of_a_step(ended: events.StepEnded) -> Line:
+    step = f"step “{in_words(ended.step)}”"
+    what = f"The {step}" if ended.item is None else f"Item {ended.item + 1} of the {step}"
+    kind, verb = _STEP_ENDINGS[ended.status]
+    return Line(kind, f"{what} {verb}.", detail("Reason", ended.reason) if ended.reason else ())
+
+
+def why_routed(routed: events.StepRouted) -> str:
+    words = ", ".join(f"“{word}”" for word in routed.words)
+    return {
+        "command": f"because the message began with {words}",
+        "keywords": f"because the message holds {words}",
+        "model": "by the model’s choice, as no keyword matched",
+        "as_before": "like the message before, as nothing else decided it",
+        "otherwise": "as nothing else decided it",
+    }[routed.why]
 
 
 def _about_the_model(payload: events.Payload) -> Line | None:

@@ -7,12 +7,12 @@ from typing import ClassVar, Literal, get_args
 from msgspec import Struct
 
 from heddled.record.approvals import Decision, Demand, Via
-from heddled.record.calls import Arguments, Outcome, Reply
+from heddled.record.calls import Arguments, Call, Outcome, Reply
 from heddled.record.clock import Millis
 from heddled.record.money import Micros
 
 Status = Literal["queued", "running", "waiting-approval", "waiting-answer", "completed", "error"]
-Purpose = Literal["reply", "summary"]
+Purpose = Literal["reply", "summary", "route"]
 
 
 class Reservation(Struct, frozen=True, omit_defaults=True):
@@ -82,6 +82,7 @@ class TurnStarted(_Payload, frozen=True):
     untrusted: bool = False  # its instructions hold someone else's words
     remembered: str | None = None  # a line for each note; only once in a conversation
     command: Command | None = None
+    workflow: bool = False
 
 
 class ServerDown(_Payload, frozen=True):
@@ -175,6 +176,49 @@ class ToolResult(_Payload, frozen=True):
     child_tokens: int = 0
     pruned: bool = False  # retention has kept only the start of the result
     model_use: ModelUse | None = None
+
+
+class StepStarted(_Payload, frozen=True):
+    """All that a workflow's step waits for is over."""
+
+    type = "step.started"
+    step: str
+    needs: tuple[str, ...] = ()
+    over: str | None = None  # with `for_each`: the reference to its list, and that list's length
+    items: int | None = None
+
+
+class StepRouted(_Payload, frozen=True):
+    type = "step.routed"
+    step: str
+    goes_to: str
+    why: Literal["command", "keywords", "model", "as_before", "otherwise"]
+    words: tuple[str, ...] = ()  # the command, or the keywords that matched
+
+
+class StepCalled(_Payload, frozen=True):
+    """A step wants a call made, as a model's reply would. The rules have yet to judge it."""
+
+    type = "step.called"
+    step: str
+    call: Call
+    item: int | None = None  # its place in the list of `for_each`, from 0
+    worker: str | None = None  # the assistant whose answer this call asks for, or has checked
+    part: Literal["work", "redo", "reword", "check", "recheck"] = "work"
+    child: str | None = None  # a conversation of the assistant that is asked, to carry on
+    retried_by: str | None = None  # its last turn there failed, and this person tries it again
+
+
+class StepEnded(_Payload, frozen=True):
+    """Of a step, or of one of its items. `blocked`: a step that it needs has failed."""
+
+    type = "step.ended"
+    step: str
+    status: Literal["done", "failed", "skipped", "blocked"]
+    item: int | None = None
+    call_id: str | None = None  # the call whose result is the step's
+    structured: bool = False  # that result is JSON in an answer
+    reason: str | None = None
 
 
 class ApprovalRequested(_Payload, frozen=True):
@@ -319,7 +363,7 @@ class MessageDelivered(_Payload, frozen=True):
     error: str | None = None
 
 
-ErrorKind = Literal["definition", "model", "budget", "step_limit", "repeating", "cancelled"]
+ErrorKind = Literal["definition", "model", "budget", "step_limit", "repeating", "cancelled", "step"]
 
 
 class ErrorRaised(_Payload, frozen=True):
@@ -347,6 +391,10 @@ Payload = (
     | HistorySummarised
     | ToolCalled
     | ToolResult
+    | StepStarted
+    | StepRouted
+    | StepCalled
+    | StepEnded
     | ApprovalRequested
     | ApprovalSigned
     | ApprovalResolved

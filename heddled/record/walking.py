@@ -17,7 +17,7 @@ _OURS = frozenset(
     {"id", "call_id", "approval_id", "model", "status", "kind", "purpose", "finish", "version"}
     | {"digest", "today", "by", "via", "decision", "demands", "adapters", "adapter", "reserved"}
     | {"recipient", "retried_by", "source", "trigger_id", "due", "child", "listing"}
-    | {"how", "receipt"}
+    | {"how", "receipt", "step", "needs", "over", "goes_to", "why", "worker", "part"}
 )
 # A tool's name is looked up as it is stored. Only one that a model made up could hide anything.
 _PLAIN_NAME = re.compile(r"(?!(\D*\d){8})[\w-]{1,64}")

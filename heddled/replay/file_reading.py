@@ -21,7 +21,7 @@ CHANNEL = "webchat"
 COUNTED = ("once", "rate")  # the other limits are in euros
 
 _TEST = "name agent report reported_by channel caller ignore hides remembered conversation"
-_EXCHANGE = "message at untrusted notes actions reply wrong error checks"
+_EXCHANGE = "message at untrusted retry notes actions reply wrong error checks"
 _ACTION = (
     "tool step arguments arguments_json approval status result result_json error "
     "surely_not_done untrusted used within"
@@ -99,6 +99,7 @@ def _exchange(field: Field) -> Exchange:
         error=keys["error"].text(),
         checks=tuple(check for item in keys["checks"].items() for check in _checks(item)),
         wrong=keys["wrong"].flag(),
+        retry=keys["retry"].flag(),
     )
 
 

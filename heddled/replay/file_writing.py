@@ -56,6 +56,7 @@ def _exchange(exchange: Exchange) -> dict[str, Json]:
         message=exchange.message,
         at=None if exchange.at is None else as_iso(exchange.at),
         untrusted=exchange.untrusted or None,
+        retry=exchange.retry or None,
         notes=list(exchange.notes) or None,
         actions=_actions(exchange.actions),
         reply=exchange.reply,

@@ -89,7 +89,8 @@ class _Player:
         day = day_of(now, self.settings)
         situation = Situation(self.session_id, script.channel, script.caller, False, day)
         backdrop.use_up(conn, self.engine, self.version, situation, exchange.actions)
-        message = events.MessageReceived(exchange.message, untrusted=exchange.untrusted)
+        retried_by = "someone" if exchange.retry else None
+        message = events.MessageReceived(exchange.message, retried_by, exchange.untrusted)
         turn = queue_message(self.engine.journal(conn, self.session_id), message)
         self._add(conn, turn.id, [events.OperatorInjected(n, "someone") for n in exchange.notes])
         self._undecided = [action for action in exchange.actions if action.approval]

@@ -60,6 +60,7 @@ def _exchange(turn: Sequence[Event]) -> Exchange | None:
         message=asked.payload.text,
         at=asked.ts,
         untrusted=asked.payload.untrusted,
+        retry=asked.payload.retried_by is not None,
         notes=tuple(s.text for s in steps if isinstance(s, _NOTES)),
         actions=tuple(_actions(steps, requests)),
         reply=reply,
@@ -69,12 +70,25 @@ def _exchange(turn: Sequence[Event]) -> Exchange | None:
 
 def _actions(steps: Sequence[events.Payload], requests: Requests) -> Iterator[Action]:
     results = {s.call_id: s for s in steps if isinstance(s, events.ToolResult)}
-    asked_for = [s.reply.calls for s in steps if isinstance(s, events.ModelResponded)]
+    replies = [s for s in steps if isinstance(s, events.ModelResponded) and s.purpose == "reply"]
+    asked_for = [each.reply.calls for each in replies] or _by_depth(steps)
     for step, calls in enumerate(filter(None, asked_for)):
         for call in calls:
             is_plan = checklist_of(call.tool, call.arguments) is not None
             if not is_plan and call.tool not in (READ_RESULT.name, FIND_TOOLS):
                 yield _action(call, step, requests, results.get(call.id))
+
+
+def _by_depth(steps: Sequence[events.Payload]) -> list[tuple[Call, ...]]:
+    """A workflow's calls. Which of two steps that run side by side calls first is chance."""
+    depths: dict[str, int] = {}
+    calls: dict[int, list[Call]] = {}
+    for each in steps:
+        if isinstance(each, events.StepStarted):
+            depths[each.step] = 1 + max((depths.get(name, 0) for name in each.needs), default=0)
+        elif isinstance(each, events.StepCalled):
+            calls.setdefault(depths[each.step], []).append(each.call)
+    return [tuple(calls[depth]) for depth in sorted(calls)]
 
 
 def _action(call: Call, step: int, requests: Requests, result: events.ToolResult | None) -> Action:

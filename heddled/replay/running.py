@@ -133,7 +133,7 @@ class _Run:
 
     async def _run_one(self, slot: Result, script: Script, digest: str, model: str | None) -> None:
         # The same judge for every model, or a comparison would not be one.
-        judging = self.settings.get("judge_model") or self.version.agent.model
+        judging = self.settings.get("judge_model") or _first_model(self.version)
         judge, began = Judge(self.engine.models, self.settings, judging), time.monotonic()
         key, named = self.engine.vault.key, renamed(script, undone(self.renames))
         # A rule that is newer than the test hides values in the replay, so it must in both.
@@ -185,3 +185,8 @@ def _bills(judge: Judge) -> Iterator[Spent]:
     for reply in judge.replies:
         figures = (1, reply.cost or 0, 0, reply.usage.total, int(reply.cost is None))
         yield Spent("", "", "testing", judge.model, *figures)
+
+
+def _first_model(version: Version) -> str:
+    """A workflow may have none of its own, and then borrows that of an assistant that it asks."""
+    return next((agent.model for agent in (version.agent, *version.others) if agent.model), "")

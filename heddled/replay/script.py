@@ -67,6 +67,7 @@ class Exchange(_Part, frozen=True):
     checks: tuple[Check, ...] = ()
     # Someone reported `reply`. It must not come back, and mending it may take other actions.
     wrong: bool = False
+    retry: bool = False  # of the message before, so a workflow goes on from what failed
 
 
 class Script(_Part, frozen=True):

@@ -21,7 +21,7 @@ from sqlalchemy import (
 from heddled.record import chain as proofs
 from heddled.record.clock import Millis
 from heddled.record.errors import NotFound
-from heddled.record.events import OutcomeSettled, Status
+from heddled.record.events import ModelInvoked, OutcomeSettled, Status
 from heddled.record.money import Micros
 from heddled.record.sealing import Key
 from heddled.store import keys
@@ -123,6 +123,12 @@ def call_back(conn: Connection, session_id: str) -> None:
     conn.execute(update(sessions).where(sessions.c.id == session_id).values(calls_back=True))
 
 
+def pin(conn: Connection, child: Session, version: str) -> Session:
+    """For its next turn."""
+    conn.execute(update(sessions).where(sessions.c.id == child.id).values(version=version))
+    return structs.replace(child, version=version)
+
+
 def may_read(conn: Connection, session_id: str, reader: Reader) -> bool:
     return _may_read(reader.role).first(conn, {"id": session_id, "name": reader.name}) is not None
 
@@ -160,6 +166,18 @@ def relatives_ever_unsure(conn: Connection, session: Session) -> list[Session]:
         (sessions.c.unsure > 0) | settled,
     )
     return [Session(*row) for row in conn.execute(query)]
+
+
+def relative_is_at_a_model(conn: Connection, session: Session) -> bool:
+    """Then some of what is set aside under their common top is about to be given back."""
+    latest = (events.c.session_id == sessions.c.id) & (events.c.seq == sessions.c.last_seq)
+    query = (
+        select(sessions.c.id)
+        .join(events, latest)
+        .where(sessions.c.root == session.top, sessions.c.id != session.id)
+        .where(sessions.c.status == "running", events.c.type == ModelInvoked.type)
+    )
+    return conn.execute(query.limit(1)).first() is not None
 
 
 def last_seqs(conn: Connection, ids: Iterable[str]) -> dict[str, int]:

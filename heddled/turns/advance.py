@@ -31,16 +31,19 @@ from heddled.turns.decide import (
     Finish,
     Forget,
     OnPaper,
+    Record,
     Remind,
     Rest,
     RunCalls,
     Step,
+    Wait,
     decide,
 )
 from heddled.turns.effects import Effect, Pin
 from heddled.turns.outgoing import callbacks, chats, endings
 from heddled.turns.scene import Scene
 from heddled.turns.versions import VersionUnusable
+from heddled.turns.workflows import decide as workflow
 
 _WAITS = "This is waiting for approval. The answer follows once someone has decided."
 _WAITS_BEHIND = "An earlier request is waiting for approval. This message is answered after it."
@@ -78,10 +81,13 @@ def to_next_effect(scene: Scene) -> Effect | None:
                 if ask := asking.ask(scene, step):
                     return ask
             case RunCalls(calls):
-                if run := calling.start(scene, calls):
+                in_order = scene.state.open_turn.run is None
+                run = (calling.start if in_order else calling.start_side_by_side)(scene, calls)
+                if run or (in_order and _parks(scene, children)):
                     return run
-                if _parks(scene, children):
-                    return None
+            case Wait():
+                _parks(scene, children)
+                return None
             case _:
                 _take_on_paper(scene, step)
 
@@ -93,6 +99,8 @@ def _next_step(scene: Scene) -> Step:
         return Fail("definition", str(error))
     if version:
         scene.journal.hide_also(hiding_in(version))
+    if version and version.agent.steps:
+        return workflow.decide(scene.state, version, scene.journal.now)
     return decide(scene.state, version.agent if version else None, scene.journal.now)
 
 
@@ -127,7 +135,9 @@ def _take_on_paper(scene: Scene, step: OnPaper) -> None:
     match step:
         case CloseCalls(calls, outcome):
             for call in calls:
-                calling.close(scene, call, outcome)
+                calling.withdraw(scene, call, outcome)
+        case Record(event):
+            scene.note(event)
         case CloseQuestion(asked):
             _close_question(scene, asked)
         case Forget(before):

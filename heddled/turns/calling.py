@@ -5,7 +5,7 @@ from itertools import takewhile
 from heddled.definitions.values import Builtin, Tool
 from heddled.record import plans
 from heddled.record.calls import Call, Outcome
-from heddled.record.events import ApprovalRequested, ToolCalled, ToolResult, Used
+from heddled.record.events import ApprovalRequested, ApprovalResolved, ToolCalled, ToolResult, Used
 from heddled.record.ids import new_id
 from heddled.record.labels import details
 from heddled.record.questions import ASK_USER
@@ -55,6 +55,32 @@ def start(scene: Scene, calls: list[Call]) -> Run | None:
                 if changes and starting:
                     break
     return Run(turn.id, starting) if starting else None
+
+
+def start_side_by_side(scene: Scene, calls: list[Call]) -> Run | None:
+    """For a workflow, whose calls are never asked for before all that they need is done."""
+    starting = list[Admitted]()
+    for call in calls:
+        match admit(scene, call):
+            case Refused(reason, by_rule, used):
+                close(scene, call, Outcome("refused", error=reason), by_rule, used)
+            case NeedsApproval() as needs:
+                _request_approval(scene, call, needs)
+            case Allowed() as allowed:
+                starting += _commit_to(scene, call, allowed)
+    return Run(scene.state.open_turn.id, starting) if starting else None
+
+
+def withdraw(scene: Scene, call: Call, outcome: Outcome) -> None:
+    """Closes a call along with whatever it waits for."""
+    turn = scene.state.open_turn
+    request = turn.requests.by_call.get(call.id)
+    if request and not request.resolved:
+        scene.note(ApprovalResolved(request.id, call.tool, "cancelled"))
+    if call.id in turn.children():
+        delegation.stop_child(scene, call.id, "Heddled", outcome.error or "")
+    else:
+        close(scene, call, outcome)
 
 
 def close(
@@ -124,7 +150,7 @@ def _commit_to(scene: Scene, call: Call, allowed: Allowed) -> list[Admitted]:
         rate_marked_at=scene.journal.now if bill.rate_window_s else None,
         moved=bill.moved,
         simulated=bill.simulated,
-        child=delegation.begin_child(scene, other, arguments["message"]) if other else None,
+        child=delegation.ask(scene, call.id, other, arguments["message"]) if other else None,
         most_cost=look.allowance.cost if look else 0,
         most_tokens=look.allowance.tokens if look else 0,
     )

@@ -20,6 +20,7 @@ from heddled.turns.fold import fold
 from heddled.turns.results import READ_RESULT
 from heddled.turns.state import State
 from heddled.turns.summary import summary_prompt
+from heddled.turns.workflows import routing
 
 _ABOUT_NOTES = (
     "When you are asked to remember something, or learn what will matter another day, call "
@@ -36,6 +37,8 @@ def offered_tools(state: State, version: Version) -> Mapping[str, Tool]:
 def build(state: State, version: Version, summarise_before: int | None) -> Prompt:
     if summarise_before:
         return summary_prompt(state, summarise_before)
+    if run := state.open_turn.run:
+        return routing.prompt(version, run, state.runs)
     # Nothing in `system` changes within a conversation: caches and signed reasoning depend on it.
     system = version.agent.instructions.strip() + skills.in_the_prompt(version.skills)
     if version.agent.notes:

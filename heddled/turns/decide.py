@@ -11,6 +11,7 @@ from heddled.record.labels import in_words
 from heddled.turns.approvals.requests import Request
 from heddled.turns.state import OpenTurn, State, signature
 from heddled.turns.summary import must_be_cut, where_to_cut
+from heddled.turns.workflows.progress import StepEvent
 
 # The same call may be answered in this many steps of a turn. Asking once more ends the turn.
 MOST_REPEATS = 3
@@ -64,6 +65,18 @@ class CloseQuestion:
 
 
 @dataclass(frozen=True)
+class Record:
+    """A workflow moves on."""
+
+    event: StepEvent
+
+
+@dataclass(frozen=True)
+class Wait:
+    """Every call of a workflow is with a person or with another agent."""
+
+
+@dataclass(frozen=True)
 class Finish:
     text: str
 
@@ -81,8 +94,8 @@ class Rest:
     pass
 
 
-OnPaper = CloseCalls | CloseQuestion | Forget | Expire | Remind | Finish | Fail
-Step = Begin | AskModel | RunCalls | Rest | OnPaper
+OnPaper = CloseCalls | CloseQuestion | Forget | Expire | Remind | Record | Finish | Fail
+Step = Begin | AskModel | RunCalls | Wait | Rest | OnPaper
 
 
 def decide(state: State, agent: Agent | None, now: Millis) -> Step:
@@ -93,17 +106,16 @@ def decide(state: State, agent: Agent | None, now: Millis) -> Step:
     # A note that came while the answer was being written sends the model back to it.
     if turn.answer and not (state.notes and turn.steps < agent.max_steps):
         return _finish(turn)
-    if interrupted := _interrupted(turn):
-        error = "Heddled stopped while this action was running."
-        return CloseCalls(interrupted, Outcome("unknown", error=error))
+    if closing := interrupted(turn):
+        return closing
     if turn.closing and not turn.calls:
         return Finish(turn.closing)
     if ending := _reason_to_end(state, agent):
         return ending
-    return _due(turn, now) or (RunCalls(turn.open_calls()) if turn.calls else _ask(state, agent))
+    return due(turn, now) or (RunCalls(turn.open_calls()) if turn.calls else _ask(state, agent))
 
 
-def _due(turn: OpenTurn, now: Millis) -> CloseQuestion | Expire | Remind | None:
+def due(turn: OpenTurn, now: Millis) -> CloseQuestion | Expire | Remind | None:
     if turn.asked and (turn.answered or turn.asked.expires_at <= now):
         return CloseQuestion(turn.asked)
     for request in turn.requests.waiting():
@@ -114,19 +126,28 @@ def _due(turn: OpenTurn, now: Millis) -> CloseQuestion | Expire | Remind | None:
     return None
 
 
-def _interrupted(turn: OpenTurn) -> list[Call]:
+def interrupted(turn: OpenTurn) -> CloseCalls | None:
     """An intent with no outcome means a crash. Only what changes nothing may be made again."""
-    return [
+    calls = [
         turn.calls[call_id]
         for call_id, called in turn.started.items()
         if not (called.read_only or called.simulated or called.child)
     ]
+    if not calls:
+        return None
+    error = "Heddled stopped while this action was running."
+    return CloseCalls(calls, Outcome("unknown", error=error))
+
+
+def stopped(state: State) -> Fail | None:
+    by = state.cancelled.get(state.open_turn.id)
+    return None if by is None else Fail("cancelled", f"Stopped by {by}.")
 
 
 def _reason_to_end(state: State, agent: Agent) -> Fail | Finish | None:
     turn = state.open_turn
-    if turn.id in state.cancelled:
-        return Fail("cancelled", f"Stopped by {state.cancelled[turn.id]}.")
+    if stop := stopped(state):
+        return stop
     if repeated := _repeated_tool(turn):
         return Fail(
             "repeating",
@@ -160,19 +181,19 @@ def _repeated_tool(turn: OpenTurn) -> str | None:
 def _ask(state: State, agent: Agent) -> AskModel | Forget | Fail:
     turn = state.open_turn
     if cut := where_to_cut(state):
-        if agent.summarise and (model := _next_model(agent, turn.summary_failures, True)):
+        if agent.summarise and (model := next_model(agent, turn.summary_failures, True)):
             return AskModel(model, cut)
         # A summary that fails is no reason to fail the turn, nor to forget what still fits.
         if not agent.summarise or must_be_cut(state):
             return Forget(cut)
-    if model := _next_model(agent, turn.failures, turn.shortened):
+    if model := next_model(agent, turn.failures, turn.shortened):
         return AskModel(model)
     errors = dict.fromkeys(failure.error for failure in turn.failures)
     return Fail("budget" if turn.failures[-1].refused else "model", " ".join(errors))
 
 
-def _next_model(agent: Agent, failures: list[ModelFailed], shorter_now: bool) -> str | None:
-    for model in (agent.model, *agent.fallback_models):
+def next_model(agent: Agent, failures: list[ModelFailed], shorter_now: bool = False) -> str | None:
+    for model in agent.models:
         own = [failure for failure in failures if failure.model == model]
         curable = all(failure.retry or (failure.too_long and shorter_now) for failure in own)
         if curable and len(own) < _MOST_ATTEMPTS:

@@ -12,7 +12,7 @@ from heddled.definitions.values import Delegate, Version
 from heddled.policies.verdicts import hiding_in
 from heddled.policies.words import listed
 from heddled.record.calls import Arguments, Outcome
-from heddled.record.errors import Conflict
+from heddled.record.errors import Conflict, NotFound
 from heddled.record.events import (
     CancelRequested,
     Event,
@@ -56,29 +56,51 @@ def check_may_ask(scene: Scene, version: Version) -> None:
     pauses.check_not_paused(scene.conn, name)
 
 
-def begin_child(scene: Scene, version: Version, message: str) -> str:
-    """It inherits all that rules are judged by, or one hop would get round them."""
-    conn, engine, parent, now = scene.conn, scene.engine, scene.session, scene.journal.now
-    name = version.agent.name
+def ask(scene: Scene, call_id: str, version: Version, words: str) -> str:
+    """Returns the child's session. A workflow's step may carry on in one that it had before."""
+    conn, engine, now = scene.conn, scene.engine, scene.journal.now
+    run = scene.state.open_turn.run
+    wanted = run.calls[call_id].asked if run else None
     versions.save(conn, engine.vault.key, version, now)
+    earlier = _to_carry_on(scene, wanted.child, version) if wanted and wanted.child else None
+    journal = Journal(conn, engine.vault.key, earlier or _new_child(scene, version), now)
+    journal.redactor.take_after(scene.journal.redactor)
+    published = engine.versions.published(conn, version.agent.name, scene.session.env)
+    for each in filter(None, (version, published)):
+        journal.hide_also(hiding_in(each))
+        scene.journal.hide_also(hiding_in(each))
+    retried_by = wanted.retried_by if wanted and earlier else None
+    message = MessageReceived(storable(words), retried_by, scene.state.untrusted)
+    queue_message(journal, message, from_parent=True)
+    return journal.session.id
+
+
+def _new_child(scene: Scene, version: Version) -> Session:
+    """It inherits all that rules are judged by, or one hop would get round them."""
+    parent = scene.session
     child = Session(
         # It starts with the root's, so that a worker for one conversation takes its children too.
         new_id(f"{parent.top}_s"),
-        *(name, parent.channel, parent.caller, parent.env),
-        created_at=now,
+        *(version.agent.name, parent.channel, parent.caller, parent.env),
+        created_at=scene.journal.now,
         practice=parent.practice,
         private=parent.private,
         parent=parent.id,
         root=parent.top,
         version=version.id,
     )
-    journal = Journal(conn, engine.vault.key, sessions.add(conn, child), now)
-    journal.redactor.take_after(scene.journal.redactor)
-    for each in filter(None, (version, engine.versions.published(conn, name, parent.env))):
-        journal.hide_also(hiding_in(each))
-        scene.journal.hide_also(hiding_in(each))
-    queue_message(journal, MessageReceived(storable(message), untrusted=scene.state.untrusted))
-    return child.id
+    return sessions.add(scene.conn, child)
+
+
+def _to_carry_on(scene: Scene, child_id: str, version: Version) -> Session | None:
+    """None for one that a branch only remembers."""
+    try:
+        child = sessions.get(scene.conn, child_id, lock=True)
+    except NotFound:
+        return None
+    if child.parent != scene.session.id or child.agent != version.agent.name:
+        return None
+    return sessions.pin(scene.conn, child, version.id)
 
 
 def collect(scene: Scene) -> list[str]:
@@ -95,12 +117,17 @@ def collect(scene: Scene) -> list[str]:
 
 def stop_children(scene: Scene, by: str, why: str) -> None:
     collect(scene)
-    for call_id, child_id in scene.state.open_turn.children().items():
-        journal = scene.engine.journal(scene.conn, child_id)
-        journal.add(turns.current(scene.conn, child_id).id, CancelRequested(by))
-        journal.close(journal.session.status)
-        jobs.add(scene.conn, TURN_JOB, child_id, journal.now)
-        _close(scene, call_id, journal.session, why)
+    for call_id in scene.state.open_turn.children():
+        stop_child(scene, call_id, by, why)
+
+
+def stop_child(scene: Scene, call_id: str, by: str, why: str) -> None:
+    child_id = scene.state.open_turn.children()[call_id]
+    journal = scene.engine.journal(scene.conn, child_id)
+    journal.add(turns.of_session(scene.conn, child_id)[-1].id, CancelRequested(by))
+    journal.close(journal.session.status)
+    jobs.add(scene.conn, TURN_JOB, child_id, journal.now)
+    _close(scene, call_id, journal.session, why)
 
 
 def _close(scene: Scene, call_id: str, child: Session, stopped: str | None = None) -> None:
@@ -111,14 +138,16 @@ def _close(scene: Scene, call_id: str, child: Session, stopped: str | None = Non
     events = log.read(scene.conn, child.id) if kept_back else journal.read()
     if not kept_back:
         scene.journal.redactor.take_after(journal.redactor)
-    outcome = _outcome(child, events, stopped)
+    asked_last = next(e for e in reversed(events) if isinstance(e.payload, MessageReceived))
+    outcome = _outcome(child, [e for e in events if e.turn_id == asked_last.turn_id], stopped)
+    cost, tokens = scene.state.runs.booked.get(child.id, (0, 0))
     result = ToolResult(
         call_id,
         asked.tool,
-        structs.replace(outcome, duration_ms=child.updated_at - child.created_at),
+        structs.replace(outcome, duration_ms=child.updated_at - asked_last.ts),
         untrusted=fold(events).untrusted,
-        child_cost=child.cost,
-        child_tokens=child.tokens,
+        child_cost=child.cost - cost,
+        child_tokens=child.tokens - tokens,
     )
     books.enter_call(scene, asked, result)
     scene.note(result)

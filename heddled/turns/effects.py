@@ -58,10 +58,17 @@ class Admitted:
 
 @dataclass(frozen=True)
 class Run:
-    """One call that changes something, or any number that do not."""
+    """One call that changes something, any number that do not, or a workflow's ready ones."""
 
     turn_id: str
     calls: list[Admitted]
 
 
-Effect = Pin | Ask | Run
+@dataclass(frozen=True)
+class Hold:
+    """Wait a moment: others have set aside the budget that this turn shares with them."""
+
+    turn_id: str
+
+
+Effect = Pin | Ask | Run | Hold

@@ -20,6 +20,10 @@ from heddled.record.events import (
     OutcomeSettled,
     QuestionAnswered,
     QuestionAsked,
+    StepCalled,
+    StepEnded,
+    StepRouted,
+    StepStarted,
     ToolCalled,
     ToolResult,
     TurnCompleted,
@@ -32,6 +36,7 @@ from heddled.record.questions import ASK_USER, default_used
 from heddled.record.redaction import is_marker
 from heddled.turns import commands, finding, results
 from heddled.turns.state import OpenTurn, Repeats, State, signature
+from heddled.turns.workflows import fold as workflow
 
 _SMALLEST_WINDOW = 1500
 _STEERED = "[The person adds, while you work]"
@@ -47,11 +52,11 @@ def fold(events: Iterable[Event]) -> State:
 def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each kind of event
     state.seq = event.seq
     match event.payload:
-        case MessageReceived(text=text, untrusted=untrusted):
-            state.queue[event.turn_id] = text
-            state.untrusted |= untrusted
+        case MessageReceived() as message:
+            _take_in_message(state, event.turn_id, message)
         case OperatorInjected(text=text):
             state.notes.append(UserMessage(f"[A note from the operator] {text}", aside=True))
+            workflow.take_in_notes(state)
         case TurnSteered() | QuestionAsked() | QuestionAnswered() as said:
             _take_in_aside(state, said)
         case CancelRequested(by=by):
@@ -70,6 +75,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             state.open_turn.started[called.call_id] = called
             state.cost += called.cost + called.most_cost
             state.tokens += called.most_tokens
+        case StepStarted() | StepRouted() | StepCalled() | StepEnded() as moved:
+            workflow.take_in_step(state, moved)
         case ApprovalRequested() | ApprovalSigned() | ApprovalResolved() | ApprovalReminded():
             _take_in_approval(state, event)
         case OutcomeSettled() as settled:
@@ -88,6 +95,13 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             state.waiting.clear()
 
 
+def _take_in_message(state: State, turn_id: str, message: MessageReceived) -> None:
+    state.queue[turn_id] = message.text
+    state.untrusted |= message.untrusted
+    if message.retried_by:
+        state.runs.retries[turn_id] = message.retried_by
+
+
 def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
     if started.command:
         state.queue[turn_id] = commands.for_the_model(started.command, state.queue[turn_id])
@@ -100,10 +114,14 @@ def _start_turn(state: State, turn_id: str, started: TurnStarted) -> None:
         turn_id, question, state.seq, started.version, started.window, started.listing
     )
     state.listed = (started.version, started.listing) if started.listing else None
+    if started.workflow:
+        workflow.begin(state)
 
 
 def _take_in_question(state: State, turn_id: str) -> str:
     question = state.queue.pop(turn_id)
+    if turn_id not in state.runs.retries:
+        state.runs.latest = None
     state.history.opening = state.history.opening or question
     state.history.add(state.seq, UserMessage(question))
     return question
@@ -118,6 +136,7 @@ def _take_in_aside(state: State, said: TurnSteered | QuestionAsked | QuestionAns
         state.notes.append(UserMessage(f"{_STEERED} {said.text}", aside=True))
         if state.turn:
             state.turn.steered = True
+        workflow.take_in_notes(state)
     else:
         state.open_turn.answered = said
         state.open_turn.questioned |= said.how != "unattended"
@@ -157,7 +176,9 @@ def _take_in_reply(state: State, responded: ModelResponded) -> None:
     _release(state)
     state.cost += reply.cost or 0
     state.tokens += reply.usage.total
-    if responded.purpose == "summary":
+    if turn.run:
+        turn.run.choice = reply
+    if responded.purpose != "reply":
         return
     turn.steps += 1
     turn.failures.clear()
@@ -188,7 +209,7 @@ def _take_in_approval(state: State, event: Event) -> None:
     request = state.open_turn.requests.take(event)
     if request and isinstance(event.payload, ApprovalResolved):
         state.waiting.clear()
-        if news := request.news_for_the_model():
+        if not state.open_turn.run and (news := request.news_for_the_model()):
             state.notes.append(UserMessage(news, aside=True))
 
 
@@ -200,12 +221,20 @@ def _take_in_summary(state: State, summarised: HistorySummarised) -> None:
 
 
 def _take_in_result(state: State, result: ToolResult) -> None:
-    turn, outcome = state.open_turn, result.outcome
+    turn = state.open_turn
     called = turn.started.pop(result.call_id, None)
     if called:
         _take_in_effects(state, called, result)
     if result.tool == ASK_USER:
         _close_question(turn, result)
+    if turn.run:
+        workflow.take_in_result(state, turn.run, called, result)
+    else:
+        _hand_to_the_model(state, called, result)
+
+
+def _hand_to_the_model(state: State, called: ToolCalled | None, result: ToolResult) -> None:
+    turn, outcome = state.open_turn, result.outcome
     if result.tool == finding.FIND_TOOLS and isinstance(outcome.result, dict):
         state.found = finding.with_found(state.found, list(outcome.result.get("found", ())))
     text = results.for_the_model(result, state.long_results, state.window)
@@ -244,6 +273,9 @@ def _take_in_effects(state: State, called: ToolCalled, result: ToolResult) -> No
 def _take_in_settlement(state: State, settled: OutcomeSettled) -> None:
     if not settled.happened:  # one that did happen keeps its twin behind an approval
         state.unknown.pop(settled.call_id, None)
+    if state.runs.latest:
+        workflow.take_in_settlement(state.runs.latest, settled)
+        return
     verdict = "did happen" if settled.happened else "did not happen"
     news = f"[A person checked the {settled.tool} call whose outcome was unknown: it {verdict}.]"
     state.notes.append(UserMessage(f"{news} {settled.note or ''}".strip(), aside=True))

@@ -184,10 +184,11 @@ def queue_message(
     *,
     cause: Payload | None = None,
     awaited: bool = True,
+    from_parent: bool = False,
 ) -> Turn:
     """Closes the journal."""
     conn, session = journal.conn, journal.session
-    if session.parent and session.last_seq:
+    if session.parent and not from_parent:
         raise Conflict("Another assistant began this conversation. Carry on in that one's.")
     pauses.check_not_paused(conn, session.agent)
     turn_id = new_id("t")

@@ -15,6 +15,7 @@ from heddled.definitions.values import Files, Tool
 from heddled.models.gateway import Models
 from heddled.models.protocol import ModelError, PictureMessage, Prompt, Unheard, cannot_see
 from heddled.record.calls import Arguments, Reply
+from heddled.record.errors import BadInput
 from heddled.record.events import ModelUse, ToolCalled, ToolResult
 from heddled.tools.attempt import Failed
 from heddled.turns import asking, purse
@@ -44,6 +45,8 @@ def plan(scene: Scene, tool: Tool, arguments: Arguments) -> Look | None:
     if not is_ours or scene.engine.playing_back:
         return None
     model = scene.settings.get("picture_model") or scene.version().agent.model
+    if not model:
+        raise BadInput("A workflow has no model to read pictures with. Set picture_model.")
     question = arguments.get("question", _EVERYTHING)
 
     def of(pictures: int) -> Look:
@@ -62,7 +65,12 @@ def plan(scene: Scene, tool: Tool, arguments: Arguments) -> Look | None:
 def settle(scene: Scene, called: ToolCalled, result: ToolResult) -> None:
     """With no figures, the reservation is given back or kept, as for any call."""
     if result.model_use:
-        asking.pay(scene, [each for each in called.reserved if not each.tool], result.cost)
+        asking.pay(
+            scene,
+            [each for each in called.reserved if not each.tool],
+            result.cost,
+            result.model_use.tokens,
+        )
 
 
 @dataclass

@@ -30,6 +30,7 @@ _INHERITED = (
     *(events.HistorySummarised, events.ToolCalled, events.ToolResult, events.OperatorInjected),
     *(events.MessageSent, events.ErrorRaised, events.TurnCompleted, events.OutcomeSettled),
     *(events.QuestionAsked, events.QuestionAnswered, events.TurnSteered),
+    *(events.StepStarted, events.StepRouted, events.StepCalled, events.StepEnded),
 )
 
 
@@ -54,15 +55,20 @@ def resume(conn: Connection, engine: Engine, agent: str, by: str) -> None:
 
 
 def retry(conn: Connection, engine: Engine, session_id: str, turn_id: str, by: str) -> Turn:
-    """Sends the last turn's message again, if it failed. Rules still judge by the first caller."""
+    """Sends the last turn's message again, if it failed. Rules still judge by the first caller.
+
+    A workflow goes on from what failed.
+    """
     journal = engine.journal(conn, session_id)
     last = turns.of_session(conn, session_id)[-1]
     if (last.id, last.status) != (turn_id, "error"):
         raise Conflict(
             "Only a conversation's last message can be tried again, and only if it failed."
         )
-    received = journal.read(after=last.first_seq - 1)[0].payload
+    received, *since = (event.payload for event in journal.read(after=last.first_seq - 1))
     assert isinstance(received, MessageReceived)
+    if journal.session.pruned_to and any(isinstance(each, events.StepEnded) for each in since):
+        raise Conflict("This run is too old to carry on: its long results have been cleared.")
     return queue_message(journal, MessageReceived(received.text, retried_by=by))
 
 

@@ -24,7 +24,7 @@ from heddled.store.feed import Draft, Feed
 from heddled.store.sessions import Session
 from heddled.tools.protocol import CallContext
 from heddled.turns import finding
-from heddled.turns.effects import Admitted, Ask, Effect, Pin, Run
+from heddled.turns.effects import Admitted, Ask, Effect, Hold, Pin, Run
 from heddled.turns.engine import Engine
 from heddled.turns.looking import Eyes
 from heddled.turns.pinning import pin
@@ -33,6 +33,7 @@ from heddled.turns.state import State
 
 logger = logging.getLogger(__name__)
 
+_HOLD_S = 0.1
 _PRACTISED = Outcome("ok", "This was practice, so it counts as done but nothing really happened.")
 
 
@@ -51,6 +52,9 @@ class Performer:
                 return await self._ask(effect)
             case Run(calls=calls):
                 return list(await asyncio.gather(*map(self._run, calls)))
+            case Hold():
+                await asyncio.sleep(_HOLD_S)
+                return []
 
     async def _ask(self, ask: Ask) -> list[Payload]:
         began, purpose = time.monotonic(), ask.prompt.purpose
@@ -70,11 +74,11 @@ class Performer:
 
     async def _reply(self, ask: Ask) -> Reply:
         feed = self.engine.store.feed
-        shown = feed if ask.summarise_before is None else None
+        shown = feed if ask.prompt.purpose == "reply" else None
         blank = Draft(ask.turn_id, "", private=ask.private, after=self.state.seq)
         words = _LiveWords(shown, self.session.id, blank)
         on_screen = self.session.channel in ("webchat", "chat", "jarvis")
-        watched = on_screen and ask.summarise_before is None and not self.engine.playing_back
+        watched = on_screen and shown is not None and not self.engine.playing_back
         try:
             return await self.engine.models.answer(
                 ask.model,

@@ -18,7 +18,7 @@ from heddled.turns.state import State
 async def pin(engine: Engine, session: Session, state: State, settings: Settings) -> list[Payload]:
     try:
         version = await engine.versions.pin(session)
-        for model in _models_of(version):
+        for model in version.agent.models:
             await engine.models.prepare(model, settings)
         listing, down = await listing_for(engine, version, state, settings)
         started = _started(engine, version, settings, listing)
@@ -39,7 +39,7 @@ def pin_at_once(scene: Scene) -> list[Payload]:
         version = engine.versions.pinned_before(scene.conn, scene.session)
         if version is None or version.agent.mcp_servers or _lacks_notes(version, scene.state):
             return []
-        if not all(map(engine.models.is_prepared, _models_of(version))):
+        if not all(map(engine.models.is_prepared, version.agent.models)):
             return []
         started = _started(engine, version, scene.settings, None)
         return [_with_command(started, version, scene.session, scene.state)]
@@ -60,13 +60,17 @@ def _lacks_notes(version: Version, state: State) -> bool:
     return version.agent.notes and state.remembered is None
 
 
-def _models_of(version: Version) -> tuple[str, ...]:
-    return (version.agent.model, *version.agent.fallback_models)
-
-
 def _started(
     engine: Engine, version: Version, settings: Settings, listing: str | None
 ) -> TurnStarted:
-    window = engine.models.window(version.agent.model, settings)
+    agent = version.agent
+    window = engine.models.window(agent.model, settings) if agent.model else 0
     today = as_datetime(engine.clock.now(), settings.timezone())
-    return TurnStarted(version.id, f"{today:%A %Y-%m-%d}", window, listing, version.agent.untrusted)
+    return TurnStarted(
+        version.id,
+        f"{today:%A %Y-%m-%d}",
+        window,
+        listing,
+        agent.untrusted,
+        workflow=bool(agent.steps),
+    )

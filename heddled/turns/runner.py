@@ -60,7 +60,8 @@ class _Runner:
             work = performer.perform(effect)
             outcome = await (work if _must_finish(effect) else self._unless_stopped(work, effect))
             done = _Done(effect.turn_id, outcome)
-        if done:  # or nothing has happened, and the state is no fresher than it was
+        # With neither, nothing has happened, and the state is no fresher than it was.
+        if done or self._state.turn:
             self._engine.warm.keep(self._job.ref, self._state, self._engine.clock.now())
 
     async def _commit(self, done: _Done | None) -> tuple[Effect, Performer] | None:
@@ -173,5 +174,5 @@ def _put_away(scene: Scene, job: Job) -> None:
 def _must_finish(effect: Effect) -> bool:
     """Breaking off a call that changes something would only make its outcome unknown."""
     if isinstance(effect, Run):
-        return not effect.calls[0].tool.read_only
+        return not all(call.tool.read_only for call in effect.calls)
     return isinstance(effect, Pin)

@@ -16,7 +16,7 @@ from heddled.record.events import Reservation, ToolCalled, Used
 from heddled.record.money import Micros
 from heddled.store import key_file, totals
 from heddled.store.sessions import Session
-from heddled.turns import purse
+from heddled.turns import purse, shared_budget
 from heddled.turns.scene import Scene
 
 
@@ -56,7 +56,7 @@ def bill_for(
     wanted = [replace(claim, tool=booked_as) for claim in wanted]
     if tool.cost and not simulated:
         wanted.append(_running_cost(scene, policies, tool, arguments))
-        wanted += _from_the_purse(scene, tool)
+        wanted += [*_from_the_purse(scene, tool), *_from_workflows(scene, tool)]
     for claim in wanted:
         if claim.cap is not None and not claim.books:
             used = totals.used(scene.conn, books, claim.tool, claim.name)
@@ -121,6 +121,13 @@ def _from_the_purse(scene: Scene, tool: Tool) -> list[Claim]:
     if paying and tool.cost > paying.room:
         raise OverLimit(paying.refusal())
     return [paying.claim(tool.cost)] if paying else []
+
+
+def _from_workflows(scene: Scene, tool: Tool) -> list[Claim]:
+    shares = [share for share in shared_budget.shares_of(scene) if not share.of_tokens]
+    if short := next((share for share in shares if tool.cost > share.room), None):
+        raise OverLimit(short.refusal(tool.cost))
+    return [share.claim(tool.cost) for share in shares]
 
 
 def _check_rate(scene: Scene, books: str, tool: str, rate: RateLimit) -> None:

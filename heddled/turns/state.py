@@ -17,6 +17,7 @@ from heddled.record.events import (
 from heddled.record.money import Micros
 from heddled.turns.approvals.requests import Requests
 from heddled.turns.history import History
+from heddled.turns.workflows.progress import Run, Runs
 
 
 def signature(tool: str, arguments: Arguments) -> str:
@@ -70,6 +71,7 @@ class OpenTurn:
     assumed: list[str] = field(default_factory=list)  # what the reply must say of defaults
     steered: bool = False  # by words that the model has not read yet
     questioned: bool = False  # it has waited for an answer
+    run: Run | None = None  # of a workflow
 
     def children(self) -> dict[str, str]:
         """The session of each agent that has been asked and has not answered, by call."""
@@ -104,6 +106,7 @@ class State:
     # Learned when a service says that the conversation is too long for it.
     ceiling: int | None = None
     last_status: Status = "queued"
+    runs: Runs = field(default_factory=Runs)
 
     @property
     def status(self) -> Status:

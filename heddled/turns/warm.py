@@ -26,7 +26,10 @@ class WarmStates:
 
     def keep(self, session_id: str, state: State, now: Millis) -> None:
         size = state.history.tokens * BYTES_PER_TOKEN + sum(map(len, state.long_results.values()))
-        if state.turn or state.seq < _WORTH_KEEPING or size > _MOST_CHARACTERS:
+        size += state.runs.latest.size if state.runs.latest else 0
+        # A workflow wakes for each assistant that answers. Any other wait may be a long one.
+        waits = state.turn and not (state.turn.run and state.status == "running")
+        if waits or state.seq < _WORTH_KEEPING or size > _MOST_CHARACTERS:
             return
         self._kept[session_id] = (now, state)
         if len(self._kept) > _MOST:

@@ -79,7 +79,7 @@ class Doctor:
     async def _models(self, settings: Settings, depth: Depth) -> list[Check]:
         live = await self.engine.store.read(self.engine.versions.all_live)
         agents = [version.agent for version in live.values() if version]
-        named = {model for agent in agents for model in (agent.model, *agent.fallback_models)}
+        named = {model for agent in agents for model in agent.models}
         found, routes = models.check_set_up(named, settings)
         if depth is Depth.PAID:
             probes = Probes(self.engine, settings, "the doctor")

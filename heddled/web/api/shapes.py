@@ -190,7 +190,7 @@ class Context(Struct):
     system: str
     messages: list[dict[str, Any]]
     tools: list[dict[str, Any]]
-    purpose: Literal["reply", "summary"]
+    purpose: Literal["reply", "summary", "route"]
 
 
 class Undelivered(Struct):

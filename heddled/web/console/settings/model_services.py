@@ -54,7 +54,7 @@ def service_rows(
     """Those that are in use or set up come first."""
     uses: dict[str, dict[str, str]] = defaultdict(dict)
     for agent in (entry.version.agent for entry in agents if entry.version):
-        for model in (agent.model, *agent.fallback_models):
+        for model in agent.models:
             service, _, name = model.partition("/")
             uses[service].setdefault(agent.name, name)
     own = [

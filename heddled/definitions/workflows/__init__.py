@@ -1,0 +1,1 @@
+"""An agent with `steps`: fixed work across assistants and actions."""

@@ -1,0 +1,54 @@
+"""A workflow's steps as frozen values."""
+
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct
+
+from heddled.definitions.rules import Condition
+from heddled.record.calls import Json
+
+INPUT, ITEM = "input", "item"
+
+
+class Check(Struct, frozen=True):
+    by: str
+    criteria: str = ""
+    tries: int = 3  # how many results it may be shown
+
+
+class Way(Struct, frozen=True):
+    """One place where a `route` can send a message."""
+
+    to: str
+    keywords: tuple[str, ...] = ()
+    command: str = ""  # without its slash
+    about: str = ""  # for the model, in place of the assistant's own description
+
+
+class Step(Struct, frozen=True):
+    """It has `ask`, `route` or `run`."""
+
+    id: str
+    needs: tuple[str, ...] = ()  # with its default worked out
+    when: tuple[Condition, ...] = ()  # each `input` is a reference, such as facts.total
+    for_each: str | None = None  # a reference
+    concurrency: int = 5
+    ask: tuple[str, ...] = ()  # one assistant, or those of `first_of`
+    route: tuple[Way, ...] = ()
+    otherwise: str | None = None
+    message: str = ""
+    output: Mapping[str, Json] | None = None
+    check: Check | None = None
+    run: str | None = None
+    arguments: Mapping[str, Json] = {}  # `with`
+
+
+def before(step: Step, steps: Iterable[Step]) -> set[str]:
+    """The steps that have ended whenever this one starts. In a cycle, that is itself too."""
+    needs = {each.id: each.needs for each in steps}
+    found, waiting = set[str](), list(step.needs)
+    while waiting:
+        if (name := waiting.pop()) not in found:
+            found.add(name)
+            waiting += needs.get(name, ())
+    return found

@@ -1,0 +1,45 @@
+"""What a workflow says to the assistants that it asks. The stand-in model knows these too."""
+
+import json
+from collections.abc import Mapping
+
+from heddled.record.calls import Json
+from heddled.record.fencing import fenced
+
+AS_JSON = "Answer with nothing but JSON that fits this schema:"
+VERDICT: Mapping[str, Json] = {
+    "type": "object",
+    "properties": {"accepted": {"type": "boolean"}, "reasons": {"type": "string"}},
+    "required": ["accepted", "reasons"],
+}
+_USUAL_CRITERIA = "It does all that was asked, and nothing in it is wrong."
+
+
+def asking_for(words: str, schema: Mapping[str, Json] | None) -> str:
+    return f"{words}\n\n{AS_JSON}\n{json.dumps(schema, ensure_ascii=False)}" if schema else words
+
+
+def to_reword(problem: str) -> str:
+    return f"That answer cannot be used: {problem}. Do no action again; only give the answer anew."
+
+
+def to_redo(by: str, reasons: str) -> str:
+    return (
+        f"{by} checked that answer and sent it back:\n{reasons}\n\n"
+        "Give the whole answer again, mended. Repeat no action that has been done."
+    )
+
+
+def to_check(task: str, result: str, criteria: str) -> str:
+    return asking_for(
+        f"Check another assistant's work. It was asked:\n{task}\n\n"
+        f"Its result:\n{fenced(result)}\n\n"
+        f"Accept it only if this holds: {criteria or _USUAL_CRITERIA}\n"
+        "If you do not accept it, say in `reasons` what must change.",
+        VERDICT,
+    )
+
+
+def afresh(task: str, follow_up: str) -> str:
+    """For a workflow, which does not remember its earlier answer."""
+    return f"{task}\n\nAbout an earlier answer to this:\n{follow_up}"

@@ -1,0 +1,175 @@
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from heddled.record.clock import SystemClock
+from heddled.store.database import Store
+from heddled.store.writer import news
+from heddled.turns import operating
+from tests.support import kit
+from tests.support.clock import FakeClock
+from tests.support.crew import ASK_FIRST, WEEKLY, Crew, ends
+from tests.support.far_end import DROP, Answer
+from tests.support.heddled import Files, Heddled
+from tests.support.model_server import Fail
+
+SEND_EACH = """
+- {id: note, ask: writer, message: Write.}
+- {id: each, run: send_update, for_each: "{input}", with: {body: "{item} {note}"}}
+- {id: after, ask: writer, message: "Sum up."}
+- {id: apart, run: send_update, with: {body: apart}, needs: []}
+"""
+
+
+def refuse(word):
+    return lambda request: Answer(400 if word in request.json["body"] else 200, json={})
+
+
+def test_a_failed_step_stops_what_needs_it_and_a_retry_repeats_nothing(heddled, crew, far, retry):
+    crew.hire("writer", "ok")
+    crew.workflow(SEND_EACH)
+    far.answer(refuse("b "))
+    answer = heddled.api.ask('["a", "b", "c"]')
+    expected = {"note": "done", "each": "failed", "after": "blocked", "apart": "done"}
+    assert ends(heddled.api, answer) == expected
+    assert answer["error"].startswith("The step each failed. 1 of 3 items failed. Item 2:")
+    heddled.restart()
+    far.answer(json={})
+    again = retry(answer)
+    assert ends(heddled.api, again) == {"each": "done", "after": "done"}
+    assert sorted(crew.sent()) == ["a ok", "apart", "b ok", "b ok", "c ok"]
+    assert crew.heard["writer"] == ["Write.", "Sum up."]
+    heddled.api.ask('["a"]', session_id=answer["session_id"])
+    assert crew.sent().count("a ok") == 2
+
+
+def test_a_retry_resumes_a_workflow_that_another_one_asked(heddled, crew, far, retry):
+    crew.hire("writer", "ok")
+    crew.workflow(SEND_EACH, name="inner")
+    crew.workflow('- {id: inside, ask: inner, message: "{input}"}')
+    far.answer(refuse("b "))
+    answer = heddled.api.ask('["a", "b"]')
+    assert "inner could not finish. The step each failed." in answer["error"]
+    far.answer(json={})
+    assert retry(answer)["status"] == "completed"
+    assert sorted(crew.sent()) == ["a ok", "apart", "b ok", "b ok"]
+
+
+def test_a_retry_runs_the_mended_files(heddled, crew, retry):
+    crew.hire("writer", Fail(400))
+    crew.workflow(
+        "- {id: first, run: send_update, with: {body: x}}\n- {id: w, ask: writer, message: A}"
+    )
+    answer = heddled.api.ask("Go")
+    crew.hire("mended", "Written.")
+    heddled.agent("writer", model=kit.MODEL, instructions="mended")
+    assert (retry(answer)["reply"], crew.sent()) == ("Written.", ["x"])
+
+
+def test_an_unknown_outcome_is_not_repeated_unasked(heddled, crew, far, owner, retry):
+    crew.hire("writer", "Done.")
+    crew.workflow(
+        "- {id: s, run: send_update, with: {body: x}}\n- {id: w, ask: writer, message: A}"
+    )
+    far.answer(lambda _: DROP)
+    unsure, settled = heddled.key("shop").ask("Go"), heddled.api.ask("Go")
+    assert "It may or may not have happened." in unsure["error"]
+    owner.do(operating.retry, unsure["session_id"], unsure["turn_id"], "owner")
+    heddled.api.wait_for(unsure["session_id"], "approval.requested")
+    (call,) = heddled.api.payloads(settled["session_id"], "tool.called")
+    owner.do(
+        lambda *at: operating.settle(
+            *at, settled["session_id"], call["call_id"], "o", happened=True
+        )
+    )
+    assert retry(settled)["reply"] == "Done."
+    assert len(crew.sent()) == 2
+
+
+def photographing(folder):
+    """A store that keeps the database as each commit left it: what a crash there would leave."""
+
+    class Photographing(Store):
+        async def write(self, change, *args, **kwargs):
+            recorded = []
+
+            def noted(conn):
+                result = change(conn, *args, **kwargs)
+                recorded.extend(news(conn).events)
+                return result
+
+            result = await super().write(noted)
+            if recorded:
+                copy = folder / f"after-{len(list(folder.glob('after-*'))):03}.db"
+                with closing(sqlite3.connect(folder / "home/data/heddled.db")) as database:
+                    database.execute("VACUUM INTO ?", [str(copy)])
+            return result
+
+    return Photographing
+
+
+def see_through(heddled, answer):
+    for frame in heddled.api.frames(answer["session_id"]):
+        if frame["event"] == "turn.completed":
+            return heddled.api.finished(answer)
+        for request in heddled.api.approvals() if frame["event"] == "approval.requested" else ():
+            heddled.api.decide(request).raise_for_status()
+    raise AssertionError("The stream ended before the turn.")
+
+
+@pytest.mark.sqlite_only
+def test_a_crash_after_any_commit_resumes_exactly_there(tmp_path, model, far):
+    home, environ = tmp_path / "home", {"SCRIPTED_BASE_URL": model.url}
+    crew = Crew(Files(home), model, far)
+    crew.weekly()
+    with Heddled(home, environ, store=photographing(tmp_path)) as heddled:
+        answer = heddled.key("shop").send_message("prices")
+        assert see_through(heddled, answer)["status"] == "completed"
+    crashes, unknown = sorted(tmp_path.glob("after-*.db")), 0
+    assert len(crashes) > 20
+    for crash in crashes:
+        with closing(sqlite3.connect(crash)) as database:
+            before = [row for (row,) in database.execute("SELECT type || payload FROM events")]
+        sends = [row for row in before if row.startswith("tool.") and '"send_update"' in row]
+        answered = sum(row.startswith("model.responded") for row in before)
+        for file in (home / "data").glob("heddled.db*"):
+            file.unlink()
+        shutil.copy(crash, home / "data/heddled.db")
+        far.requests.clear()
+        model.requests.clear()
+        with Heddled(home, environ, FakeClock(SystemClock().now() + 16_000)) as heddled:
+            ended = see_through(heddled, answer)
+        assert crew.sent() == ([] if sends else ["tea rose.\n\nrice is up."]), crash.name
+        assert answered + len(model.requests) == 7, crash.name
+        assert ended["status"] == ("error" if len(sends) == 1 else "completed"), ended
+        unknown += len(sends) == 1
+    assert unknown == 1
+
+
+def test_a_replay_touches_nothing_and_notices_a_lost_gate(heddled, crew, far, owner):
+    crew.weekly()
+    answer = heddled.key("shop").send_message("prices")
+    see_through(heddled, answer)
+    owner.save(answer)
+    asked = len(crew.model.requests)
+    assert owner.failure() is None
+    crew.workflow(WEEKLY)
+    assert "approval" in owner.failure()
+    crew.workflow(WEEKLY.replace("a paragraph", "a poem"), ASK_FIRST)
+    assert owner.failure()
+    assert (len(crew.model.requests), len(far.requests)) == (asked, 1)
+    assert heddled.api.approvals() == []
+
+
+def test_a_replay_follows_a_retry(heddled, crew, far, owner, retry):
+    crew.hire("writer", "ok")
+    crew.workflow(SEND_EACH)
+    far.answer(refuse("b "))
+    answer = heddled.api.ask(json.dumps(["a", "b"]))
+    far.answer(json={})
+    retry(answer)
+    owner.save(answer)
+    assert owner.failure() is None
