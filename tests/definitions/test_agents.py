@@ -108,7 +108,7 @@ def test_the_remaining_keys(home):
         ("descripton: Hi", "Did you mean 'description'?"),
         ("tools: [lookup_invoice]", "under 'adapters:'"),
         ("requires_approval: true", "under 'policies:'"),
-        ("steps: [a]", "cannot run workflows"),
+        ("steps: 5", "write 'max_steps'"),
         ("max_steps: 0", "between 1 and 1,000"),
         ("max_steps: 2.5", "whole number"),
         ("max_steps: many", "must be a number"),

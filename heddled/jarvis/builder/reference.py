@@ -9,6 +9,7 @@ from heddled.definitions.schemas import TYPES
 from heddled.definitions.tool_kinds import KINDS, METHODS
 from heddled.definitions.trigger_entries import SCHEDULE_KEYS
 from heddled.definitions.values import Email, Fixed, Http, Lookup, Text, Webhook
+from heddled.definitions.workflows import entries
 
 _LEAVE_OUT = "leave it out"
 _NOT_YOURS = "not for you"
@@ -97,8 +98,27 @@ _AGENT = {
     "memory": "`session: none` stops long conversations from being summarised",
     "expose": _LEAVE_OUT,
     "knowledge": _LEAVE_OUT,
+    "skills": _LEAVE_OUT,
+    "steps": "a list of steps, in place of `model` and `instructions`, makes it a workflow",
     "chat": "`people:` lists who may chat with it once it is taken",
     "origin": _LEAVE_OUT,
+}
+_STEP = {
+    "id": "a name. Later steps read its result as `{ID}` or `{ID.field}`; `{input}` is the message",
+    "needs": "the steps it waits for. The one above if left out; `[]` for none",
+    "when": "skipped unless like `{facts.total: {above: 100}}` holds; the tests are a rule's",
+    "ask": "one of your assistants",
+    "first_of": "in place of `ask`, a list of assistants; the first good answer counts",
+    "route": "in place of `ask`, a list like `{to: billing, keywords: [invoice]}`. When none "
+    "matches, the workflow's `model`, if it has one, chooses",
+    "run": "one of your actions, with no model",
+    "message": "what the assistant is told, in quotes",
+    "output": "the data that it must answer with, written like an action's `input`",
+    "check": "`{by: ASSISTANT, criteria: TEXT, tries: 3}`: sent back until it is accepted",
+    "for_each": 'a list, like `"{facts.topics}"`: the step is done for each `{item}`',
+    "concurrency": "how many items at once",
+    "otherwise": "where a route goes when nothing decides it",
+    "with": "the inputs of `run`",
 }
 _SCHEDULE = {
     "schedule": "five-part cron, in quotes",
@@ -137,6 +157,7 @@ PARTS = (
         for kind, (shape, meanings) in _KINDS.items()
     ),
     Part("An assistant", agent_file.KEYS, _AGENT),
+    Part("A workflow's step", entries.KEYS, _STEP),
     Part("A schedule", SCHEDULE_KEYS, _SCHEDULE),
     Part("A rule", policy_entries.KEYS, _POLICY),
 )
