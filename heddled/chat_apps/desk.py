@@ -16,9 +16,10 @@ from heddled.chat_apps.presses import Receipt, press
 from heddled.chat_apps.seat import Seat
 from heddled.definitions.home import Home
 from heddled.definitions.settings import Settings
+from heddled.definitions.values import Agent
 from heddled.record.chatting import Chat, Post
 from heddled.record.errors import BadInput, HeddledError, TooLarge, Unavailable
-from heddled.store import chat_links, chat_traffic
+from heddled.store import bots, chat_links, chat_traffic
 from heddled.store.bots import Bot
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import chats
@@ -120,14 +121,13 @@ class Desk:
     async def _with_files(self, said: Said) -> str:
         """Nothing is fetched for a stranger, or a second time."""
 
-        def look(conn: Connection) -> tuple[bool, str | None]:
+        def look(conn: Connection) -> Agent | None:
             seat = self._seat(conn, said)
             if seat is None or chat_traffic.was_taken(conn, self._delivery(said)):
-                return False, None
-            return True, seat.version().agent.workspace
+                return None
+            return seat.version().agent
 
-        wanted, folder = await self.engine.store.read(look)
-        if not wanted:
+        if (agent := await self.engine.store.read(look)) is None:
             return said.text
         most = app_named(self.bot.app).most_bytes_in
         _check_files(said, most)
@@ -135,13 +135,16 @@ class Desk:
             files = [Upload(safe_name(f.name), await self.wire.fetch(f, most)) for f in said.files]
         except HeddledError as error:
             raise BadInput(f"The file did not arrive. {error} Send it again.") from error
-        workspace = Workspace(self.home, self.bot.agent, folder) if folder else None
+        workspace = Workspace(self.home, agent.name, agent.workspace) if agent.workspace else None
         return await with_files(said.text, files, workspace)
 
     def _seat(self, conn: Connection, event: Said | Pressed) -> Seat | None:
-        person = event.person.id
+        """With the bot as it is now: its assistant may have been renamed while it listened."""
+        person, bot = event.person.id, bots.find(conn, self.bot.id)
         account = chat_links.account_of(conn, self.bot.app, person)
-        return Seat(conn, self.engine, self.bot, event.place, person, account) if account else None
+        if bot is None or account is None:
+            return None
+        return Seat(conn, self.engine, bot, event.place, person, account)
 
     def _delivery(self, event: Said | Pressed) -> str:
         bot = self.bot.remote_id or self.bot.id
