@@ -1,6 +1,6 @@
 """Searching 5,000 documents, and what reading them does to a chat going on meanwhile.
 
-.venv/bin/python -m benchmarks.knowledge
+scripts/benchmark knowledge
 
 With HEDDLED_DATABASE_URL naming an empty PostgreSQL database, it runs there.
 """

@@ -1,6 +1,6 @@
 """Every console page with 100,000 conversations on record. Each must answer within 150 ms.
 
-.venv/bin/python -m benchmarks.pages
+scripts/benchmark pages
 
 A month of real conversations is run first, and its rows are then copied until there are enough.
 """

@@ -1,6 +1,6 @@
 """The first part of a sheet of 100,000 rows by 10 columns, and a chat while the last is read.
 
-.venv/bin/python -m benchmarks.reading
+scripts/benchmark reading
 """
 
 import asyncio

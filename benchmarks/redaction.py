@@ -1,6 +1,6 @@
 """Finding sensitive values in 1 MB of each shape of text, with every kind on.
 
-.venv/bin/python -m benchmarks.redaction
+scripts/benchmark redaction
 
 Figures are processor time, the best of five. Growth is the time for 1 MB over that for a quarter
 of it: about 4 is linear, and 16 would be quadratic.

@@ -2,7 +2,7 @@
 
 Each is two messages: a lookup, then a refund that waits for approval.
 
-.venv/bin/python -m benchmarks.replaying
+scripts/benchmark replaying
 """
 
 import json

@@ -1,6 +1,6 @@
 """Checking a folder of 20,000 known files, and what that does to a chat going on meanwhile.
 
-.venv/bin/python -m benchmarks.watching
+scripts/benchmark watching
 """
 
 import asyncio
