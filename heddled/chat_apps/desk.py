@@ -19,7 +19,7 @@ from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent
 from heddled.record.chatting import Chat, Post
 from heddled.record.errors import BadInput, HeddledError, TooLarge, Unavailable
-from heddled.store import bots, chat_links, chat_traffic
+from heddled.store import backups, bots, chat_links, chat_traffic
 from heddled.store.bots import Bot
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing import chats
@@ -85,7 +85,7 @@ class Desk:
         """A stranger's message leaves no trace, and gets no answer."""
         if (seat := self._seat(conn, said)) is None:
             return _NOT_LINKED if app_named(self.bot.app).pushed else None
-        if chat_traffic.was_taken(conn, self._delivery(said)):
+        if self._was_taken(conn, said):
             return None
         chat_traffic.note_taken(conn, self._delivery(said), self.engine.clock.now())
         link = chat_links.find(conn, self.bot.app, said.person.id)
@@ -97,7 +97,7 @@ class Desk:
         now, delivery = self.engine.clock.now(), self._delivery(said)
         guesser = self.engine.vault.key.hash(f"{self.bot.app} {said.person.id}")
         wrong = chat_traffic.wrong_codes(conn, guesser, now - linking.GUESSING_WINDOW_MS)
-        if wrong >= linking.MOST_GUESSES or chat_traffic.was_taken(conn, delivery):
+        if wrong >= linking.MOST_GUESSES or self._was_taken(conn, said):
             return None
         welcome = linking.link(conn, self.engine, self.bot, said.person, code)
         chat_traffic.note_taken(conn, delivery, now, None if welcome else guesser)
@@ -123,7 +123,7 @@ class Desk:
 
         def look(conn: Connection) -> Agent | None:
             seat = self._seat(conn, said)
-            if seat is None or chat_traffic.was_taken(conn, self._delivery(said)):
+            if seat is None or self._was_taken(conn, said):
                 return None
             return seat.version().agent
 
@@ -145,6 +145,12 @@ class Desk:
         if bot is None or account is None:
             return None
         return Seat(conn, self.engine, bot, event.place, person, account)
+
+    def _was_taken(self, conn: Connection, said: Said) -> bool:
+        """Or may have been: a restored record does not know what came after its backup."""
+        if said.from_history and said.from_history <= backups.restored_at(conn):
+            return True
+        return chat_traffic.was_taken(conn, self._delivery(said))
 
     def _delivery(self, event: Said | Pressed) -> str:
         bot = self.bot.remote_id or self.bot.id

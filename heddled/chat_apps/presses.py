@@ -6,9 +6,15 @@ from heddled.chat_apps.seat import Seat
 from heddled.policies.signing import Decider
 from heddled.record.errors import BadInput, Conflict
 from heddled.record.events import QuestionAsked
+from heddled.store import approvals, backups, log
 from heddled.turns.approvals.deciding import Ruling, decide_request
 from heddled.turns.approvals.in_chat import APPROVE, REFUSE
+from heddled.turns.approvals.requests import Requests
 from heddled.turns.outgoing.chats import CHOICE, question_mark
+
+_FROM_A_BACKUP = (
+    "This comes from a restored backup, and may already have been done. Decide it in Heddled."
+)
 
 
 class Receipt(NamedTuple):
@@ -40,6 +46,8 @@ def _answer(seat: Seat, mark: str, number: int) -> Receipt:
 
 
 def _decide(seat: Seat, approval_id: str, ruling: Ruling) -> Receipt:
+    if ruling.decision == APPROVE and _is_from_a_backup(seat, approval_id):
+        raise Conflict(_FROM_A_BACKUP)
     decider = Decider(seat.account.name, seat.bot.app, seat.account.role)
     decided = decide_request(seat.conn, seat.engine, approval_id, decider, ruling)
     said = {
@@ -48,3 +56,10 @@ def _decide(seat: Seat, approval_id: str, ruling: Ruling) -> Receipt:
         "pending": "You approved this. It waits for someone else now.",
     }
     return Receipt(said[decided.status], settled=True)
+
+
+def _is_from_a_backup(seat: Seat, approval_id: str) -> bool:
+    """Its message was sent before the restore, so it carries no warning."""
+    row = approvals.get(seat.conn, approval_id)
+    request = Requests(log.read(seat.conn, row.session_id, row.seq - 1)).by_id[row.id]
+    return row.waiting and request.asked_at <= backups.restored_at(seat.conn)

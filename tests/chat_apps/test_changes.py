@@ -4,6 +4,7 @@ import pytest
 
 from heddled.authoring.author import TERMINAL
 from tests.support import kit
+from tests.support.backups import back_up, restore
 from tests.support.model_server import Say, Use
 
 ASK = ("ask_user", {"question": "Pay it?", "choices": ["Yes", "No"], "default": "Yes"})
@@ -24,3 +25,38 @@ def test_a_bot_follows_a_rename_in_the_middle_of_a_question(chat, far, model):
     chat.say("ann", "Keep this", {"bill.txt": b"12"})
     chat.hears("Filed.")
     assert (heddled.root / "work/clerk/attachments/bill.txt").read_text() == "12"
+
+
+@pytest.mark.parametrize("chat", ["slack"], indirect=True)
+def test_a_restore_does_not_take_again_what_slack_still_has(chat, far, model):
+    chat.open("ann")
+    chat.until(lambda: chat.bot.cursor)
+    file = back_up(chat.heddled)
+    model.script(Use(kit.pay(200)), Say("Paid."), Say("Here."))
+    chat.say("ann", "Pay F-1")
+    chat.hears("Paid.")
+    chat.heddled.skip(60)
+
+    restore(chat.heddled, file)
+    chat.heddled.skip(1)
+    chat.restart(meanwhile=lambda: chat.say("ann", "Are you there?"))
+    chat.hears("Here.")
+    assert kit.texts(model.requests[-1], "user") == ["Are you there?"]
+
+
+@pytest.mark.parametrize("chat", ["telegram"], indirect=True)
+def test_after_a_restore_neither_an_old_button_nor_a_default_pays_again(chat, far, model):
+    heddled, rule = chat.heddled, {"tool": "pay", "requires_approval": True}
+    kit.shop(heddled, far, channels=[chat.app], tools=["ask_user", "pay"], policies=[rule])
+    chat.open("ann", "bob")
+    model.script(Use(kit.pay(200)), Use(ASK))
+    chat.say("ann", "Pay F-1")
+    request = chat.hears("F-1")
+    chat.say("bob", "Here is a bill")
+    chat.hears("Pay it?")
+
+    after = restore(heddled, back_up(heddled))
+    assert (len(after.waiting), len(after.stopped)) == (1, 1)
+    assert chat.is_only_for("bob", chat.hears("Stopped by a restore"))
+    assert "may already have been done" in chat.press("bob", request, "Approve")
+    assert (len(heddled.api.approvals()), kit.payments(far)) == (1, [])

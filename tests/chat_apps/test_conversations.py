@@ -179,7 +179,7 @@ def test_commands_cost_no_model_call_and_steering_joins_the_turn(chat, far, mode
 
     stuck.wait_reached()
     chat.command("ann", "stop")
-    chat.hears("Stopped.")
+    chat.hears("Stopped by ann.")
     chat.command("ann", "new")
     chat.hears("starts a new conversation")
     chat.command("ann", "month_end")

@@ -7,6 +7,7 @@ from heddled.operations.backups.making import Maker
 from heddled.operations.backups.restoring import Restorer, check
 from heddled.operations.backups.standing import standing
 from heddled.record.errors import BadInput, Conflict
+from tests.support.backups import back_up, restore
 from tests.support.browser import Forms, words
 from tests.support.heddled import Command, Heddled
 from tests.support.kit import amounts, order, pay, ruled
@@ -19,20 +20,6 @@ HOUR, DAY = 3600, 86_400
 
 def read(heddled, query):
     return heddled.run(heddled.services.store.read(query))
-
-
-def back_up(heddled):
-    maker = Maker(heddled.services.home, heddled.environ, heddled.clock, None)
-    return shelf.add(maker, "manual").file
-
-
-def restore(heddled, file, **options):
-    restorer = Restorer(heddled.services.home, heddled.environ, heddled.clock, **options)
-    heddled.__exit__()
-    try:
-        return restorer.restore(file, None).after
-    finally:
-        heddled.__enter__()
 
 
 def test_the_commands_move_a_running_home_to_another_folder(heddled, tmp_path, tmp_path_factory):

@@ -15,7 +15,7 @@ from typing import Protocol, runtime_checkable
 
 from heddled.net.outbound import Outbound
 from heddled.record.chatting import AppName, Person, Place, Post
-from heddled.record.clock import Clock
+from heddled.record.clock import Clock, Millis
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,8 @@ class Said:
     text: str  # plain, with the mention of the bot taken out. A command starts with `/`.
     files: tuple[Attachment, ...] = ()
     forwarded: bool = False  # someone else's words: untrusted, and never a command
+    # When it was sent, if it comes from the chat's history. The app may have delivered it before.
+    from_history: Millis | None = None
 
 
 @dataclass(frozen=True)

@@ -67,9 +67,9 @@ def _unfinished_families(conn: Connection) -> dict[str, list[Session]]:
 
 
 def _only_waits(journal: Journal) -> bool:
-    """For a person. A request that has expired would wake it."""
+    """For an approver, who is warned. An expired request would wake it, as would a default."""
     turn = fold(journal.read()).turn
-    if turn is None or not journal.session.status.startswith("waiting"):
+    if turn is None or turn.asked or not journal.session.status.startswith("waiting"):
         return False
     return all(request.expires_at > journal.now for request in turn.requests.waiting())
 

@@ -43,7 +43,7 @@ def answered(scene: Scene, turn_id: str, sent: MessageSent) -> None:
 def failed(scene: Scene, turn_id: str, error: ErrorRaised) -> None:
     if chat := _chat_of(scene):
         said = scene.journal.redactor.hide(error).message
-        text = "Stopped." if error.kind == "cancelled" else f"That did not work. {said}"
+        text = said if error.kind == "cancelled" else f"That did not work. {said}"
         _queue(scene.conn, scene.engine, chat, Post(text), (scene.session.id, turn_id))
 
 

@@ -5,6 +5,7 @@ import logging
 from collections import defaultdict
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 
 import aiohttp
 import httpx2
@@ -127,7 +128,10 @@ class Listener:
     async def _catch_up(self, chat: str) -> None:
         if self._history and chat not in self._caught_up:
             wanted = filter(self._reader.is_for_the_bot, await self._history.missed(chat))
-            missed = [await self._reader.said(message) for message in wanted]
+            missed = [
+                replace(await self._reader.said(each), from_history=int(float(each.ts) * 1000))
+                for each in wanted
+            ]
             # What came before a code was a stranger's, and being linked now must not revive it.
             codes = [n for n, said in enumerate(missed) if said.text.lower().startswith("/link ")]
             if missed:
