@@ -103,6 +103,17 @@ def test_only_named_approvers_are_asked_and_nobody_approves_what_does_not_fit(ch
 
 
 @pytest.mark.parametrize("chat", ["teams"], indirect=True)
+def test_a_channel_is_not_shown_what_was_asked_in_a_private_chat(chat, far, model):
+    kit.shop(chat.heddled, far, channels=["teams", "chat"], policies=[GATED])
+    chat.open()
+    model.script(Use(kit.pay(200, "An advance on my pay")))
+    Forms(chat.heddled).sign_in("ann").submit("/chat/helper", text="Pay me early")
+    request = chat.hears("Approval needed: Helper wants to use “Pay”")
+    assert "Open in Heddled" in request.links
+    assert not re.search("advance|200|ann", request.shown)
+
+
+@pytest.mark.parametrize("chat", ["teams"], indirect=True)
 def test_teams_is_heard_only_with_its_signature(chat, model):
     teams = chat.open("ann").server
     body = teams.delivery("ann", "Pay")

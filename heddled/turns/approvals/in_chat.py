@@ -79,13 +79,15 @@ async def send(engine: Engine, notice: Notice, content: ApprovalNotice, settings
     bot, place = await engine.store.read(_way, engine, notice, content.session_id)
     app, wire = app_named(bot.app), wire_of(engine, bot, settings)
     post = Post(_in_words(content), link=Link("Open in Heddled", content.url))
-    if not app.fits(f"{post.text}\n\n{content.url}"):  # nobody approves what they did not see
+    person = str(notice.address).partition(" ")[2]
+    if not (person or place.chat):  # a whole channel reads this, and it was asked elsewhere
+        post = structs.replace(post, text=content.headline)
+    elif not app.fits(f"{post.text}\n\n{content.url}"):  # nobody approves what they did not see
         post = structs.replace(post, text=f"{content.headline}\n\n{_TOO_LONG}")
     elif app.buttons:
         about = f"{content.approval_id} {content.corrections}"
         buttons = Button("Approve", f"{APPROVE} {about}"), Button("Refuse", f"{REFUSE} {about}")
         post = structs.replace(post, buttons=buttons)
-    person = str(notice.address).partition(" ")[2]
     await wire.send(await wire.private_place(person) if person else place, post)
 
 
