@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from heddled.definitions.built_ins.memory import MAX_SUMMARY_CHARACTERS
+from heddled.definitions.decoding import decode
 from heddled.definitions.names import check_name, name_fault
 from heddled.definitions.problems import quoted
 from heddled.record.clock import Millis
@@ -135,7 +136,15 @@ def _names(folder: Directory) -> list[str]:
 
 def _read(folder: Directory, name: str) -> Note:
     with folder.open(f"{name}.md") as file:
-        text = file.read(_READ_BYTES).decode("utf-8-sig", "replace")
+        text = _as_text(file.read(_READ_BYTES))
         changed_at = os.fstat(file.fileno()).st_mtime_ns // 10**6
     first = next(iter(text.strip().splitlines()), "")
     return Note(name, first.lstrip("#").strip()[:MAX_SUMMARY_CHARACTERS], text, changed_at)
+
+
+def _as_text(content: bytes) -> str:
+    """People edit notes in whatever they have. Of a damaged one, what can be read is shown."""
+    try:
+        return decode(content)
+    except UnicodeDecodeError:
+        return content.decode("utf-8-sig", "replace").replace("\0", "")

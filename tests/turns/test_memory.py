@@ -207,3 +207,17 @@ def test_a_replay_sees_the_recorded_list_and_leaves_real_notes_alone(heddled, an
     replies = [each.reply for each in heddled.run(replay()).script.exchanges]
     assert "Anna drinks tea" in replies[0] and replies[1] == "I will remember: I cycle"
     assert files(heddled) == {}
+
+
+@pytest.mark.parametrize("encoding", ["utf-8-sig", "utf-16", "cp1252"])
+def test_a_note_reads_the_same_however_an_editor_saved_it(heddled, anna, encoding):
+    folder = heddled.root / "work/.heddled-memory/helper/everyone"
+    folder.mkdir(parents=True)
+    (folder / "cafe.md").write_bytes("# The café\r\n\r\nTea is €2.\r\nCake too.".encode(encoding))
+    session = anna.ask(order(("read_note", {"name": "cafe"})))["session_id"]
+    [read] = anna.outcomes(session)
+    assert read["result"] == {
+        "name": "cafe",
+        "summary": "The café",
+        "text": "Tea is €2.\nCake too.",
+    }
