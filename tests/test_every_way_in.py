@@ -8,6 +8,7 @@ from heddled.people.key_changes import Change
 from heddled.people.keys import change_key
 from tests.support import kit
 from tests.support.browser import Forms
+from tests.support.chatting import APPS
 from tests.support.clock import FakeClock
 from tests.support.heddled import Heddled
 from tests.support.model_server import Say, Use
@@ -61,6 +62,14 @@ def ways_in(heddled, far, command):
     key.ask(kit.order(("ask_helper", {"message": MESSAGE})), "desk")
     yield "webhook"
 
+    for kind in APPS.values():
+        with kind.stand_in(heddled.clock) as server:
+            chat = kind(heddled, server).open("ann")
+            chat.say("ann", MESSAGE)
+            chat.hears("waiting for approval")
+            yield chat.app
+            chat.hears("Paid €200")
+
     def give(trigger):
         kit.ruled(heddled, far, *RULES, **HELPER, triggers=[trigger])
         night.notice()
@@ -97,6 +106,7 @@ def test_a_gated_capped_redacted_call_has_one_outcome(tmp_path, model, far, comm
     clock = FakeClock(round(time.time() * 1100))  # the command line keeps real time
     with Heddled(tmp_path, {"SCRIPTED_BASE_URL": model.url}, clock) as heddled:
         kit.ruled(heddled, far, *RULES, **HELPER)
+        heddled.person("ann", "viewer")
         approver, outcomes = heddled.person("jo", "member"), {}
         for channel in ways_in(heddled, far, command):
             newest = heddled.api.get("/api/sessions?agent=helper").json()[0]
@@ -112,5 +122,5 @@ def test_a_gated_capped_redacted_call_has_one_outcome(tmp_path, model, far, comm
         "calls": [("ok", None), ("refused", OVER_THE_CAP)],
         "on the record": False,
     }
-    assert list(outcomes.values()) == [expected] * 11
-    assert kit.payments(far) == [payment] * 11
+    assert list(outcomes.values()) == [expected] * 14
+    assert kit.payments(far) == [payment] * 14

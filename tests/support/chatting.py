@@ -44,7 +44,8 @@ class Chatting:
 
     @property
     def bot(self):
-        return self.heddled.run(self.heddled.services.store.read(bots.every))[0]
+        every = self.heddled.run(self.heddled.services.store.read(bots.every))
+        return next(bot for bot in every if bot.app == self.app)
 
     @property
     def posts(self):
