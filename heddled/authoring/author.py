@@ -72,12 +72,17 @@ class Author:
             return await asyncio.to_thread(Subject(kind, name).files, self._disk())
 
     async def dependents(self, kind: Kind, name: str) -> list[str]:
-        """The agents that mount it or name it in a rule, broken ones too."""
+        """The agents that mount it or name it in a step or a rule, broken ones too."""
         async with self._lock:
             found = await asyncio.to_thread(
                 references.dependents, self._disk(), Subject(kind, name)
             )
         return [agent.name for agent in found]
+
+    async def steps_using(self, kind: Kind, name: str, workflow: str) -> list[str]:
+        async with self._lock:
+            document = await asyncio.to_thread(Subject("agent", workflow).document, self._disk())
+        return references.steps_using(document, Subject(kind, name))
 
     async def may_write_code(self, by: Actor) -> bool:
         if by.is_admin:
@@ -99,6 +104,17 @@ class Author:
         """Writes one that works as it stands, and returns its paths."""
         plan = await self._do(by, lambda desk: create.plan_blank(desk, Subject(kind, name)))
         return [step.path for step in plan.steps]
+
+    async def new_workflow(self, by: Actor, name: str, asks: str | None) -> list[str]:
+        """Of one step. With nobody to ask, it comes with a new assistant. Returns the paths."""
+        plan = await self._do(by, lambda desk: create.plan_workflow(desk, name, asks))
+        return [step.path for step in plan.steps]
+
+    async def take_example(
+        self, by: Actor, parts: Parts, also: Callable[[Connection], object]
+    ) -> None:
+        """From the gallery. If `also` fails, nothing is added."""
+        await self._do(by, lambda desk: replace(create.plan_example(desk, parts), afterwards=also))
 
     async def take_operations(self, by: Actor, definitions: Mapping[str, bytes]) -> list[str]:
         """Writes every one of these new tools or none, and returns their paths."""

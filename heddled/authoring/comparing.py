@@ -6,6 +6,7 @@ from msgspec import structs
 
 from heddled.authoring.action_differences import of_actions, quoted
 from heddled.authoring.differences import Difference, of_rules
+from heddled.authoring.step_differences import in_names, of_steps
 from heddled.definitions.renamed import called
 from heddled.definitions.values import Agent, Schedule, Trigger, Version
 from heddled.definitions.versions import load_version
@@ -54,12 +55,15 @@ def _in_names_of(old: Version, new: Version, renamed: Mapping[str, str]) -> Vers
     old = called(old, new.agent.name)
     rules = tuple(structs.replace(r, tool=renamed.get(r.tool, r.tool)) for r in old.agent.policies)
     tools = {renamed.get(name, name): tool for name, tool in old.tools.items()}
-    return structs.replace(old, agent=structs.replace(old.agent, policies=rules), tools=tools)
+    steps = tuple(in_names(step, renamed) for step in old.agent.steps)
+    agent = structs.replace(old.agent, policies=rules, steps=steps)
+    return structs.replace(old, agent=agent, tools=tools)
 
 
 def _between(old: Version, new: Version, told: set[str]) -> Iterator[Difference]:
     told.add(new.agent.name)
     yield from of_rules(old, new)
+    yield from of_steps(old.agent.steps, new.agent.steps)
     yield from of_actions(old, new)
     yield from _skills(old, new)
     yield from _settings(old.agent, new.agent)

@@ -5,12 +5,14 @@ import os
 import re
 from collections.abc import Mapping
 
+from heddled.authoring.bundles_arriving import Parts, Way, plan_arrival
 from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.review import Desk, Review
 from heddled.authoring.saving import checked
 from heddled.authoring.steps import Write
 from heddled.authoring.subjects import Subject
-from heddled.definitions.blanks import blank_agent, blank_skill, blank_tool
+from heddled.definitions.blanks import blank_agent, blank_skill, blank_tool, blank_workflow
+from heddled.definitions.names import MAX_NAME_LENGTH
 from heddled.definitions.starter_files import starter
 from heddled.policies.words import listed
 from heddled.record.errors import Conflict
@@ -19,6 +21,8 @@ STARTER_AGENT = "billing_support"
 
 _BLANKS = {"agent": blank_agent, "tool": blank_tool, "skill": blank_skill}
 _TAKEN_IN_A_HANDLER = ("args", "ctx")
+_EXAMPLE = Way("Nothing was added", "try again", "Created the {} from the gallery.", pauses=True)
+_HELPER = "_helper"
 
 
 def plan_starter(desk: Desk) -> Plan:
@@ -36,6 +40,20 @@ def plan_blank(desk: Desk, subject: Subject) -> Plan:
     subject.check_free(desk.source)
     files = _BLANKS[subject.kind](subject.name)
     return checked(desk, subject, _new_files(desk, files), f"Created the {subject.noun}.")
+
+
+def plan_workflow(desk: Desk, name: str, asks: str | None) -> Plan:
+    workflow = Subject("agent", name)
+    workflow.check_free(desk.source)
+    helper = Subject("agent", asks or name[: MAX_NAME_LENGTH - len(_HELPER)] + _HELPER)
+    first = Plan() if asks else plan_blank(desk, helper)
+    steps = [*first.steps, *_new_files(desk, blank_workflow(name, helper.name))]
+    Review(desk, steps).check_sound(workflow)
+    return Plan(steps, [*first.deeds, Deed("agent", name, "Created the workflow.")])
+
+
+def plan_example(desk: Desk, parts: Parts) -> Plan:
+    return plan_arrival(desk, parts, _EXAMPLE).plan
 
 
 def plan_tools(desk: Desk, definitions: Mapping[str, bytes], what: str) -> Plan:

@@ -9,14 +9,14 @@ from dataclasses import dataclass
 
 from msgspec import structs
 
-from heddled.authoring.references import references
+from heddled.authoring.references import references, steps_using
 from heddled.authoring.subjects import Subject
 from heddled.definitions.editing import Change, KeyPath, Remove, Set
 from heddled.definitions.rules import EVERY_TOOL, Budget, Policy
 from heddled.definitions.values import Agent, McpServer
-from heddled.policies.words import sentences
+from heddled.policies.words import listed, sentences
 from heddled.record.calls import Json
-from heddled.record.errors import NotFound
+from heddled.record.errors import Conflict, NotFound
 
 _TOKENS = "max_tokens_per_session"
 
@@ -39,6 +39,7 @@ def parting(rules: Sequence[Policy], tool: str) -> Parting:
 
 def detaching(document: dict[str, Json], target: Subject, rules: Sequence[Policy]) -> list[Change]:
     """`rules` are the document's own as they were read; none when the agent is broken."""
+    check_no_step_uses(document, target, "this workflow")
     changes: list[Change] = []
     for reference in reversed(references(document, target)):
         place = reference.item
@@ -49,6 +50,16 @@ def detaching(document: dict[str, Json], target: Subject, rules: Sequence[Policy
         entry = entries[index] if isinstance(entries, list) else entries
         changes += _widening(place, entry, rules[index] if rules else None)
     return changes
+
+
+def check_no_step_uses(document: dict[str, Json] | None, target: Subject, workflow: str) -> None:
+    """Dropping a step, a check or a way would change what the rest does, so its owner decides."""
+    if steps := steps_using(document, target):
+        some, them = ("step", "that step") if len(steps) == 1 else ("steps", "those steps")
+        raise Conflict(
+            f"{target.name} is used by the {some} {listed(steps)} of {workflow}. "
+            f"Change or remove {them} first."
+        )
 
 
 def server_parting(agent: Agent, server: McpServer) -> Parting:

@@ -1,4 +1,4 @@
-"""Where agents name a tool, a skill or another agent: in their mounts, and in their rules."""
+"""Where agents name a tool, a skill or another agent: in their mounts, steps and rules."""
 
 import re
 from collections.abc import Iterator
@@ -18,6 +18,7 @@ class Reference:
     item: KeyPath  # the mount or the rule
     path: KeyPath  # the text that holds the name
     prefix: str = ""  # what stands before the name there
+    step: str | None = None  # the id of the step that it is in
 
 
 def dependents(source: Source, target: Subject) -> list[Subject]:
@@ -26,12 +27,17 @@ def dependents(source: Source, target: Subject) -> list[Subject]:
 
 
 def references(document: dict[str, Json], target: Subject) -> list[Reference]:
-    mounts = list(_mounts(document))
+    mounts = [*_mounts(document), *_steps(document)]
     found = [reference for subject, reference in mounts if subject == target]
     mounted = {subject for subject, _ in mounts}
     return found + [
         reference for subject, reference in _rules(document, mounted) if subject == target
     ]
+
+
+def steps_using(document: dict[str, Json] | None, target: Subject) -> list[str]:
+    found = (each.step for each in references(document or {}, target))
+    return [step for step in dict.fromkeys(found) if step is not None]
 
 
 def mcp_commands(document: dict[str, Json] | None) -> list[Json]:
@@ -48,7 +54,9 @@ def _depends(source: Source, agent: Subject, target: Subject) -> bool:
     if (document := agent.document(source)) is not None:
         return bool(references(document, target))
     # With no structure to go by, any mention outside a comment counts.
-    before = r"(agent: *|ask_)" if target.kind == "agent" else r"(?<![\w-])"
+    before = r"(?<![\w-])"
+    if target.kind == "agent":
+        before = rf"(agent: *|ask_|\b(ask|first_of|by|to|otherwise):[^#\n]*{before})"
     return bool(re.search(rf"(?m)^[^#\n]*{before}{re.escape(target.name)}(?![\w-])", text))
 
 
@@ -64,6 +72,24 @@ def _mounts(document: dict[str, Json]) -> Iterator[tuple[Subject, Reference]]:
     for index, item in enumerate(_items(document.get("skills"))):
         if name := _word(item):
             yield Subject("skill", name), Reference(("skills", index), ("skills", index))
+
+
+def _steps(document: dict[str, Json]) -> Iterator[tuple[Subject, Reference]]:
+    for index, step in enumerate(_items(document.get("steps"))):
+        place = ("steps", index)
+        for path, value in _named_by(step):
+            if name := _word(value):
+                subject = Subject("tool" if path == ("run",) else "agent", name)
+                yield subject, Reference(place, (*place, *path), step=_word(_at(step, "id")))
+
+
+def _named_by(step: Json) -> Iterator[tuple[KeyPath, Json]]:
+    for path in (("run",), ("otherwise",), ("check", "by")):
+        yield path, _at(step, *path)
+    for key in ("ask", "first_of"):
+        yield from (((key, index), name) for index, name in enumerate(_items(_at(step, key))))
+    for index, way in enumerate(_items(_at(step, "route"))):
+        yield ("route", index, "to"), _at(way, "to")
 
 
 def _rules(document: dict[str, Json], mounted: set[Subject]) -> Iterator[tuple[Subject, Reference]]:

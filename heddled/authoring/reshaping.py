@@ -4,7 +4,7 @@ import os
 import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
-from heddled.authoring.detaching import detaching
+from heddled.authoring.detaching import check_no_step_uses, detaching
 from heddled.authoring.folders import changes_for_rename, moves_for_rename
 from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.references import dependents, references
@@ -55,6 +55,8 @@ def plan_delete(desk: Desk, subject: Subject, *, detach: bool) -> Plan:
     source = desk.source
     subject.definition(source)
     users = dependents(source, subject)
+    for user in users:
+        check_no_step_uses(user.document(source), subject, user.name)
     if users and not detach:
         them = "that assistant" if len(users) == 1 else "those assistants"
         raise Conflict(

@@ -1,7 +1,7 @@
 """`init`, `new`, `mv`, `rm`, `check` and `tool test`."""
 
 import sys
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import click
 
@@ -28,13 +28,19 @@ def init() -> None:
 
 
 @click.command()
-@_kind_argument
+@click.argument("kind", type=click.Choice(["agent", "workflow", "tool", "skill"]))
 @click.argument("name")
-def new(kind: "Kind", name: str) -> None:
-    """Write a working agent, tool or skill to start from."""
+@click.option("--ask", metavar="AGENT", help="Whom a workflow asks first, if not a new agent.")
+def new(kind: "Kind | Literal['workflow']", name: str, ask: str | None) -> None:
+    """Write a working agent, workflow, tool or skill to start from."""
     from heddled.authoring.author import TERMINAL
 
-    _report(with_heddled(lambda s: s.author.new(TERMINAL, kind, name)))
+    if kind == "workflow":
+        _report(with_heddled(lambda s: s.author.new_workflow(TERMINAL, name, ask)))
+    elif ask:
+        raise click.UsageError("--ask is for a workflow.")
+    else:
+        _report(with_heddled(lambda s: s.author.new(TERMINAL, kind, name)))
 
 
 @click.command()

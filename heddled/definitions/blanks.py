@@ -3,7 +3,7 @@
 from heddled.definitions.layout import SKILL_FILE, SKILLS
 from heddled.definitions.names import check_name, check_skill_name, check_tool_name
 
-__all__ = ["blank_agent", "blank_skill", "blank_tool", "check_name"]
+__all__ = ["blank_agent", "blank_skill", "blank_tool", "blank_workflow", "check_name"]
 
 _AGENT = """\
 name: {name}
@@ -18,6 +18,20 @@ adapters:
 # policies:
 #   - tool: "*"
 #     requires_approval: true
+"""
+
+_WORKFLOW = """\
+name: {name}
+description: Say in one line what this workflow is for.
+
+adapters:
+  channels: [webchat, webhook]
+
+# Each step asks an assistant or runs an action. The last one's result is the reply.
+steps:
+  - id: first
+    ask: "{asks}"
+    message: "{{input}}"  # what was sent. A later step reads this one's result as {{first}}
 """
 
 _INSTRUCTIONS = """\
@@ -66,6 +80,12 @@ def blank_agent(name: str) -> dict[str, bytes]:
         f"agents/{name}.md": _INSTRUCTIONS.encode(),
         f"agents/{name}.yaml": _AGENT.format(name=name).encode(),
     }
+
+
+def blank_workflow(name: str, asks: str) -> dict[str, bytes]:
+    check_name(name)
+    check_name(asks)
+    return {f"agents/{name}.yaml": _WORKFLOW.format(name=name, asks=asks).encode()}
 
 
 def blank_tool(name: str) -> dict[str, bytes]:

@@ -51,6 +51,7 @@ class Mounts:
     skills: dict[str, Loaded[Skill]] = field(default_factory=dict)
     tools: dict[str, Loaded[Tool]] = field(default_factory=dict)
     agents: list[str] = field(default_factory=list)
+    asked_by_steps: dict[str, int] = field(default_factory=dict)  # each with its first line
     servers: list[McpServer] = field(default_factory=list)
     built_ins: list[str] = field(default_factory=list)
     built_in_tools: dict[str, Tool] = field(default_factory=dict)  # those that keys bring, too
@@ -109,6 +110,8 @@ class Mounts:
             f"ask_{name}" in self.tools or not self.offer(f"ask_{name}")
         ):
             self._add_agent(name, item)
+        if name in self.agents:
+            self.asked_by_steps.setdefault(name, item.line)
         return name
 
     @property

@@ -10,11 +10,12 @@ from heddled.definitions.documents import Document, Loaded
 from heddled.definitions.file_tools import file_tools
 from heddled.definitions.memo import Memo
 from heddled.definitions.mounts import Mounts
-from heddled.definitions.problems import InvalidDefinition, quoted, suggest
+from heddled.definitions.problems import InvalidDefinition, Problem, quoted, suggest
 from heddled.definitions.skill_file import load_skill
 from heddled.definitions.sources import PinnedSource, Source
 from heddled.definitions.tool_file import read_tool
 from heddled.definitions.values import Agent, PinnedFile, Skill, Tool, Version
+from heddled.definitions.workflows.circles import circle_through
 from heddled.record.errors import NotFound
 
 _ID_LENGTH = 16
@@ -94,6 +95,7 @@ class Reader:
         own, mounts = self._load_agent(name)
         mounted = self._everything_mounted(name, mounts)
         errors = [problem for part in mounted for problem in part.problems if not problem.warning]
+        errors += self._circles([own, *mounted])
         problems = tuple(dict.fromkeys([*own.problems, *errors]))
         if own.value is None or errors:
             return Loaded(own.file, None, problems)
@@ -106,6 +108,17 @@ class Reader:
         skills = mounts.sound_skills
         version = Version(_version_id(name, files), own.value, tools, files, others, name, skills)
         return Loaded(own.file, version, problems, files)
+
+    def _circles(self, parts: Iterable[_Part]) -> list[Problem]:
+        """The first that is found, which is at the agent's own line if it is part of one."""
+        for part in parts:
+            if isinstance(part.value, Agent) and (
+                circle := circle_through(
+                    part.value.name, part.file, lambda name: self.mounts(name).asked_by_steps
+                )
+            ):
+                return [circle]
+        return []
 
     def _everything_mounted(self, name: str, mounts: Mounts) -> list[_Part]:
         found: list[_Part] = []

@@ -12,6 +12,9 @@ VERDICT: Mapping[str, Json] = {
     "properties": {"accepted": {"type": "boolean"}, "reasons": {"type": "string"}},
     "required": ["accepted", "reasons"],
 }
+CRITERIA = "Accept it only if this holds:"
+# It does not say by whom, so that a saved test still passes when the reviewer is renamed.
+SENT_BACK = "That answer was checked and sent back:"
 _USUAL_CRITERIA = "It does all that was asked, and nothing in it is wrong."
 
 
@@ -23,9 +26,9 @@ def to_reword(problem: str) -> str:
     return f"That answer cannot be used: {problem}. Do no action again; only give the answer anew."
 
 
-def to_redo(by: str, reasons: str) -> str:
+def to_redo(reasons: str) -> str:
     return (
-        f"{by} checked that answer and sent it back:\n{reasons}\n\n"
+        f"{SENT_BACK}\n{reasons}\n\n"
         "Give the whole answer again, mended. Repeat no action that has been done."
     )
 
@@ -34,7 +37,7 @@ def to_check(task: str, result: str, criteria: str) -> str:
     return asking_for(
         f"Check another assistant's work. It was asked:\n{task}\n\n"
         f"Its result:\n{fenced(result)}\n\n"
-        f"Accept it only if this holds: {criteria or _USUAL_CRITERIA}\n"
+        f"{CRITERIA} {criteria or _USUAL_CRITERIA}\n"
         "If you do not accept it, say in `reasons` what must change.",
         VERDICT,
     )

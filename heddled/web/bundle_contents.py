@@ -113,7 +113,8 @@ def without_a_rule(parts: Parts) -> Group:
 
 def _agent(agent: Agent, shared: Sequence[Subject], paused: Sequence[str]) -> Item:
     ways = listed([*map(channel_in_words, agent.channels)], "or")
-    said = [f"Uses {listed([agent.model, *agent.fallback_models], 'or')}."]
+    said = [f"A workflow: {', '.join(step.id for step in agent.steps)}."] if agent.steps else []
+    said += [f"Uses {listed(agent.models, 'or')}."] if agent.models else []
     said += [f"Answers on {ways}."] if ways else []
     said += [f"Reads and writes in {agent.workspace}."] if agent.workspace else []
     said += [f"Searches the documents in {listed(agent.knowledge)}."] if agent.knowledge else []

@@ -90,7 +90,7 @@ class Assignment:
         ):
             tries = "1 try" if check.tries == 1 else f"{check.tries} tries"
             return GivenUp(f"{check.by} did not accept it in {tries}: {verdict['reasons']}")
-        return self._to_worker(step_words.to_redo(check.by, verdict["reasons"]), "redo")
+        return self._to_worker(step_words.to_redo(verdict["reasons"]), "redo")
 
     def _to_worker(self, words: str, part: Literal["redo", "reword"]) -> Say:
         words = step_words.asking_for(words, self.step.output)

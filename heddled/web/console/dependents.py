@@ -12,6 +12,7 @@ from heddled.web.visit import Visit
 class Dependent:
     name: str
     rules: Parting | None  # None when it is broken, so that its rules cannot be read
+    steps: list[str]  # those that use it, which stand in the way of deleting it
 
 
 async def dependents_of(request: Visit, kind: Kind, name: str) -> list[Dependent]:
@@ -19,4 +20,5 @@ async def dependents_of(request: Visit, kind: Kind, name: str) -> list[Dependent
     agents = await asyncio.to_thread(request.services.catalogue.agents) if users else []
     tool = {"tool": name, "agent": f"ask_{name}", "skill": ""}[kind]  # no rule names a skill
     rules = {a.name: parting(a.version.agent.policies, tool) for a in agents if a.version}
-    return [Dependent(user, rules.get(user)) for user in users]
+    steps_using = request.services.author.steps_using
+    return [Dependent(user, rules.get(user), await steps_using(kind, name, user)) for user in users]
