@@ -22,6 +22,9 @@ def test_an_assistant_is_made_changed_paused_and_renamed(heddled, far, page):
     page.get_by_role("button", name="Create and try it").click()
     page.wait_for_url("/agents/pay_desk/try")
 
+    tabs = page.get_by_role("navigation", name="This assistant").get_by_role("link")
+    assert len({tab.bounding_box()["y"] for tab in tabs.all()}) == 1
+
     page.get_by_role("link", name="What it can do").click()
     page.wait_for_url("**/actions")
     page.get_by_label("Search the actions").fill("nothing")
