@@ -1,4 +1,4 @@
-"""The example that a new home can start from."""
+"""The examples that a home can start from."""
 
 from collections.abc import Iterator
 from importlib.resources import files
@@ -9,7 +9,11 @@ from heddled.definitions.layout import visible
 
 def starter() -> dict[str, bytes]:
     """Content by path in the home. Tools come first, so they can be written before their agent."""
-    return dict(sorted(_walk(files("heddled.definitions") / "starter", ""), reverse=True))
+    return dict(sorted(shipped("starter").items(), reverse=True))
+
+
+def shipped(*folder: str) -> dict[str, bytes]:
+    return dict(_walk(files("heddled.definitions").joinpath(*folder), ""))
 
 
 def _walk(folder: Traversable, prefix: str) -> Iterator[tuple[str, bytes]]:

@@ -1,4 +1,4 @@
-"""The five steps to a new assistant, on one screen."""
+"""The five steps to a new assistant, on one screen, and the gallery below them."""
 
 import asyncio
 
@@ -8,6 +8,7 @@ from msgspec import Struct
 from heddled.definitions.editing import rewrite_text, write_document
 from heddled.definitions.names import check_name
 from heddled.record.errors import HeddledError
+from heddled.web import gallery
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents.drafts import given, posted
 from heddled.web.console.agents.frame import every_assistant
@@ -30,12 +31,7 @@ class NewAssistant(Struct, frozen=True):
 
 @get("/agents/new", access=BUILDERS)
 async def new_assistant(request: Visit) -> Page:
-    entries = await asyncio.to_thread(request.services.catalogue.tools)
-    draft = NewAssistant(
-        tools=frozenset(request.query_params.getall("tool", [])),
-        approve=frozenset(each.name for each in entries if each.tool and not each.tool.read_only),
-    )
-    return await _form(request, draft)
+    return await _form(request, await _fresh(request))
 
 
 @post("/agents/new", access=BUILDERS, status_code=200)
@@ -49,6 +45,18 @@ async def create_assistant(request: Visit) -> Page:
     except HeddledError as error:
         return await _form(request, draft, error)
     return done(request, url(request, "agents", name, "try"), "It is ready. Say something to it.")
+
+
+@post("/gallery", access=BUILDERS, status_code=200)
+async def add_from_the_gallery(request: Visit) -> Page:
+    name, model = await request.field("example"), await request.field("thinks_with")
+    try:
+        real = None if model == STAND_IN else model
+        added = await gallery.install(request.services, actor(request), name, real)
+    except HeddledError as error:
+        return await _form(request, await _fresh(request), error)
+    trying = url(request, "agents", name, "try", text=added.first_message)
+    return done(request, trying, "It is ready. Send the message in the box to see it work.")
 
 
 def _files(name: str, draft: NewAssistant) -> dict[str, bytes]:
@@ -66,8 +74,17 @@ def _files(name: str, draft: NewAssistant) -> dict[str, bytes]:
     }
 
 
+async def _fresh(request: Visit) -> NewAssistant:
+    entries = await asyncio.to_thread(request.services.catalogue.tools)
+    return NewAssistant(
+        tools=frozenset(request.query_params.getall("tool", [])),
+        approve=frozenset(each.name for each in entries if each.tool and not each.tool.read_only),
+    )
+
+
 async def _form(request: Visit, draft: NewAssistant, error: HeddledError | None = None) -> Page:
     entries = await asyncio.to_thread(request.services.catalogue.tools)
+    assistants = await every_assistant(request)
     return await page(
         request,
         "agents/new.html",
@@ -76,8 +93,10 @@ async def _form(request: Visit, draft: NewAssistant, error: HeddledError | None 
         error=error,
         offered=[entry.tool for entry in entries if entry.tool],
         models=await models_on_offer(request),
-        has_namesake=any(each.name == "new" for each in await every_assistant(request)),
+        has_namesake=any(each.name == "new" for each in assistants),
+        gallery=gallery.SHOWN,
+        workflows={each.name for each in assistants if each.version and each.version.agent.steps},
     )
 
 
-ROUTES = [new_assistant, create_assistant]
+ROUTES = [new_assistant, create_assistant, add_from_the_gallery]
