@@ -40,7 +40,7 @@ def _answer(seat: Seat, mark: str, number: int) -> Receipt:
         if isinstance(asked := event.payload, QuestionAsked):
             if question_mark(key, event.turn_id, asked) != mark or number >= len(asked.choices):
                 break
-            seat.send(choice := asked.choices[number])
+            seat.send(choice := asked.choices[number], answers=event.seq)
             return Receipt(f"You chose “{choice}”." if seat.place.private else "Chosen.", True)
     raise Conflict("That question is closed, or was put to someone else.")
 

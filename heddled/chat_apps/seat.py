@@ -1,12 +1,13 @@
 """One linked person in one place, as one transaction sees them."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
+from heddled.definitions.problems import InvalidDefinition
 from heddled.definitions.values import Version
 from heddled.record.chatting import Chat, Place
-from heddled.record.errors import Forbidden
+from heddled.record.errors import Conflict, Forbidden, NotFound
 from heddled.record.events import Event
 from heddled.record.outgoing import Recipient
 from heddled.store import chat_traffic, dispatches, excerpts, sessions
@@ -45,7 +46,10 @@ class Seat:
 
     def version(self) -> Version:
         """Raises if it is not for this person."""
-        version = self.engine.versions.live(self.conn, self.bot.agent, "prod")
+        try:
+            version = self.engine.versions.live(self.conn, self.bot.agent, "prod")
+        except (NotFound, InvalidDefinition) as error:  # their words are for its builders
+            raise Conflict("This assistant is unavailable. Tell whoever looks after it.") from error
         agent = version.agent
         if self.bot.app not in agent.channels:
             raise Forbidden("This assistant is not switched on for this app. Ask an admin.")
@@ -53,11 +57,12 @@ class Seat:
             raise Forbidden("This assistant is only for the people it names.")
         return version
 
-    def send(self, text: str, *, untrusted: bool = False) -> Turn:
+    def send(self, text: str, *, untrusted: bool = False, answers: int | None = None) -> Turn:
         self.version()
         bot, session, caller = self.bot, self.session(), self.account.name
         going_on = session.id if session else None
-        incoming = Incoming(bot.agent, text, bot.app, caller, None, going_on, untrusted=untrusted)
+        incoming = Incoming(bot.agent, text, bot.app, caller, None, going_on)
+        incoming = replace(incoming, untrusted=untrusted, answers=answers)
         turn = Inbox(self.engine).accept_in(self.conn, incoming)
         if session is None:
             chat = Chat(bot.app, bot.id, self.place, self.person, caller)

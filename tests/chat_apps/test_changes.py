@@ -1,4 +1,4 @@
-"""A bot whose assistant is renamed, or whose home is restored from a backup."""
+"""A bot whose assistant is renamed, broken or deleted, or whose home is restored from a backup."""
 
 import pytest
 
@@ -25,6 +25,16 @@ def test_a_bot_follows_a_rename_in_the_middle_of_a_question(chat, far, model):
     chat.say("ann", "Keep this", {"bill.txt": b"12"})
     chat.hears("Filed.")
     assert (heddled.root / "work/clerk/attachments/bill.txt").read_text() == "12"
+
+
+@pytest.mark.parametrize("chat", ["telegram"], indirect=True)
+def test_a_broken_or_deleted_assistant_is_unavailable_in_plain_words(chat):
+    chat.open("ann").heddled.write("agents/helper.yaml", "name: helper\nmodle: x")
+    chat.say("ann", "Hello")
+    chat.hears("This assistant is unavailable.")
+    (chat.heddled.root / "agents/helper.yaml").unlink()
+    chat.say("ann", "Hello")
+    chat.hears("This assistant is unavailable.")
 
 
 @pytest.mark.parametrize("chat", ["slack"], indirect=True)

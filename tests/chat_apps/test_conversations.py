@@ -231,6 +231,16 @@ def test_a_question_is_answered_by_a_button_a_number_or_the_clock(chat, far, mod
     assert "Medium, really" in second
 
 
+@pytest.mark.parametrize("chat", ["telegram"], indirect=True)
+def test_a_pressed_choice_is_an_answer_whatever_it_says(chat, far, model):
+    give(chat, far, tools=["ask_user"])
+    model.script(Use(("ask_user", {"question": "Which?", "choices": ["/steer"]})), Say("Fine."))
+    chat.open("ann").say("ann", "Explain a command")
+    chat.press("ann", chat.hears("Which?"), "/steer")
+    chat.hears("Fine.")
+    assert kit.texts(model.requests[-1], "tool") == ['{"answer":"/steer"}']
+
+
 def test_a_long_reply_comes_whole_in_order_and_once_despite_a_limit_and_a_restart(chat, model):
     chat.open("ann")
     lines = [f"Line {n:03} is <b>&</b> 😀 " + "long " * 30 for n in range(200)]
