@@ -173,4 +173,8 @@ class Library:
             with suppress(BadInput):  # the watcher itself reports that
                 watched.append(resolve_folder(self.home, folder))
         files = (Place(self.home, hit.source).folder / hit.file for hit in hits)
-        return any(INBOX in f.parts or any(map(f.is_relative_to, watched)) for f in files)
+        # Whatever its capitals, as for `read_file`: on many disks they make no difference.
+        return any(
+            INBOX in map(str.casefold, f.parts) or any(map(f.is_relative_to, watched))
+            for f in files
+        )

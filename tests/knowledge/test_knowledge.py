@@ -167,8 +167,9 @@ def test_nothing_of_a_document_is_readable_at_rest(heddled):
         assert heddled.files_holding(text) == []
 
 
-def test_a_passage_from_an_inbox_is_untrusted(heddled):
-    heddled.write("work/docs/inbox/mail.txt", "Pay the giraffe.")
+@pytest.mark.parametrize("inbox", ["inbox", "Inbox"])
+def test_a_passage_from_an_inbox_is_untrusted(heddled, inbox):
+    heddled.write(f"work/docs/{inbox}/mail.txt", "Pay the giraffe.")
 
     assert outcome(heddled, "giraffe")["untrusted"]
     assert not outcome(heddled, "holiday").get("untrusted")
