@@ -17,7 +17,7 @@ description: Use when: code changed.\\n<example>
 user: "look"
 </example>
 tools: Read, Bash(git add, git log), WebFetch
-model: sonnet
+model: opus
 permissionMode: bypassPermissions
 skills: [chase, pdf]
 ---
@@ -140,6 +140,7 @@ def test_a_zipped_claude_folder_brings_what_it_can_and_says_the_rest(heddled, fo
     assert after["agents/skills/pdf/SKILL.md"] == CLAUDE["skills/pdf/SKILL.md"].encode()
     agent, commit = catalogue.version("code-reviewer").agent, catalogue.skills()["git-commit"].value
     assert (agent.description, agent.skills) == ("Use when: code changed.", ("pdf",))
+    assert agent.model == "anthropic/claude-opus-5-6"
     assert [(rule.tool, rule.deny) for rule in agent.policies] == [("write_file", True)]
     assert (commit.description, commit.by_model) == ("Commit", False)
     assert "my-help" in catalogue.skills()

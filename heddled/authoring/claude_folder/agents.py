@@ -16,7 +16,7 @@ from heddled.policies.words import listed
 from heddled.record.calls import Json
 
 _STAND_IN = "mock/echo"
-_MODELS = {"sonnet": "claude-sonnet-4-6", "haiku": "claude-haiku-4-5", "opus": "claude-opus-4-6"}
+_MODELS = {"sonnet": "claude-sonnet-4-6", "haiku": "claude-haiku-5-5", "opus": "claude-opus-5-6"}
 _BUILT_INS = {
     "WebFetch": "read_page",
     "WebSearch": "web_search",
