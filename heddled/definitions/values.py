@@ -236,4 +236,10 @@ class Version(Struct, frozen=True):
 
     @property
     def commands(self) -> list[Skill]:
-        return [skill for skill in self.skills if skill.by_people]
+        """What `/name` starts: a skill, or a way of a front door."""
+        about = {other.name: other.description for other in self.others}
+        ways = {way.command: way for step in self.agent.steps for way in step.route}
+        return [
+            *(skill for skill in self.skills if skill.by_people),
+            *(Skill(name, way.about or about.get(way.to, ""), "") for name, way in ways.items()),
+        ]

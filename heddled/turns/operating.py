@@ -54,14 +54,14 @@ def resume(conn: Connection, engine: Engine, agent: str, by: str) -> None:
     audit.add(conn, engine.clock.now(), by, "agent", agent, "Resumed the assistant.")
 
 
-def retry(conn: Connection, engine: Engine, session_id: str, turn_id: str, by: str) -> Turn:
+def retry(conn: Connection, engine: Engine, session_id: str, turn_id: str | None, by: str) -> Turn:
     """Sends the last turn's message again, if it failed. Rules still judge by the first caller.
 
     A workflow goes on from what failed.
     """
     journal = engine.journal(conn, session_id)
     last = turns.of_session(conn, session_id)[-1]
-    if (last.id, last.status) != (turn_id, "error"):
+    if turn_id not in (None, last.id) or last.status != "error":
         raise Conflict(
             "Only a conversation's last message can be tried again, and only if it failed."
         )

@@ -17,6 +17,7 @@ from heddled.store.database import Store
 from heddled.store.feed import Draft
 from heddled.store.sessions import Search, Session
 from heddled.store.views import event_view, session_view
+from heddled.turns import operating
 from heddled.turns.answers import answers_of, for_the_asker
 from heddled.turns.context import recall
 from heddled.web.access import ACCOUNTS, BUILDERS, PEOPLE, SENDERS
@@ -96,6 +97,15 @@ async def cancel(request: Visit, session_id: FromPath[str]) -> dict[str, bool]:
     return {"ok": True}
 
 
+@post("/api/sessions/{session_id:str}/retry", access=BUILDERS, status_code=202)
+async def retry(request: Visit, session_id: FromPath[str]) -> dict[str, str]:
+    engine, turn_id = request.services.engine, (await request.json_object()).get("turn_id")
+    if not isinstance(turn_id, str | None):
+        raise BadInput("'turn_id' must be text in quotes.")
+    turn = await engine.store.write(operating.retry, engine, session_id, turn_id, request.who.name)
+    return {"session_id": session_id, "turn_id": turn.id}
+
+
 async def _frames(store: Store, session: Session, after: int) -> AsyncGenerator[str, None]:
     versions = await store.read(turns.versions_of, session.id)
     async with aclosing(store.feed.follow(session.id, after, drafts=True)) as news:
@@ -112,4 +122,13 @@ async def _frames(store: Store, session: Session, after: int) -> AsyncGenerator[
             yield frame(item.payload.type, msgspec.json.encode(view).decode(), item.seq)
 
 
-ROUTES = [list_sessions, show_session, list_events, show_context, stream_events, inject, cancel]
+ROUTES = [
+    list_sessions,
+    show_session,
+    list_events,
+    show_context,
+    stream_events,
+    inject,
+    cancel,
+    retry,
+]

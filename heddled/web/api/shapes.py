@@ -68,6 +68,15 @@ class Stop(Struct):
     turn_id: Annotated[str | None, _says("Else the current turn.")] = None
 
 
+class Retry(Struct):
+    turn_id: Annotated[str | None, _says("Refuses unless this is still the last turn.")] = None
+
+
+class Retried(Struct):
+    session_id: str
+    turn_id: Annotated[str, _says("Of the new turn.")]
+
+
 class ToolInputs(Struct, forbid_unknown_fields=True):
     args: dict[str, Any] = {}
 

@@ -8,9 +8,10 @@ from msgspec import structs
 from sqlalchemy import Connection
 
 from heddled.record import events
-from heddled.record.account import Line, tell
+from heddled.record.account import Line
 from heddled.record.events import Event
 from heddled.record.plans import Checklist, checklist_in
+from heddled.record.step_account import Narrator
 from heddled.store import log, turns
 from heddled.store.feed import Draft
 from heddled.turns.answers import for_the_asker
@@ -18,12 +19,20 @@ from heddled.turns.engine import Engine
 from heddled.turns.files import written_by
 from heddled.web.console.citations import Citation, cited_by
 from heddled.web.console.questions import Question
+from heddled.web.console.workflows.diagram import Diagram
 from heddled.workspace.attachments import words_and_files
 
 TURNS_PER_PAGE = 20
 
 # What the chat shows too, because the reply would be misread without it.
 _REMARKABLE = ("action", "refused", "failed", "unknown", "note", "stopped", "approved")
+_IN_THE_DIAGRAM = (
+    events.StepStarted,
+    events.StepRouted,
+    events.StepEnded,
+    events.ToolCalled,
+    events.ToolResult,
+)
 # What passes between the asker and the assistant in the middle of a turn.
 Talk = Question | Checklist | events.TurnSteered
 
@@ -59,6 +68,8 @@ class Turn:
     downloads: tuple[Download, ...] = ()
     citations: tuple[Citation, ...] = ()
     not_right: str = ""  # where its reply can be reported
+    workflow: bool = False
+    diagram: Diagram | None = None
 
     @property
     def words_and_files(self) -> tuple[str, list[str]]:
@@ -78,6 +89,7 @@ class Transcript:
     def __init__(self, since: int = 0) -> None:
         self.turns: dict[str, Turn] = {}
         self.since = self.seq = since
+        self._narrator = Narrator()
 
     @property
     def busy(self) -> bool:
@@ -107,9 +119,10 @@ class Transcript:
         if cited := cited_by(event.payload):
             turn.citations = tuple(dict.fromkeys((*turn.citations, *cited)))
         is_talk = _take_talk(turn, event)
-        if line := tell(event):
+        if line := self._narrator.tell(event):
             turn.steps.append(Step(event, line))
-            if line.kind in _REMARKABLE and not (is_talk or _is_for_the_panel(event.payload)):
+            is_shown = is_talk or (turn.workflow and isinstance(event.payload, _IN_THE_DIAGRAM))
+            if line.kind in _REMARKABLE and not (is_shown or _is_for_the_panel(event.payload)):
                 turn.parts.append(line)
 
 
@@ -182,8 +195,8 @@ def _is_for_the_panel(payload: events.Payload) -> bool:
 
 def _advance(turn: Turn, payload: events.Payload) -> None:  # noqa: C901 - a line for each event
     match payload:
-        case events.TurnStarted():
-            turn.state = "working"
+        case events.TurnStarted(workflow=workflow):
+            turn.state, turn.workflow = "working", workflow
         case events.ModelInvoked() | events.ModelFailed():
             turn.draft = ""
         case events.ModelResponded(purpose="reply", reply=reply) if reply.calls and reply.text:

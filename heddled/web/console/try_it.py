@@ -28,6 +28,7 @@ from heddled.web.console.approvals.card import Card, Place, cards_in, place_for
 from heddled.web.console.conversing import Conversation
 from heddled.web.console.openers import openers_for
 from heddled.web.console.transcript import Turn
+from heddled.web.console.workflows.diagram import diagrams_of
 from heddled.web.rendering import Page, fragment, from_script, redirect, redrawn
 from heddled.web.visit import Visit, whole_number
 
@@ -68,7 +69,7 @@ class TryIt(Conversation):
         cards = await self._cards(shown)
         return {
             "assistant": assistant,
-            "turns": shown,
+            "turns": await self._with_diagrams(shown),
             "cards": [refused if refused and refused.id == card.id else card for card in cards],
             "practice": practice,
             "openers": openers,
@@ -76,6 +77,7 @@ class TryIt(Conversation):
 
     async def draw(self, changed: list[Turn], told: int) -> str:
         cards, here = await self._cards(changed), self.address()
+        changed = await self._with_diagrams(changed)
         html = "".join(fragment(_PIECES, "changes", turn, told, cards, here) for turn in changed)
         news = (step.event for turn in changed for step in turn.steps if step.event.seq > told)
         if any(isinstance(event.payload, _CHANGES_THE_COUNT) for event in news):
@@ -87,6 +89,14 @@ class TryIt(Conversation):
         who = self.request.who
         decider = Decider(who.name, "try_it", who.role)
         return await place_for(self.request, decider, partial(self.address, "approvals"))
+
+    async def _with_diagrams(self, shown: list[Turn]) -> list[Turn]:
+        if not (runs := [turn.id for turn in shown if turn.workflow]):
+            return shown
+        drawn = await self.request.services.store.read(
+            lambda conn: diagrams_of(conn, self.request, [turns.get(conn, each) for each in runs])
+        )
+        return [replace(turn, diagram=drawn.get(turn.id)) for turn in shown]
 
     async def _cards(self, shown: list[Turn]) -> list[Card]:
         if not any(turn.state == "waiting" for turn in shown):

@@ -120,6 +120,13 @@ OPERATIONS = {
         ),
         "inject": Operation("Step in with a note", shapes.Done, takes=shapes.Note),
         "cancel": Operation("Stop a turn", shapes.Done, takes=shapes.Stop, errors=(409,)),
+        "retry": Operation(
+            "Try a failed turn again",
+            shapes.Retried,
+            "A workflow goes on from what failed, and keeps what had finished.",
+            shapes.Retry,
+            errors=(409,),
+        ),
         "erase_session": Operation(
             "Erase a conversation",
             shapes.Erased,

@@ -15,6 +15,7 @@ from heddled.record.errors import HeddledError, NotFound
 from heddled.record.events import ContextBuilt, Event
 from heddled.record.labels import in_words
 from heddled.record.money import format_euros
+from heddled.record.step_account import Narrator
 from heddled.store import log, sessions, turns
 from heddled.store.database import Store
 from heddled.store.sessions import Session
@@ -79,8 +80,9 @@ async def _account(view: View, session: Session) -> AsyncIterator[str]:
         f"Cost: {format_euros(session.cost)} and {session.tokens:,} tokens\n"
         f"Conversation: {session.id}\n"
     )
+    narrator = Narrator()
     async for batch in _batches(view.request.services.store, session):
-        lines = ((e, line) for e in batch for line in tell_in_full(e, session.caller))
+        lines = ((e, line) for e in batch for line in narrator.tell_in_full(e, session.caller))
         yield "".join(_paragraph(view.moment(event.ts), line) for event, line in lines)
 
 

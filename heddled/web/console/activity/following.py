@@ -70,7 +70,7 @@ def _chapters(conn: Connection, view: View, session: Session, news: list[Event])
     # Only a new turn joins the page. An old one that has changed is redrawn if it is there.
     return "".join(
         fragment("activity/story.html", "chapter", view, each, each.turn.first_seq >= news[0].seq)
-        for each in chapters_touched(conn, session, news)
+        for each in chapters_touched(conn, view.request, session, news)
     )
 
 

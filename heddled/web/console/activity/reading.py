@@ -83,7 +83,9 @@ async def account_page(
     request: Visit, session_id: str, status: int = 200, error: str = "", typed: str = ""
 ) -> Page:
     wanted = request.number("start", 0)
-    standing, stretch, chapters = await request.services.store.read(_account, session_id, wanted)
+    standing, stretch, chapters = await request.services.store.read(
+        _account, request, session_id, wanted
+    )
     return await page(
         request,
         "activity/account.html",
@@ -98,11 +100,11 @@ async def account_page(
 
 
 def _account(
-    conn: Connection, session_id: str, wanted: int
+    conn: Connection, request: Visit, session_id: str, wanted: int
 ) -> tuple[Standing, Stretch, list[Chapter]]:
     standing = standing_of(conn, session_id)
     stretch = Stretch.starting(wanted, TURNS_PER_PAGE, standing.turns)
-    return standing, stretch, chapters_from(conn, standing.session, stretch.first)
+    return standing, stretch, chapters_from(conn, request, standing.session, stretch.first)
 
 
 def _steps(conn: Connection, session_id: str, wanted: int) -> tuple[Standing, Stretch, list[Row]]:

@@ -43,6 +43,8 @@ class Failure:
     reason: str
     stopped: bool
     changes: list[Change]  # in this try of the message and those before it
+    of_a_workflow: bool
+    steps: list[str]  # those of a workflow that failed
 
 
 @dataclass(frozen=True)
@@ -112,7 +114,19 @@ def _failure(conn: Connection, latest: list[Turn]) -> Failure | None:
     settled = (e.payload for e in record if isinstance(e.payload, events.OutcomeSettled))
     undone = {each.call_id for each in settled if not each.happened}
     changes = [each for each in _changes(record) if each.called.call_id not in undone]
-    return Failure(latest[-1].id, error.message, error.kind == "cancelled", changes)
+    last = [e.payload for e in record if e.turn_id == latest[-1].id]
+    return Failure(
+        latest[-1].id,
+        error.message,
+        error.kind == "cancelled",
+        changes,
+        any(isinstance(each, events.TurnStarted) and each.workflow for each in last),
+        [
+            e.step
+            for e in last
+            if isinstance(e, events.StepEnded) and e.item is None and e.status == "failed"
+        ],
+    )
 
 
 def _unsettled(conn: Connection, session_id: str) -> list[Change]:

@@ -9,6 +9,7 @@ from heddled.record.events import Event
 from heddled.record.labels import details, in_words
 from heddled.record.money import format_euros
 from heddled.record.redaction import MARKER
+from heddled.record.step_account import what_was_asked
 
 STEPS_PER_PAGE = 200
 _LONGEST_GIST = 110
@@ -22,6 +23,10 @@ _NAMES = {
     "model.responded": "Model answered",
     "model.failed": "Model failed",
     "history.summarised": "Summary",
+    "step.started": "Step began",
+    "step.routed": "Route chosen",
+    "step.called": "Step wants",
+    "step.ended": "Step ended",
     "tool.called": "Action started",
     "tool.result": "Action ended",
     "approval.requested": "Approval asked",
@@ -56,7 +61,7 @@ class Row:
 def row_of(event: Event) -> Row:
     payload, line = event.payload, tell(event)
     name = _NAMES.get(payload.type) or in_words(payload.type.replace(".", " "))
-    gist = _one_line(_gist(payload) or (line.sentence if line else ""))
+    gist = _one_line(_gist(payload) or _of_a_step(payload) or (line.sentence if line else ""))
     return Row(event, name, gist, line.kind if line else None, *_figures(payload))
 
 
@@ -94,6 +99,17 @@ def _gist(payload: events.Payload) -> str:
             return "Done" if status == "completed" else "Did not finish"
         case events.ErrorRaised(message=text) | events.TurnWaiting(text=text):
             return text
+        case _:
+            return ""
+
+
+def _of_a_step(payload: events.Payload) -> str:
+    match payload:
+        case events.StepCalled(step=step, item=item):
+            which = "" if item is None else f", item {item + 1}"
+            return f"{in_words(step)}{which}: {what_was_asked(payload)}"
+        case events.StepEnded(step=step, item=int(item), status="done"):
+            return f"Item {item + 1} of the step “{in_words(step)}” is done."
         case _:
             return ""
 

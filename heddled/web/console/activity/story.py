@@ -4,13 +4,16 @@ from dataclasses import dataclass
 
 from sqlalchemy import Connection
 
-from heddled.record.account import Line, tell_in_full
+from heddled.record.account import Line
 from heddled.record.events import Event, MessageReceived, SessionBranched, ToolCalled, TriggerFired
 from heddled.record.fencing import unfenced
 from heddled.record.labels import in_words
+from heddled.record.step_account import Narrator
 from heddled.store import excerpts, sessions, turns
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
+from heddled.web.console.workflows.diagram import Diagram, diagrams_of
+from heddled.web.visit import Visit
 
 TURNS_PER_PAGE = 25
 # Of a turn with more lines than this, the middle is left to Every step.
@@ -57,28 +60,34 @@ class Chapter:
     lines: list[Told]
     left_out: list[Told]  # they belong in the middle of `lines`
     room: int  # how many characters of one message are shown
+    diagram: Diagram | None
 
 
-def chapters_from(conn: Connection, session: Session, first: int) -> list[Chapter]:
+def chapters_from(conn: Connection, request: Visit, session: Session, first: int) -> list[Chapter]:
     found = excerpts.turns_from(conn, session.id, first - 1, TURNS_PER_PAGE)
-    return _chapters(conn, session, dict(enumerate(found, first)))
+    return _chapters(conn, request, session, dict(enumerate(found, first)))
 
 
-def chapters_touched(conn: Connection, session: Session, news: list[Event]) -> list[Chapter]:
+def chapters_touched(
+    conn: Connection, request: Visit, session: Session, news: list[Event]
+) -> list[Chapter]:
     touched = [turns.get(conn, turn_id) for turn_id in {event.turn_id for event in news}]
     numbered = {excerpts.count_turns(conn, session.id, turn.first_seq): turn for turn in touched}
-    return _chapters(conn, session, numbered)
+    return _chapters(conn, request, session, numbered)
 
 
-def _chapters(conn: Connection, session: Session, numbered: dict[int, Turn]) -> list[Chapter]:
+def _chapters(
+    conn: Connection, request: Visit, session: Session, numbered: dict[int, Turn]
+) -> list[Chapter]:
     told: dict[str, list[Told]] = {turn.id: [] for turn in numbered.values()}
     asker = in_words(sessions.get(conn, session.parent).agent) if session.parent else session.caller
+    narrator, diagrams = Narrator(), diagrams_of(conn, request, numbered.values())
     for event in excerpts.of_turns(conn, numbered.values()):
-        told[event.turn_id] += [Told(event, line) for line in tell_in_full(event, asker)]
+        told[event.turn_id] += [Told(event, line) for line in narrator.tell_in_full(event, asker)]
     total = sum(min(len(each.words), _LONGEST_WORDS) for lines in told.values() for each in lines)
     room = _LONGEST_WORDS if total <= _WORDS_PER_PAGE else _LONGEST_ON_A_FULL_PAGE
     return [
-        Chapter(turn, number, *_without_the_middle(told[turn.id]), room)
+        Chapter(turn, number, *_without_the_middle(told[turn.id]), room, diagrams.get(turn.id))
         for number, turn in sorted(numbered.items())
     ]
 

@@ -19,6 +19,7 @@ from heddled.store.listings import Sighting
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.opened import Opened, on_tab
 from heddled.web.console.agents.servers import sighting
+from heddled.web.console.workflows.describing import tools_of
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 
@@ -42,6 +43,7 @@ class Label:
     tool: Tool
     rules: Parting  # those that name it
     guarded: bool
+    steps: list[str]  # those of a workflow that use it
 
     @property
     def asks(self) -> str | None:
@@ -125,7 +127,8 @@ def _on_offer(catalogue: Catalogue, agent: Agent) -> dict[str, Tool]:
 def _label(opened: Opened, name: str) -> Label:
     policies = opened.version.agent.policies
     guarded = any(rule.approval for rule in covering(policies, name))
-    return Label(name, opened.version.tools[name], parting(policies, name), guarded)
+    steps = [step.id for step in opened.version.agent.steps if name in tools_of(step)]
+    return Label(name, opened.version.tools[name], parting(policies, name), guarded, steps)
 
 
 async def _mounted(opened: Opened, server: McpServer) -> Mounted:

@@ -24,9 +24,12 @@ def shown(draft: Struct) -> str:
     return " ".join(_fingerprint(name, value) for name, value in structs.asdict(draft).items())
 
 
-async def posted(request: Visit, current: Draft) -> Draft:
-    """`current` with what the person altered, so that the rest never undoes another's change."""
-    untouched = (await request.field("shown")).split()
+async def posted(request: Visit, current: Draft, *, whole: bool = False) -> Draft:
+    """`current` with what the person altered, so that the rest never undoes another's change.
+
+    With `whole`, every field counts as altered.
+    """
+    untouched = [] if whole else (await request.field("shown")).split()
     typed = {
         name: await _read(request, name, like) for name, like in structs.asdict(current).items()
     }

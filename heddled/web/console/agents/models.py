@@ -28,7 +28,7 @@ async def models_on_offer(request: Visit) -> list[str]:
         if settings.get(f"{service}_api_key")
         for model in models
     ]
-    return list(dict.fromkeys([STAND_IN, *suggested, *sorted(in_use)]))
+    return list(dict.fromkeys([STAND_IN, *suggested, *sorted(filter(None, in_use))]))
 
 
 def chosen_model(ticked: str, typed: str) -> str:

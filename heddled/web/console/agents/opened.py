@@ -17,6 +17,9 @@ from heddled.web.rendering import Page, done, page, redirect, url
 from heddled.web.typed import typed_in
 from heddled.web.visit import Visit
 
+STEPS = "Steps"
+_NOT_OF_A_WORKFLOW = ("Instructions", "Skills", "Memory")
+
 
 @dataclass(frozen=True)
 class Opened:
@@ -96,6 +99,9 @@ async def on_tab(
         sent = request.method == "POST"
         values = {"assistant": assistant, "tab": tab, "typed": typed_in(request)}
         return await page(request, "agents/broken.html", 409 if sent else 200, **values)
+    is_workflow = bool(assistant.version.agent.steps)
+    if tab in _NOT_OF_A_WORKFLOW if is_workflow else tab == STEPS:
+        return redirect(url(request, "agents", name, "steps" if is_workflow else "instructions"))
     locked = await asyncio.to_thread(why_not_editable, files[0].content)
     version, engine = assistant.version, request.services.engine
     if version.agent.mcp_servers:

@@ -64,7 +64,7 @@ def draft_of(rule: Policy) -> RuleDraft:
         tool=rule.tool,
         when_input=tuple(each.input for each in rule.when),
         when_operator=tuple(each.operator for each in rule.when),
-        when_value=tuple(_as_typed(each.value) for each in rule.when),
+        when_value=tuple(as_typed(each.value) for each in rule.when),
         when_untrusted=rule.when_untrusted,
         ask=rule.approval is not None,
         waives=rule.waives,
@@ -78,7 +78,7 @@ def draft_of(rule: Policy) -> RuleDraft:
         capped=rule.budget is not None,
         per_day=_euros(budget.per_day),
         per_session=_euros(budget.per_session),
-        tokens=_as_typed(budget.tokens_per_session),
+        tokens=as_typed(budget.tokens_per_session),
         amount=(budget.amount or RUNNING_COSTS) if caps_euros else "",
         per=budget.per or "",
         hides=bool(rule.redact or rule.redact_patterns or rule.redact_fields),
@@ -102,12 +102,12 @@ def _in_units(seconds: int) -> tuple[str, str]:
 
 
 def _euros(amount: Micros | None) -> str:
-    return "" if amount is None else _as_typed(amount / EURO)
+    return "" if amount is None else as_typed(amount / EURO)
 
 
-def _as_typed(value: Json) -> str:
+def as_typed(value: Json) -> str:
     if isinstance(value, list | tuple):
-        return ", ".join(map(_as_typed, value))
+        return ", ".join(map(as_typed, value))
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int | float):

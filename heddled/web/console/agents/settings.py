@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from heddled.definitions.agent_file import DEFAULT_MAX_STEPS
 from heddled.definitions.names import WORKSPACE_TOOLS
+from heddled.definitions.values import Agent
 from heddled.record.calls import Json
 from heddled.record.errors import BadInput, HeddledError
 from heddled.record.labels import in_words
@@ -25,6 +26,7 @@ from heddled.workspace.folder import Workspace
 
 _TAB = "Settings and advanced"
 _ADDRESS = "/agents/{name:str}/settings"
+_NO_MODEL = "none"
 
 
 class Options(Struct, frozen=True):
@@ -67,14 +69,14 @@ async def resume_assistant(request: Visit, name: FromPath[str]) -> Page:
 
 
 async def _save(opened: Opened) -> Page:
-    before = _options(opened)
+    agent, before = opened.version.agent, _options(opened)
     after = await posted(opened.request, before)
     try:
         if after.only_named and not after.chat_people and after != before:
             raise BadInput("Tick the people who may chat with it, or open it to everyone.")
         if before.files and not after.files:
             _check_no_rule_on_files(opened)
-        wanted = changes((), opened.document(), _keys(before), _keys(after))
+        wanted = changes((), opened.document(), _keys(agent, before), _keys(agent, after))
         changed = await opened.save(list(wanted))
         if after.files and not before.files:
             await asyncio.to_thread(_make_folder, opened)
@@ -103,7 +105,7 @@ def _make_folder(opened: Opened) -> None:
 def _options(opened: Opened) -> Options:
     agent = opened.version.agent
     return Options(
-        model=agent.model,
+        model=agent.model or _NO_MODEL,
         other_model="",
         fallback_models="\n".join(agent.fallback_models),
         max_steps=str(agent.max_steps),
@@ -116,18 +118,24 @@ def _options(opened: Opened) -> Options:
     )
 
 
-def _keys(options: Options) -> dict[str, Json]:
+def _keys(agent: Agent, options: Options) -> dict[str, Json]:
+    """A workflow has a model only for its routes, and may do without."""
+    has_model = not agent.steps or (_routes(agent) and options.model != _NO_MODEL)
     steps = number("Steps", options.max_steps)
     return given(
-        model=chosen_model(options.model, options.other_model),
-        fallback_models=lines(options.fallback_models),
-        max_steps=DEFAULT_MAX_STEPS if steps is None else steps,
+        model=has_model and chosen_model(options.model, options.other_model),
+        fallback_models=has_model and lines(options.fallback_models),
+        max_steps=not agent.steps and (DEFAULT_MAX_STEPS if steps is None else steps),
         workspace=options.files,
         adapters={"channels": options.channels},
         chat={"people": options.chat_people} if options.only_named else None,
         expose=given(mcp=options.mcp),
-        memory={"session": "auto" if options.summarise else "none"},
+        memory=not agent.steps and {"session": "auto" if options.summarise else "none"},
     )
+
+
+def _routes(agent: Agent) -> bool:
+    return any(step.route for step in agent.steps)
 
 
 async def _show(opened: Opened, draft: Options, error: HeddledError | None = None) -> Page:
@@ -140,6 +148,7 @@ async def _show(opened: Opened, draft: Options, error: HeddledError | None = Non
         shown=shown(_options(opened)),
         models=await models_on_offer(request),
         people=people,
+        routes=_routes(opened.version.agent),
         addresses=await addresses_of(request, name),
     )
 

@@ -1,0 +1,49 @@
+"""A step in plain words."""
+
+from collections.abc import Iterator, Sequence
+
+from heddled.definitions.workflows.values import Step
+from heddled.policies.words import demanded_by, listed
+from heddled.record.labels import in_words
+
+
+def kind_of(step: Step) -> str:
+    if step.ask:
+        return "ask" if len(step.ask) == 1 else "first_of"
+    return "route" if step.route else "run"
+
+
+def what_it_does(step: Step) -> str:
+    if step.route:
+        return "Picks who answers"
+    if step.run:
+        return f"Runs “{in_words(step.run)}”"
+    names = listed([in_words(name) for name in step.ask])
+    return f"Asks {names}" if len(step.ask) == 1 else f"First of {names}"
+
+
+def terms(step: Step) -> Iterator[str]:
+    if step.when:
+        yield "Only if " + listed([f"{{{c.input}}} {demanded_by(c)}" for c in step.when])
+    if step.for_each:
+        yield f"For each of {{{step.for_each}}}"
+    if step.check:
+        yield f"Checked by {in_words(step.check.by)}"
+
+
+def when_it_starts(step: Step) -> str:
+    return f"After {named(step.needs)}" if step.needs else "Starts at once"
+
+
+def ways_of(step: Step) -> list[str]:
+    return list(dict.fromkeys(filter(None, [*(way.to for way in step.route), step.otherwise])))
+
+
+def tools_of(step: Step) -> list[str]:
+    """What it mounts, by the names that rules use."""
+    asked = [*step.ask, *ways_of(step), *([step.check.by] if step.check else [])]
+    return [step.run] if step.run else [f"ask_{name}" for name in asked]
+
+
+def named(ids: Sequence[str]) -> str:
+    return listed([f"“{in_words(name)}”" for name in ids])

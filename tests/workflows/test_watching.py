@@ -1,0 +1,73 @@
+"""A run in the console: its diagram, its account, and trying it again."""
+
+import json
+import re
+
+from tests.support.browser import Forms, words
+from tests.support.far_end import Answer
+from tests.support.model_server import Gate, Say
+
+EACH = """
+- {id: each, run: send_update, for_each: input, with: {body: "{item}"}}
+- {id: after, ask: writer, message: Sum up.}
+- {id: never, needs: [], when: {input.0: {is: none}}, ask: writer, message: No.}
+"""
+
+
+def states(page):
+    return re.findall(r'data-step="(\w+)" data-state="(\w+)"', page.text)
+
+
+def test_a_hundred_items_read_as_a_few_lines_and_a_retry_keeps_them(heddled, crew, far):
+    crew.hire("writer", "Fine.")
+    crew.workflow(EACH)
+    far.answer(lambda request: Answer(400 if request.json["body"] == "77" else 200, json={}))
+    answer = heddled.api.ask(json.dumps([str(number) for number in range(1, 101)]))
+    forms, session = Forms(heddled).sign_in(), answer["session_id"]
+    page = forms.get(f"/activity/{session}")
+    assert dict(states(page)) == {"each": "failed", "after": "blocked", "never": "skipped"}
+    assert page.text.count('class="step"') < 10
+    for said in ("99 of 100", "Item 77 of the step “Each” failed.", "Try again from “Each”"):
+        assert said in words(page)
+    assert 'aria-label="Item 77: Failed"' in page.text
+    step = f"/activity/{session}/runs/{answer['turn_id']}"
+    assert "Item 77 Failed" in words(forms.get(f"{step}/each?start=51"))
+    assert forms.get(f"{step}/nothing").status_code == 404
+
+    far.answer(json={})
+    retry = f"/api/sessions/{session}/retry"
+    assert heddled.api.post(retry, json={"turn_id": "t_other"}).status_code == 409
+    again = heddled.api.post(retry)
+    assert again.status_code == 202
+    assert heddled.api.finished(again.json())["reply"] == "Fine."
+    assert heddled.api.post(retry).status_code == 409
+    assert len(crew.sent()) == 101
+    page = forms.get(f"/activity/{session}")
+    assert dict(states(page)[3:]) == {"each": "done", "after": "done", "never": "skipped"}
+    assert "100 of 100" in words(page)
+    assert "The assistant " not in forms.get(f"/activity/{session}/account.txt").text
+
+
+def test_a_front_door_offers_its_commands_and_says_why(heddled, crew):
+    crew.hire("billing", "Paid.", description="Invoices and refunds.")
+    crew.hire("it_help", "Restart it.")
+    crew.workflow(
+        "- {id: desk, route: [{to: billing, keywords: refund}, {to: it_help, command: it}]}"
+    )
+    forms = Forms(heddled).sign_in()
+    assert "/billing Invoices and refunds. /it" in words(forms.get("/chat/helper"))
+    page = forms.get(f"/activity/{heddled.api.ask('A refund?')['session_id']}")
+    assert "To Billing, because the message holds “refund”." in words(page)
+
+
+def test_a_stopped_run_shows_where_it_was(heddled, crew):
+    gate = Gate()
+    crew.hire("writer", Say("Very slowly.", gate=gate))
+    crew.workflow("- {id: one, ask: writer, message: A}\n- {id: two, ask: writer, message: B}")
+    answer = heddled.api.send_message("Go")
+    session, forms = answer["session_id"], Forms(heddled).sign_in()
+    heddled.api.wait_for(session, "tool.called")
+    assert states(forms.get(f"/activity/{session}")) == [("one", "running"), ("two", "waiting")]
+    heddled.api.post(f"/api/sessions/{session}/cancel")
+    heddled.api.finished(answer)
+    assert states(forms.get(f"/activity/{session}")) == [("one", "stopped"), ("two", "blocked")]
