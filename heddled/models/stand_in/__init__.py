@@ -8,12 +8,13 @@ from datetime import date
 from heddled.definitions.built_ins.skills import READ_SKILL
 from heddled.models.cleaning import clean_json, clean_text, read_call
 from heddled.models.protocol import ModelError, Prompt, Words, cannot_see
-from heddled.models.stand_in import telling
+from heddled.models.stand_in import steps, telling
 from heddled.models.stand_in.actions import Action, read_action
+from heddled.models.stand_in.data import as_data
 from heddled.models.stand_in.knowledge import SEARCH, search_for
-from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, read_exchanges
+from heddled.models.stand_in.memory import READ_CHARACTERS, Exchange, read_exchanges, result_of
 from heddled.models.stand_in.notes import about_notes, from_notes, others_than_notes
-from heddled.models.stand_in.planning import Planner
+from heddled.models.stand_in.planning import Plan, Planner
 from heddled.models.stand_in.questions import question_about
 from heddled.models.stand_in.summary import summarise
 from heddled.models.tokens import estimate_usage
@@ -22,6 +23,7 @@ from heddled.record.clock import Clock
 from heddled.record.ids import new_call_id
 from heddled.record.plans import PLAN
 from heddled.record.questions import ASK_USER
+from heddled.record.step_words import SENT_BACK, VERDICT
 
 _COMMAND = re.compile(r"^[ \t]*/tool[ \t]+([^\s{]+)[ \t]*", re.MULTILINE)
 # The turn loop's own tools, which nobody means by their words.
@@ -51,7 +53,22 @@ async def speak(text: str, words: Words, pace: Clock | None) -> None:
 
 
 def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
+    if prompt.purpose == "route":
+        return steps.route(prompt)
     exchanges = read_exchanges(prompt.messages)
+    current = exchanges[-1]
+    current.said, schema = steps.wanted(current.said)
+    if schema == VERDICT:
+        return steps.verdict(current.said)
+    is_redo = current.said.startswith(SENT_BACK)  # which must not repeat an action
+    answer = steps.draft(exchanges) if is_redo else _act_or_tell(prompt, exchanges)
+    if schema is None or not isinstance(answer, str):
+        return answer
+    results = [result_of(each) for e in exchanges for each in e.results if not each.is_error]
+    return as_data(schema, steps.task_of(exchanges), results, _today(prompt.system))
+
+
+def _act_or_tell(prompt: Prompt, exchanges: list[Exchange]) -> str | tuple[Call, ...]:
     current = exchanges[-1]
     actions = [read_action(tool) for tool in prompt.tools if tool.name not in _OF_THE_LOOP]
     if current.results:
@@ -66,8 +83,14 @@ def _respond(prompt: Prompt) -> str | tuple[Call, ...]:
         return reading
     if others != actions and (search := search_for(current.said, plan)):
         return (search,)
-    if plan is None:
+    if plan:
+        return _carry_out(plan, prompt)
+    if actions or telling.is_small_talk(current.said[:READ_CHARACTERS]):
         return telling.introduce(current.said[:READ_CHARACTERS], actions)
+    return steps.draft(exchanges)
+
+
+def _carry_out(plan: Plan, prompt: Prompt) -> str | tuple[Call, ...]:
     if plan.given_up:
         return telling.GIVEN_UP
     if plan.missing and any(tool.name == ASK_USER for tool in prompt.tools):

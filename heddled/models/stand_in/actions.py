@@ -122,30 +122,30 @@ def _opens_with_verb(name: list[str]) -> bool:
 
 
 def _read_input(name: str, schema: Json, required: bool) -> Input:
-    schema = _first_form(schema)
-    is_list = _type(schema) == "array"
-    schema = _first_form(schema.get("items")) if is_list else schema
+    schema = first_form(schema)
+    is_list = type_of(schema) == "array"
+    schema = first_form(schema.get("items")) if is_list else schema
     choices = tuple(schema.get("enum") or ([schema["const"]] if "const" in schema else ()))
     kind = "choice" if choices else _kind(words_of(name), schema)
-    return Input(name, kind, _type(schema), required, choices, is_list)
+    return Input(name, kind, type_of(schema), required, choices, is_list)
 
 
-def _first_form(schema: Json) -> dict[str, Json]:
+def first_form(schema: Json) -> dict[str, Json]:
     if not isinstance(schema, dict):
         return {}
     forms = [f for f in schema.get("anyOf") or schema.get("oneOf") or () if isinstance(f, dict)]
     return next((form for form in forms if form.get("type") != "null"), schema)
 
 
-def _type(schema: dict[str, Json]) -> str:
+def type_of(schema: dict[str, Json]) -> str:
     types = schema.get("type", "string")
     return next((t for t in types if t != "null"), "string") if isinstance(types, list) else types
 
 
 def _kind(words: list[str], schema: dict[str, Json]) -> str:
-    if _type(schema) == "boolean":
+    if type_of(schema) == "boolean":
         return "flag"
-    if _type(schema) in ("number", "integer"):
+    if type_of(schema) in ("number", "integer"):
         return "money" if MONEY_WORDS.intersection(words) else "number"
     if schema.get("format") in _FORMATS:
         return _FORMATS[schema["format"]]

@@ -40,6 +40,11 @@ def ask_for(action: Action, missing: Input) -> str:
     return f"{opening} the {_ROLES.get(name, name)}{unit}. What should it be?"
 
 
+def is_small_talk(said: str) -> bool:
+    greets = _GREETING.match(said) and len(said) < 30
+    return bool(greets or _THANKS.match(said) or _ABOUT_ITSELF.search(said))
+
+
 def introduce(said: str, actions: list[Action]) -> str:
     if _THANKS.match(said):
         return "You're welcome."
