@@ -49,6 +49,17 @@ def doing(step: Step) -> str:
     return f"{does}, if {_when(step)}." if step.when else f"{does}."
 
 
+def in_full(step: Step) -> str:
+    """With every word that it gives to a model or an action."""
+    lines = [doing(step)]
+    lines += [f"Ways: {_ways(step)}"] if step.route else []
+    lines += [f"Message: {step.message}"] if step.message else []
+    lines += [f"Inputs: {_inputs(step.arguments)}"] if step.arguments else []
+    lines += [f"Answers with: {json.dumps(step.output, ensure_ascii=False)}"] if step.output else []
+    lines += [f"Check: {_check(step.check)}"] if step.check else []
+    return "\n".join(lines)
+
+
 def in_names(step: Step, renamed: Mapping[str, str]) -> Step:
     """`renamed` is by tool, so an assistant is in it as ask_NAME."""
 

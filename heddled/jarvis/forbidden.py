@@ -81,7 +81,8 @@ def _check_agent(root: Field, agent: Agent | None) -> None:
         knowledge.error("Jarvis's assistants cannot search the owner's documents.", _ONCE_TAKEN)
     if (skills := _at(root, "skills")).given:
         skills.error("Jarvis's assistants cannot have skills.", _ONCE_TAKEN)
-    for item in _items(_at(_at(root, "adapters"), "tools")):
+    run_by_steps = (_at(step, "run") for step in _items(_at(root, "steps")))
+    for item in (*_items(_at(_at(root, "adapters"), "tools")), *run_by_steps):
         if _at(item, "mcp").node:
             item.error("Jarvis's assistants cannot use an MCP server.", _ONCE_TAKEN)
         if agent and "web_search" in agent.built_ins and _is(item, "web_search"):

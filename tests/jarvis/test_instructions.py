@@ -40,7 +40,7 @@ def test_its_examples_load_with_no_warning(told, tmp_path):
     home, clock = Home(tmp_path), SystemClock()
     shelf, bench = Shelf(home, None, clock), open_bench(home, clock)
     bench.write("data/prices.csv", b"Code,Net\nA1,10\n", by_assistant=False)
-    *tools, agent = re.findall(r"```yaml\n(.*?)```", told, re.DOTALL)
+    *tools, agent, workflow = re.findall(r"```yaml\n(.*?)```", told, re.DOTALL)
     [code] = re.findall(r"```python\n(.*?)```", told, re.DOTALL)
     for text in tools:
         keys = yaml.safe_load(text)
@@ -49,3 +49,5 @@ def test_its_examples_load_with_no_warning(told, tmp_path):
         assert "warnings" not in making.write_tool(shelf, bench, keys["name"], text, given, file)
     assert set(making.write_agent(shelf, "quotes", agent)) == {"name", "new", "next"}
     assert len(shelf.version("quotes").tools) == 3
+    assert set(making.write_agent(shelf, "quote_order", workflow)) == {"name", "new", "next"}
+    assert len(shelf.version("quote_order").agent.steps) == 2

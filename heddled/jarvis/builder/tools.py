@@ -61,7 +61,8 @@ _MAKING = (
     ),
     _tool(
         "write_agent",
-        "Write an assistant, or replace one of yours, schedules included. Write its actions first. "
+        "Write an assistant or a workflow, or replace one of yours, schedules included. "
+        "Write the actions and assistants that it uses first. "
         "If anything is wrong, nothing is written and you are told the line and the fix.",
         {"name": _NAME, "definition": _text("The whole file as YAML text, with its instructions.")},
     ),

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from heddled.authoring.bundles_arriving import Parts
+from heddled.authoring.step_differences import in_full
 from heddled.authoring.subjects import Subject
 from heddled.definitions.values import Agent, Schedule
 from heddled.policies.restraint import changes_things
@@ -43,7 +44,10 @@ def made_of(parts: Parts, shared: Sequence[Subject]) -> list[Group]:
 
 def _told(agent: Agent) -> Iterator[Item]:
     """As the model reads them: in the file, YAML's escapes can spell anything."""
-    yield Item(in_words(agent.name), agent.instructions or "It has none.")
+    if not agent.steps:
+        yield Item(in_words(agent.name), agent.instructions or "It has none.")
+    for number, step in enumerate(agent.steps, 1):
+        yield Item(f"{in_words(agent.name)}, step {number}: {in_words(step.id)}", in_full(step))
     for trigger in agent.triggers:
         if isinstance(trigger, Schedule):
             yield Item(trigger_in_words(trigger), trigger.message)
