@@ -6,7 +6,7 @@ from msgspec import structs
 
 from heddled.authoring.action_differences import of_actions, quoted
 from heddled.authoring.differences import Difference, of_rules
-from heddled.authoring.step_differences import in_names, of_steps
+from heddled.authoring.step_differences import agent_now, in_names, of_steps
 from heddled.definitions.renamed import called
 from heddled.definitions.values import Agent, Schedule, Trigger, Version
 from heddled.definitions.versions import load_version
@@ -39,7 +39,7 @@ def compare(old: Version, new: Version, renamed: Mapping[str, str] = {}) -> list
     """What is loosened comes first. `renamed` gives `new`'s name for an action of `old`."""
     if old.id == new.id:
         return []
-    found = [*_renames(old, new, renamed), *_between(_in_names_of(old, new, renamed), new, set())]
+    found = [*_renames(old, new, renamed), *_between(old, new, renamed, set())]
     found = found or [Difference("Files", "Only comments or layout changed. It behaves the same.")]
     return sorted(found, key=lambda each: _ORDER.index(each.effect))
 
@@ -60,7 +60,10 @@ def _in_names_of(old: Version, new: Version, renamed: Mapping[str, str]) -> Vers
     return structs.replace(old, agent=agent, tools=tools)
 
 
-def _between(old: Version, new: Version, told: set[str]) -> Iterator[Difference]:
+def _between(
+    old: Version, new: Version, renamed: Mapping[str, str], told: set[str]
+) -> Iterator[Difference]:
+    old = _in_names_of(old, new, renamed)
     told.add(new.agent.name)
     yield from of_rules(old, new)
     yield from of_steps(old.agent.steps, new.agent.steps)
@@ -70,7 +73,7 @@ def _between(old: Version, new: Version, told: set[str]) -> Iterator[Difference]
     yield from _ways_in(old.agent, new.agent)
     yield from _triggers(old.agent, new.agent)
     yield from _servers(old.agent, new.agent)
-    yield from _colleagues(old, new, told)
+    yield from _colleagues(old, new, renamed, told)
 
 
 def _skills(old: Version, new: Version) -> Iterator[Difference]:
@@ -150,15 +153,17 @@ def _servers(old: Agent, new: Agent) -> Iterator[Difference]:
         yield Difference("Actions", f"The MCP server {name} was removed.")
 
 
-def _colleagues(old: Version, new: Version, told: set[str]) -> Iterator[Difference]:
-    for name in sorted({*old.agent.agents} - {*new.agent.agents}):
+def _colleagues(
+    old: Version, new: Version, renamed: Mapping[str, str], told: set[str]
+) -> Iterator[Difference]:
+    was_called = {agent_now(name, renamed): name for name in old.agent.agents}
+    for name in sorted(was_called.keys() - {*new.agent.agents}):
         yield Difference("Actions", f"It can no longer ask {quoted(name)}.")
     for name in new.agent.agents:
-        if name not in old.agent.agents:
+        if name not in was_called:
             yield Difference("Actions", f"It can now ask {quoted(name)}.", loosens=True)
         elif name not in told:
-            for each in _between(
-                load_version(name, old.files), load_version(name, new.files), told
-            ):
+            was, now = load_version(was_called[name], old.files), load_version(name, new.files)
+            for each in _between(was, now, renamed, told):
                 words = f"In {quoted(name)}, which it asks: {each.words}"
                 yield Difference(**{**vars(each), "words": words})

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
 from msgspec import structs
 
@@ -60,12 +61,13 @@ def in_full(step: Step) -> str:
     return "\n".join(lines)
 
 
-def in_names(step: Step, renamed: Mapping[str, str]) -> Step:
+def agent_now(agent: str, renamed: Mapping[str, str]) -> str:
     """`renamed` is by tool, so an assistant is in it as ask_NAME."""
+    return renamed.get(f"ask_{agent}", f"ask_{agent}").removeprefix("ask_")
 
-    def now(agent: str) -> str:
-        return renamed.get(f"ask_{agent}", f"ask_{agent}").removeprefix("ask_")
 
+def in_names(step: Step, renamed: Mapping[str, str]) -> Step:
+    now = partial(agent_now, renamed=renamed)
     return structs.replace(
         step,
         run=step.run and renamed.get(step.run, step.run),
@@ -90,8 +92,8 @@ def _work(old: Step, new: Step) -> Iterator[Difference]:
     if old.message != new.message and old.message and new.message:
         yield Difference(_TOPIC, f"The message of {name} changed.", old.message, new.message)
     if old.arguments != new.arguments and old.run and new.run:
-        inputs = (_inputs(step.arguments) for step in (old, new))
-        yield Difference(_TOPIC, f"The step {name} gives its action other inputs.", *inputs)
+        was, now = _inputs(old.arguments), _inputs(new.arguments)
+        yield Difference(_TOPIC, f"The step {name} gives its action other inputs.", was, now)
     if old.output != new.output:
         words = f"The data that {name} must answer with changed."
         yield Difference(_TOPIC, words, _fields(old), _fields(new))

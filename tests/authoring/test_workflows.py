@@ -3,10 +3,13 @@
 import pytest
 
 from heddled.authoring.comparing import compare
+from heddled.authoring.releases import differences
 from heddled.definitions.problems import InvalidDefinition
 from heddled.record.errors import Conflict
+from heddled.web import bundling
 from tests.support.browser import Forms, words
 from tests.support.crew import Crew
+from tests.support.heddled import Heddled
 
 STEPS = """
 - { id: door, route: [{ to: ann }, { to: bob, command: /b }], otherwise: ann }
@@ -46,6 +49,30 @@ def test_a_saved_test_with_a_redo_outlives_renames(crew, admin, heddled, owner):
     for kind, name in (("agent", "reviewer"), ("agent", "writer"), ("tool", "send_update")):
         admin.rename(kind, name, f"our_{name}")
     assert owner.failure() is None
+
+
+def test_it_is_compared_and_put_back_under_todays_names(crew, admin, heddled, owner):
+    catalogue = heddled.services.catalogue
+    first = catalogue.version("flow")
+    owner.publish("flow")
+    admin.rename("agent", "ann", "eve")
+    admin.rename("tool", "send_update", "post")
+    renamed = catalogue.version("flow")
+    found = owner.read(differences, first, renamed)
+    assert [str(each) for each in found if each.loosens or "else" in each.words] == []
+    crew.workflow("- { id: only, ask: bob, message: Hi }", name="flow")
+    admin.put_back("flow", first.id, admin.would_put_back("flow", first.id).mark)
+    assert catalogue.version("flow").agent.steps == renamed.agent.steps
+
+
+def test_it_is_cloned_and_moved_with_what_its_steps_use(crew, admin, heddled, tmp_path_factory):
+    admin.clone("agent", "flow", "copy")
+    exported = heddled.run(bundling.export(heddled.services, "copy", with_tests=False))
+    assert exported.contents.groups[0].items[0].detail.startswith("A workflow: door, race, last")
+    with Heddled(tmp_path_factory.mktemp("other")) as other:
+        other.run(bundling.bring_in(other.services, admin.actor, exported.content, for_real=True))
+        arrived = other.services.catalogue.version("copy")
+    assert arrived.agent.steps == heddled.services.catalogue.version("flow").agent.steps
 
 
 def test_what_a_step_uses_is_not_deleted(crew, admin, heddled):
