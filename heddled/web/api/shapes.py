@@ -131,7 +131,8 @@ class Agent(Struct):
     ok: Annotated[bool, _says("Whether its files can run.")] | UnsetType = UNSET
     file: str | UnsetType | None = UNSET
     problems: list[str] | UnsetType = UNSET
-    model: str | UnsetType = UNSET
+    model: Annotated[str | None, _says("A workflow may have none.")] | UnsetType = UNSET
+    steps: Annotated[list[str], _says("The ids of a workflow's steps.")] | UnsetType = UNSET
     version: str | UnsetType = UNSET
     channels: list[str] | UnsetType = UNSET
     tools: list[str] | UnsetType = UNSET

@@ -23,6 +23,6 @@ steps:
     with:
       path: weekly-report.docx
       content: "# Weekly report\n\n{sections}"
-  - id: done
+  - id: announce
     run: announce_report
     with: {file: "{save.path}"}
