@@ -238,7 +238,8 @@ class Version(Struct, frozen=True):
     def commands(self) -> list[Skill]:
         """What `/name` starts: a skill, or a way of a front door."""
         about = {other.name: other.description for other in self.others}
-        ways = {way.command: way for step in self.agent.steps for way in step.route}
+        doors = [step for step in self.agent.steps if step.message.startswith("{input}")]
+        ways = {way.command: way for step in doors for way in step.route}
         return [
             *(skill for skill in self.skills if skill.by_people),
             *(Skill(name, way.about or about.get(way.to, ""), "") for name, way in ways.items()),

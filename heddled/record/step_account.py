@@ -4,9 +4,10 @@ import msgspec
 
 from heddled.record import events
 from heddled.record.account import Line, tell, tell_in_full
-from heddled.record.calls import Json
+from heddled.record.calls import Json, Outcome
 from heddled.record.events import Event, StepCalled, StepEnded
-from heddled.record.labels import detail, in_words
+from heddled.record.labels import detail, details, in_words
+from heddled.record.step_words import AS_JSON, WAS_FIRST
 
 # Of a step's items only the first failures get a line. The step's own page has every item.
 _MOST_FAILED_ITEMS = 3
@@ -17,7 +18,7 @@ class Narrator:
     """Give it a conversation's events in order. For an assistant it says just what `tell` does."""
 
     def __init__(self) -> None:
-        self._workflows: set[str] = set()  # turns
+        self.workflows: set[str] = set()  # the turns that a workflow has begun
         self._calls: dict[str, StepCalled] = {}
         self._failed_items: dict[tuple[str, str], int] = {}
         self._fanned: set[str] = set()  # the steps that have items
@@ -32,7 +33,7 @@ class Narrator:
     def _retold(self, event: Event, line: Line | None) -> Line | None:
         match payload := event.payload:
             case events.TurnStarted(workflow=True):
-                self._workflows.add(event.turn_id)
+                self.workflows.add(event.turn_id)
             case StepCalled():
                 self._calls[payload.call.id] = payload
                 return None
@@ -44,7 +45,7 @@ class Narrator:
                 return line if self._is_news(event.turn_id, payload) else None
             case events.ToolCalled() | events.ToolResult() if payload.call_id in self._calls:
                 return _of_a_call(self._calls[payload.call_id], payload, line) if line else None
-        if line and event.turn_id in self._workflows and line.sentence.startswith("The assistant"):
+        if line and event.turn_id in self.workflows and line.sentence.startswith("The assistant"):
             sentence = line.sentence.replace("The assistant", "The workflow", 1)
             return Line(line.kind, sentence, line.details)
         return line
@@ -72,18 +73,29 @@ def what_was_asked(called: StepCalled) -> str:
 
 def what_came_back(called: StepCalled, result: Json) -> Line | None:
     """A check's verdict, if that is what this is and it can be read."""
-    if called.part not in _CHECKING or not isinstance(result, str):
-        return None
-    try:
-        verdict = msgspec.json.decode(result[result.find("{") : result.rfind("}") + 1])
-    except (msgspec.DecodeError, RecursionError):
-        return None
-    match verdict:
+    match _data(result) if called.part in _CHECKING else None:
         case {"accepted": True}:
             return Line("approved", f"{_whom(called)} accepted it.")
         case {"accepted": False, "reasons": str(reasons)}:
             return Line("refused", f"{_whom(called)} did not accept it.", detail("Why", reasons))
     return None
+
+
+def lost_a_race(outcome: Outcome) -> bool:
+    return (outcome.error or "").endswith(WAS_FIRST)
+
+
+def _asks_for_data(called: StepCalled) -> bool:
+    return AS_JSON in called.call.arguments.get("message", "")
+
+
+def _data(answer: Json) -> Json:
+    if not isinstance(answer, str):
+        return None
+    try:
+        return msgspec.json.decode(answer[answer.find("{") : answer.rfind("}") + 1])
+    except (msgspec.DecodeError, RecursionError):
+        return None
 
 
 def _of_a_call(
@@ -95,12 +107,13 @@ def _of_a_call(
         return _of_a_start(called, payload, line)
     if called.worker is None:
         return line
+    if lost_a_race(payload.outcome):
+        return Line("stopped", f"{_whom(called)} was stopped, as another was first.")
     if payload.outcome.status != "ok":
-        stopped = payload.outcome.status == "refused" and not payload.by_rule
-        kind, verb = (line.kind, "gave no answer") if not stopped else ("stopped", "was stopped")
-        return Line(kind, f"{_whom(called)} {verb}.", line.details)
-    verdict = what_came_back(called, payload.outcome.result)
-    return verdict or Line("result", f"{_whom(called)} answered.", line.details)
+        return Line(line.kind, f"{_whom(called)} gave no answer.", line.details)
+    result = payload.outcome.result
+    said = details(data) if _asks_for_data(called) and (data := _data(result)) else line.details
+    return what_came_back(called, result) or Line("result", f"{_whom(called)} answered.", said)
 
 
 def _of_a_start(called: StepCalled, started: events.ToolCalled, line: Line) -> Line:
@@ -109,7 +122,8 @@ def _of_a_start(called: StepCalled, started: events.ToolCalled, line: Line) -> L
         verb = "practised" if started.simulated else "ran"
         return Line("action", f"{step} {verb} “{in_words(started.tool)}”.", line.details)
     if called.part == "work":
-        return Line("action", f"{step} asked {whom}.", line.details)
+        message = started.arguments.get("message", "").partition(f"\n\n{AS_JSON}\n")[0]
+        return Line("action", f"{step} asked {whom}.", detail("Message", message))
     return Line(
         "action",
         {

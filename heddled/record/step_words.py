@@ -7,6 +7,7 @@ from heddled.record.calls import Json
 from heddled.record.fencing import fenced
 
 AS_JSON = "Answer with nothing but JSON that fits this schema:"
+WAS_FIRST = "was first."  # ends the reason why the losers of a race are stopped
 VERDICT: Mapping[str, Json] = {
     "type": "object",
     "properties": {"accepted": {"type": "boolean"}, "reasons": {"type": "string"}},

@@ -56,7 +56,7 @@ def test_a_workflow_is_built_in_the_form_and_watched_as_it_runs(page, heddled, m
     page.get_by_label("Message").fill("Prices")
     page.keyboard.press("Enter")
     writing, sending = page.locator("[data-step=writer]"), page.locator("[data-step=send_update]")
-    expect(writing).to_contain_text("Running · 1 of 2")
+    expect(writing).to_contain_text("Running 1 of 2")
     expect(sending).to_have_attribute("data-state", "waiting")
     other = page.context.new_page()
     other.goto(page.get_by_role("link", name="Open in Activity").get_attribute("href"))

@@ -1,12 +1,18 @@
 """A run in the console: its diagram, its account, and trying it again."""
 
 import json
+import random
 import re
 
+import pytest
+
+from heddled.definitions.workflows.values import Step, before
+from heddled.web.console.workflows.layout import START, rows_of
 from tests.support.browser import Forms, words
 from tests.support.far_end import Answer
-from tests.support.model_server import Gate, Say
+from tests.support.model_server import Gate, Say, Use
 
+ASKS = {"tool": "send_update", "requires_approval": True}
 EACH = """
 - {id: each, run: send_update, for_each: input, with: {body: "{item}"}}
 - {id: after, ask: writer, message: Sum up.}
@@ -60,6 +66,15 @@ def test_a_front_door_offers_its_commands_and_says_why(heddled, crew):
     assert "To Billing, because the message holds “refund”." in words(page)
 
 
+def test_whoever_loses_a_race_is_stopped_and_has_not_failed(heddled, crew):
+    crew.hire("hare", "Here.")
+    crew.hire("snail", Say("On my way.", gate=Gate()))
+    crew.workflow("- {id: race, first_of: [hare, snail], message: Go}")
+    page = Forms(heddled).sign_in().get(f"/activity/{heddled.api.ask('Go')['session_id']}")
+    assert "Snail : Stopped." in words(page)
+    assert "Snail was stopped, as another was first." in words(page)
+
+
 def test_a_stopped_run_shows_where_it_was(heddled, crew):
     gate = Gate()
     crew.hire("writer", Say("Very slowly.", gate=gate))
@@ -71,3 +86,25 @@ def test_a_stopped_run_shows_where_it_was(heddled, crew):
     heddled.api.post(f"/api/sessions/{session}/cancel")
     heddled.api.finished(answer)
     assert states(forms.get(f"/activity/{session}")) == [("one", "stopped"), ("two", "blocked")]
+
+
+def test_a_step_waits_for_approval_inside_the_assistant_that_it_asked(heddled, crew):
+    crew.hire("clerk", Use(("send_update", {"body": "Hi"})), tools=["send_update"], policies=[ASKS])
+    crew.workflow("- {id: one, ask: clerk, message: Send it.}")
+    session = heddled.api.ask("Go")["session_id"]
+    assert states(Forms(heddled).sign_in().get(f"/activity/{session}")) == [("one", "approval")]
+
+
+@pytest.mark.parametrize("seed", range(20))
+def test_the_lines_say_exactly_what_waits_for_what(seed):
+    dice, steps = random.Random(seed), []
+    for number in range(dice.randint(1, 50)):
+        needs = dice.sample(steps, min(len(steps), dice.randint(0, 3)))
+        steps.append(Step(f"s{number}", tuple(each.id for each in needs)))
+    dice.shuffle(steps)
+    boxes = [cell for row in rows_of(steps)[1:-1] for cell in row if cell.id]
+    drawn = [Step(b.id, tuple(name for line in b.above for name in line.sources)) for b in boxes]
+    assert len(drawn) == len(steps)
+    assert {s.id: before(s, drawn) - {START} for s in drawn} == {
+        s.id: before(s, steps) for s in steps
+    }

@@ -64,7 +64,8 @@ class Task:
             moves[worker] = Assignment(self.step, worker, task, criteria, made).next()
         for worker, move in moves.items():
             if isinstance(move, Accepted):
-                return self._stop_calls(f"{worker} was first.") or self._done(move.call_id)
+                why = f"{worker} {step_words.WAS_FIRST}"
+                return self._stop_calls(why) or self._done(move.call_id)
         for worker, move in moves.items():
             if isinstance(move, Say):
                 return Record(self._say(worker, task, move))

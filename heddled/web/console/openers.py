@@ -25,8 +25,8 @@ class Opener(NamedTuple):
 
 
 async def openers_for(toolbox: Toolbox, version: Version, practice: bool) -> list[Opener]:
-    if steps := version.agent.steps:  # no message chooses its actions, and each one runs it all
-        return [Opener(f"/{way.command} ", False) for way in steps[0].route[:_MOST]]
+    if version.agent.steps:  # no message chooses its actions, and each one runs it all
+        return [Opener(f"/{each.name} ", False) for each in version.commands[:_MOST]]
     tools = sorted(version.tools.values(), key=lambda tool: not isinstance(tool.config, Lookup))
     # A made-up name would only show that there is no such file.
     reading = [tool for tool in tools if tool.read_only and tool.name not in _BY_NAME][:_MOST_TRIED]

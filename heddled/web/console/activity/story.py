@@ -5,7 +5,14 @@ from dataclasses import dataclass
 from sqlalchemy import Connection
 
 from heddled.record.account import Line
-from heddled.record.events import Event, MessageReceived, SessionBranched, ToolCalled, TriggerFired
+from heddled.record.events import (
+    Event,
+    MessageReceived,
+    SessionBranched,
+    StepEnded,
+    ToolCalled,
+    TriggerFired,
+)
 from heddled.record.fencing import unfenced
 from heddled.record.labels import in_words
 from heddled.record.step_account import Narrator
@@ -31,7 +38,7 @@ class Told:
     @property
     def words(self) -> str:
         """What someone wrote, if that is what this line is about."""
-        if isinstance(self.event.payload, TriggerFired):
+        if isinstance(self.event.payload, TriggerFired | StepEnded):
             return ""
         is_words = self.line.kind in ("question", "reply", "note") and self.line.details
         return self.line.details[0].value if is_words else ""
@@ -81,9 +88,11 @@ def _chapters(
 ) -> list[Chapter]:
     told: dict[str, list[Told]] = {turn.id: [] for turn in numbered.values()}
     asker = in_words(sessions.get(conn, session.parent).agent) if session.parent else session.caller
-    narrator, diagrams = Narrator(), diagrams_of(conn, request, numbered.values())
+    narrator = Narrator()
     for event in excerpts.of_turns(conn, numbered.values()):
         told[event.turn_id] += [Told(event, line) for line in narrator.tell_in_full(event, asker)]
+    runs = [turn for turn in numbered.values() if turn.id in narrator.workflows]
+    diagrams = diagrams_of(conn, request, runs)
     total = sum(min(len(each.words), _LONGEST_WORDS) for lines in told.values() for each in lines)
     room = _LONGEST_WORDS if total <= _WORDS_PER_PAGE else _LONGEST_ON_A_FULL_PAGE
     return [

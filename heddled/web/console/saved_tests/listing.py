@@ -34,6 +34,7 @@ class Targets:
     working: str | None  # None: its files are gone, or have an error
     published: dict[str, str]  # by environment
     earlier: list[Change]
+    has_model: bool  # a workflow may have none to compare
 
 
 @dataclass(frozen=True)
@@ -56,16 +57,17 @@ async def list_page(request: Visit, status: int = 200, error: str = "") -> Page:
 
 
 def targets_of(conn: Connection, engine: Engine, agent: str) -> Targets:
-    working = None
+    working, has_model = None, False
     with suppress(HeddledError):
-        working = engine.versions.live(conn, agent, "dev").id
+        its = engine.versions.live(conn, agent, "dev")
+        working, has_model = its.id, bool(its.agent.model)
     live = {env: publications.version_in(conn, agent, env) for env in ("prod", "staging")}
     published = {env: version for env, version in live.items() if version}
     earlier: dict[str, Change] = {}
     for change in changes.of_agent(conn, agent, _EARLIER_OFFERED):
         if change.version not in (working, *published.values()):
             earlier.setdefault(change.version, change)
-    return Targets(agent, working, published, list(earlier.values()))
+    return Targets(agent, working, published, list(earlier.values()), has_model)
 
 
 def rows_of(conn: Connection, agent: str, tests: list[SavedTest]) -> list[Row]:

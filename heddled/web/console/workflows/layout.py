@@ -13,13 +13,13 @@ from heddled.definitions.workflows.values import Step, before
 START, END = "(message)", "(reply)"
 # As many as fit side by side on a phone. More go to the next row.
 MOST_ABREAST = 3
-# A box is this many times as wide as a line that passes it. flow.css says the same.
-_BOX = 10
+# A row's boxes together are this many times as wide as a line that passes. flow.css agrees.
+_BOXES = 18
 
 
 @dataclass
 class Cell:
-    """A box, or with no `id` a line on its way past the row."""
+    """A box, or with no `id` a line on its way past the row, or with no `above` a gap."""
 
     id: str | None
     leads_to: frozenset[str]
@@ -40,7 +40,29 @@ def rows_of(steps: Sequence[Step]) -> list[list[Cell]]:
         boxes = [Cell(name, leads[name]) for name in ready[:MOST_ABREAST]]
         rows.append(_row_under(rows[-1], boxes))
         placed.update(ready[:MOST_ABREAST])
+    _level(rows[1:-1])
     return rows
+
+
+def _level(rows: list[list[Cell]]) -> None:
+    """Gives every row the same margins, so that boxes stand in line and lines run straight."""
+    widest = max(max(_margin(row), _margin(row[::-1])) for row in rows)
+    for row in rows:
+        more_left, more_right = widest - _margin(row), widest - _margin(row[::-1])
+        row[:0] = [Cell(None, frozenset()) for _ in range(more_left)]
+        row += [Cell(None, frozenset()) for _ in range(more_right)]
+        _place(row)
+
+
+def _margin(row: list[Cell]) -> int:
+    return next(at for at, cell in enumerate(row) if cell.id)
+
+
+def _place(row: list[Cell]) -> None:
+    share = _BOXES / sum(cell.id is not None for cell in row)
+    widths = [share if cell.id else 1 for cell in row]
+    for at, cell in enumerate(row):
+        cell.x = round(100 * (sum(widths[:at]) + widths[at] / 2) / sum(widths), 2)
 
 
 def _direct_needs(steps: Sequence[Step]) -> Mapping[str, set[str]]:
@@ -63,7 +85,5 @@ def _row_under(above: list[Cell], boxes: list[Cell]) -> list[Cell]:
         if onward := cell.leads_to - {box.id for box in boxes}:
             lines.setdefault(onward, Cell(None, onward)).above.append(cell)
     row = sorted([*boxes, *lines.values()], key=lambda cell: fmean(c.x for c in cell.above))
-    widths = [_BOX if cell.id else 1 for cell in row]
-    for at, cell in enumerate(row):
-        cell.x = round(100 * (sum(widths[:at]) + widths[at] / 2) / sum(widths), 2)
+    _place(row)
     return row

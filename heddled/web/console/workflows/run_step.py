@@ -8,7 +8,7 @@ from sqlalchemy import Connection
 
 from heddled.record.errors import NotFound
 from heddled.record.labels import detail
-from heddled.record.step_account import what_came_back, what_was_asked
+from heddled.record.step_account import lost_a_race, what_came_back, what_was_asked
 from heddled.store import sessions, turns
 from heddled.store.sessions import Session
 from heddled.turns.engine import Engine
@@ -89,7 +89,7 @@ def _work(watched: Watched, step: str, item: int | None) -> Work:
 def _call(watched: Watched, made: Made) -> Call:
     answer = ""
     if made.outcome and made.outcome.status != "ok":
-        answer = made.outcome.error or ""
+        answer = "Another was first." if lost_a_race(made.outcome) else made.outcome.error or ""
     elif made.outcome and (verdict := what_came_back(made.asked, made.result)):
         answer = " ".join([verdict.sentence, *(each.value for each in verdict.details)])
     elif made.outcome:

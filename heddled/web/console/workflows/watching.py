@@ -10,6 +10,7 @@ from sqlalchemy import Connection
 from heddled.definitions.workflows.values import Step
 from heddled.record import events
 from heddled.record.events import Event
+from heddled.record.step_account import lost_a_race
 from heddled.store import excerpts, sessions
 from heddled.store.turns import Turn
 from heddled.turns.engine import Engine
@@ -73,10 +74,7 @@ class Watched:
             return "stopped" if made.earlier else self._of_work([made])
         if made.outcome.status == "ok":
             return "done"
-        progress = self.run.of(made.asked.step)
-        ended = progress.ended if made.asked.item is None else progress.over.get(made.asked.item)
-        lost = made.outcome.status == "refused" and ended and ended.status == "done"
-        return "stopped" if self.ending == "stopped" or (lost and not made.earlier) else "failed"
+        return "stopped" if self.ending == "stopped" or lost_a_race(made.outcome) else "failed"
 
     def calls_of(self, step: str, item: int | None = None) -> list[Made]:
         return self._by_work.get((step, item), [])
