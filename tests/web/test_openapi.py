@@ -74,6 +74,10 @@ def test_real_answers_fit_the_description(heddled, owner, far):
     call("show_run", run_id=call("start_run", {"agent": "helper", "times": 1.0})["id"])
     call("inject", {"text": "Noted"}, **it)
     call("cancel", status=409, **it)
+    call("retry", status=409, **it)
+    steps = "steps: [{id: each, run: look, for_each: input, with: {id: x}}]"
+    heddled.write("agents/flow.yaml", f"name: flow\nadapters: {{channels: [webhook]}}\n{steps}\n")
+    call("retry", status=202, session_id=api.ask("Not a list", agent="flow")["session_id"])
     call("test_tool", {"args": {"id": "7"}}, name="look")
     call("signed_webhook", {"id": 1}, status=401, name="helper", key="shop")
     call("message_jarvis", {"text": "Hi"}, status=403)

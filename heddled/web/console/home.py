@@ -94,7 +94,7 @@ def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
         requests=[each for each in requests if not each.cannot_approve][:_SHOWN],
         unsure=sessions.find(conn, theirs(unsure=True, limit=_SHOWN)),
         failed=[session for session in failed if session.updated_at > now - _WEEK_MS],
-        latest=sessions.find(conn, theirs(limit=_SHOWN + 3)),
+        latest=sessions.find(conn, theirs(limit=_SHOWN + 3, top=True)),
         ran=sessions.count(conn, theirs(since=midnight)),
         failed_today=sessions.count(conn, theirs(status="error", since=midnight)),
         cost=sum(row.cost for row in spent),
