@@ -73,6 +73,12 @@ def test_a_form_changes_only_what_was_altered_in_it(editor, crew):
     assert b"enum: [up, down]" in editor.file
     editor.save("desk", way_to=["reviewer", "researcher"], way_keywords=["tea", "rice, beans"])
     assert b"keywords: tea, command: it}, {to: researcher, keywords: [rice, beans]}" in editor.file
+    assert editor.save("desk", way_keywords=["tea", "rice", "soup"]) == []
+    assert "Choose who each way leads to." in editor.said
+    editor.save("desk", way_to=["-", "researcher", ""])
+    assert b"route: [{to: researcher, keywords: [rice, beans]}]" in editor.file
+    editor.save("send", conditional="yes", when_input="{input}", when_operator="is_not")
+    assert b'is_not: ""' in editor.file
 
 
 def test_references_follow_a_new_name(editor, crew):

@@ -11,6 +11,7 @@ from heddled.web.console.agents.rule_draft import as_typed
 from heddled.web.console.workflows.describing import kind_of
 
 AS_WRITTEN = "as_written"  # the type of a part that says more than a row can
+_REMOVED = "-"  # where a way leads once someone has chosen to remove it
 Column = tuple[str, ...]
 
 
@@ -53,7 +54,7 @@ class StepDraft(Struct, frozen=True):
     @property
     def ways(self) -> list[Column]:
         rows = zip(self.way_to, self.way_keywords, self.way_command, self.way_about, strict=False)
-        return [row for row in rows if row[0]]
+        return [row for row in rows if any(row) and row[0] != _REMOVED]
 
     @property
     def parts(self) -> list[Column]:

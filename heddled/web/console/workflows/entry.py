@@ -80,6 +80,7 @@ class Writer:
             "Tick at least two assistants.": draft.kind == "first_of" and len(draft.first_of) < 2,
             "Choose the action to run.": draft.kind == "run" and not draft.run,
             "Choose an assistant to pass messages to.": draft.kind == "route" and not draft.ways,
+            "Choose who each way leads to.": not all(way[0] for way in draft.ways),
             "Write the message that it is sent.": asks and not draft.message,
             "Choose who checks the answer.": asks and draft.checked and not draft.check_by,
             "Say which list to go through.": _repeats(draft) and not draft.for_each,
@@ -182,7 +183,7 @@ def _reference(typed: str) -> str:
 def _when(draft: StepDraft) -> Entry:
     when: Entry = {}
     for row in draft.conditions:
-        if not (row[0] and row[2]):
+        if not (row[0] and (row[2] or row[1] in ("is", "is_not"))):  # a text can be empty
             raise Unfinished("A condition needs both a result and a value to compare it with.")
         tests = when.setdefault(_reference(row[0]), {})
         if row[1] in tests:
