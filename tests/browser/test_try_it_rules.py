@@ -43,7 +43,7 @@ def test_it_carries_on_after_a_decision_made_elsewhere(page, heddled, asking, mo
     say(page, "Pay both.")
     page.get_by_label("Note").last.fill("Not the second.")
     say(page, "Any news?")
-    expect(page.locator(".exchange").last).to_contain_text("It waits until the request above")
+    expect(page.locator(".exchange").last).to_contain_text("Queued until the wait above is over")
 
     anna, first = heddled.person("anna", "viewer"), asking.waiting()[0]
     anna.post(f"/api/approvals/{first}", json={"decision": "approved"}).raise_for_status()

@@ -318,7 +318,7 @@ def test_stop_sent_twice_withdraws_the_request_and_spares_the_next_message(heddl
     forms = Forms(heddled).sign_in()
     model.script(Use(pay(1)), Use(pay(2)))
     here = forms.submit(TRY_IT, text="One.").url.path
-    assert "It waits until the request above" in words(forms.submit(here, text="Two."))
+    assert "Queued until the wait above is over" in words(forms.submit(here, text="Two."))
     form, session_id = forms.hidden(here), here.rpartition("/")[2]
 
     forms.http.post(f"{here}/stop", data=form)
