@@ -95,8 +95,13 @@ class Worker:
                     await added.wait()
 
     async def _wait_for_the_database(self) -> None:
+        # A job handed over after `running` is listed would be freed while it runs. So no more
+        # are, and the first write waits for those that are on their way.
+        self._behind = True
+        self._hold_out_hand()
         while await self._pause(_HEARTBEAT_S):
             with suppress(Unavailable):
+                await self._store.write(jobs.stay_alive, self._wanted.worker, self._clock.now())
                 running = list(self._running.values())
                 await self._store.write(jobs.keep_only, self._wanted.worker, running)
                 break

@@ -1,10 +1,15 @@
 """What holds when more comes in than can be done at once, and when a conversation grows long."""
 
+from threading import Event
+
 import pytest
 
+from heddled.record.errors import Unavailable
+from heddled.store import jobs
+from heddled.store.database import Store
 from heddled.turns.crowds import MOST_UNANSWERED
 from heddled.turns.inbox import Incoming
-from tests.support.heddled import Heddled
+from tests.support.heddled import PATIENCE_S, Heddled
 from tests.support.kit import MODEL, order, pay, ruled, texts, together
 from tests.support.model_server import Say
 
@@ -95,3 +100,53 @@ def test_a_long_conversation_does_not_remember_values_that_have_been_erased(time
 
 def _any_sealed(conn):
     return conn.exec_driver_sql("SELECT count(*) FROM originals").scalar()
+
+
+class _BrieflyAway(Store):
+    """Fails one look for work, and lets `meanwhile` in just before the worker tidies up."""
+
+    meanwhile = None
+
+    def __init__(self, *arguments):
+        super().__init__(*arguments)
+        self.tidied = Event()
+
+    async def look_up(self, query, *args, **kwargs):
+        if query is jobs.any_free and self.meanwhile and not self.tidied.is_set():
+            raise Unavailable("The database does not answer.")
+        return await super().look_up(query, *args, **kwargs)
+
+    async def write(self, change, *args, **kwargs):
+        if change is not jobs.keep_only:
+            return await super().write(change, *args, **kwargs)
+        self.accepted = await self.meanwhile()
+        await super().write(change, *args, **kwargs)
+        return self.tidied.set()
+
+
+def test_a_message_that_comes_as_the_database_returns_is_not_taken_from_its_worker(tmp_path, far):
+    with Heddled(tmp_path, store=_BrieflyAway) as heddled:
+        ruled(heddled, far)
+        heddled.api.ask("Hello")
+        store, asked = heddled.services.store, Incoming("helper", order(pay()), "cli", "owner")
+        far.hold()
+
+        store.meanwhile = lambda: heddled.services.inbox.accept(asked)
+        assert store.tidied.wait(PATIENCE_S)
+        far.wait_for(1)
+        later = Incoming("helper", "Hello again", "cli", "owner")
+        heddled.api.wait_for(heddled.run(_queued(heddled, later)).session_id, "turn.completed")
+        far.release()
+
+        heddled.api.wait_for(store.accepted.session_id, "turn.completed")
+        assert [each["status"] for each in heddled.api.outcomes(store.accepted.session_id)] == ["ok"]
+
+
+async def _queued(heddled, incoming):
+    """Without being handed over, so that its answer shows the worker to have looked for work."""
+    store = heddled.services.store
+    hand, store.hand = store.hand, None
+    try:
+        return await heddled.services.inbox.accept(incoming)
+    finally:
+        store.hand = hand
