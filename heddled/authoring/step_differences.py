@@ -8,8 +8,9 @@ from msgspec import structs
 
 from heddled.authoring.action_differences import quoted
 from heddled.authoring.differences import Difference
-from heddled.definitions.workflows.values import Check, Step, Way, before
-from heddled.policies.words import demanded_by, listed
+from heddled.definitions.workflows.values import Check, Step, Way, before, ways_of
+from heddled.policies.step_conditions import conditions_in_words
+from heddled.policies.words import listed
 from heddled.record.calls import Json
 
 _TOPIC = "Steps"
@@ -40,14 +41,13 @@ def doing(step: Step) -> str:
     if step.run:
         does = f"Runs {quoted(step.run)}"
     elif step.route:
-        whom = [way.to for way in step.route] + ([step.otherwise] if step.otherwise else [])
-        does = f"Passes the message to {listed([*map(quoted, dict.fromkeys(whom))], 'or')}"
+        does = f"Passes the message to {listed([*map(quoted, ways_of(step))], 'or')}"
     else:
         does = f"Asks {listed([*map(quoted, step.ask)])}"
         does += " at once" if len(step.ask) > 1 else ""
     does += f" for each of {{{step.for_each}}}" if step.for_each else ""
     does += f", checked by {quoted(step.check.by)}" if step.check else ""
-    return f"{does}, if {_when(step)}." if step.when else f"{does}."
+    return f"{does}, if {conditions_in_words(*step.when)}." if step.when else f"{does}."
 
 
 def in_full(step: Step) -> str:
@@ -106,7 +106,10 @@ def _conditions(old: Step, new: Step) -> Iterator[Difference]:
     dropped = any(each not in new.when for each in old.when)
     added = any(each not in old.when for each in new.when)
     if dropped or added:
-        was, now = (f"If {_when(step)}" if step.when else "Always" for step in (old, new))
+        was, now = (
+            f"If {conditions_in_words(*step.when)}" if step.when else "Always"
+            for step in (old, new)
+        )
         words = f"When the step {quoted(new.id)} runs changed."
         yield Difference(_TOPIC, words, was, now, loosens=dropped, tightens=added)
 
@@ -130,10 +133,6 @@ def _order(step: str, waited: set[str], waits: set[str]) -> Iterator[Difference]
         yield Difference(_TOPIC, words, loosens=True)
     if added := listed([*map(quoted, sorted(waits - waited))]):
         yield Difference(_TOPIC, f"The step {quoted(step)} now waits for {added}.")
-
-
-def _when(step: Step) -> str:
-    return listed([f"{{{each.input}}} {demanded_by(each)}" for each in step.when])
 
 
 def _check(check: Check | None) -> str:

@@ -233,6 +233,8 @@ class Version(Struct, frozen=True):
     others: tuple[Agent, ...] = ()  # every agent that it can reach, through any number of hops
     filed_as: str = ""  # the agent's name in `files`, which a rename does not change
     skills: tuple[Skill, ...] = ()
+    # Of those that a workflow asks: who can change something, itself or through others.
+    changers: frozenset[str] = frozenset()
 
     @property
     def commands(self) -> list[Skill]:

@@ -105,9 +105,18 @@ class Reader:
         tools |= mounts.built_in_tools | file_tools(own.value)
         others = tuple(part.value for part in mounted if isinstance(part.value, Agent))
         tools |= asking_tools(own.value, others)
-        skills = mounts.sound_skills
-        version = Version(_version_id(name, files), own.value, tools, files, others, name, skills)
+        skills, version_id = mounts.sound_skills, _version_id(name, files)
+        changers = frozenset(filter(self._can_change, mounts.asked_by_steps))
+        version = Version(version_id, own.value, tools, files, others, name, skills, changers)
         return Loaded(own.file, version, problems, files)
+
+    def _can_change(self, name: str) -> bool:
+        below = self._everything_mounted(name, self.mounts(name))
+        agents = [name, *(part.value.name for part in below if isinstance(part.value, Agent))]
+        return any(
+            mounts.servers or any(offer.changes_things for offer in mounts.offers.values())
+            for mounts in map(self.mounts, agents)
+        )
 
     def _circles(self, parts: Iterable[_Part]) -> list[Problem]:
         """The first that is found, which is at the agent's own line if it is part of one."""

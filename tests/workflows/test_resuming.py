@@ -11,7 +11,7 @@ from heddled.store.writer import news
 from heddled.turns import operating
 from tests.support import kit
 from tests.support.clock import FakeClock
-from tests.support.crew import ASK_FIRST, WEEKLY, Crew, ends
+from tests.support.crew import ASK_FIRST, WEEKLY, Crew, ends, verdict
 from tests.support.far_end import DROP, Answer
 from tests.support.heddled import Files, Heddled
 from tests.support.model_server import Fail
@@ -173,3 +173,83 @@ def test_a_replay_follows_a_retry(heddled, crew, far, owner, retry):
     retry(answer)
     owner.save(answer)
     assert owner.failure() is None
+
+
+PAY_THEN_WRITE = (
+    "- {id: pay, run: send_update, with: {body: x}}\n- {id: w, ask: writer, message: A}"
+)
+
+
+def test_a_retry_that_is_refused_does_not_lose_the_place(heddled, crew, owner, retry):
+    crew.hire("writer", Fail(400))
+    crew.workflow(PAY_THEN_WRITE, name="inner")
+    crew.workflow("- {id: inside, ask: inner, message: Go}")
+    answer = heddled.api.ask("Go")
+    owner.do(operating.pause, "inner", "owner")
+    refused = retry(answer)
+    assert "paused" in refused["error"]
+    owner.do(operating.resume, "inner", "owner")
+    crew.hire("writer", "Written.")
+    assert (retry(refused)["reply"], crew.sent()) == ("Written.", ["x"])
+
+
+def test_a_finished_step_is_not_repeated_under_a_new_name(heddled, crew, retry):
+    crew.hire("writer", Fail(400))
+    crew.workflow(PAY_THEN_WRITE)
+    answer = heddled.api.ask("Go")
+    crew.hire("writer", "Written.")
+    crew.workflow(PAY_THEN_WRITE.replace("id: pay", "id: settle"))
+    held = retry(answer)
+    assert crew.sent() == ["x"]
+    assert "It could repeat what the step pay did" in held["error"]
+    crew.workflow(PAY_THEN_WRITE.replace("id: w,", "id: harmless,"))
+    assert (retry(held)["reply"], crew.sent()) == ("Written.", ["x"])
+
+
+def test_a_workflow_that_was_asked_does_not_start_over_under_a_new_name(heddled, crew, retry):
+    crew.hire("writer", Fail(400))
+    for name in ("inner", "renamed"):
+        crew.workflow(PAY_THEN_WRITE, name=name)
+    crew.workflow("- {id: inside, ask: inner, message: Go}")
+    answer = heddled.api.ask("Go")
+    crew.workflow("- {id: inside, ask: renamed, message: Go}")
+    held = retry(answer)
+    assert crew.sent() == ["x"]
+    assert "It could repeat what inner did" in held["error"]
+
+
+def test_a_step_that_became_an_action_is_run(heddled, crew, retry):
+    crew.hire("writer", "No data.")
+    crew.workflow("- {id: a, ask: writer, message: A, output: {total: number}}")
+    answer = heddled.api.ask("Go")
+    crew.workflow("- {id: a, run: send_update, with: {body: x}}")
+    assert (retry(answer)["status"], crew.sent()) == ("completed", ["x"])
+
+
+@pytest.mark.parametrize("mended", ["route: [{to: spare, keywords: [go]}]", "ask: spare"])
+def test_a_retry_leaves_a_way_that_is_gone(heddled, crew, retry, mended):
+    crew.hire("writer", Fail(400))
+    crew.hire("spare", "Here.")
+    crew.workflow("- {id: door, route: [{to: writer, keywords: [go]}]}")
+    answer = heddled.api.ask("Go")
+    crew.workflow(f"- {{id: door, message: Go, {mended}}}")
+    assert retry(answer)["reply"] == "Here."
+
+
+@pytest.mark.parametrize("demand", ["output: {total: number}", "check: {by: reviewer}"])
+def test_a_workflow_that_changes_things_is_never_sent_back(heddled, crew, demand):
+    crew.hire("writer", "Written.")
+    crew.hire("reviewer", verdict(False, "Too short."))
+    crew.workflow(PAY_THEN_WRITE, name="inner")
+    crew.workflow(f"- {{id: inside, ask: inner, message: Go, {demand}}}")
+    answer = heddled.api.ask("Go")
+    assert crew.sent() == ["x"]
+    assert "inner is not asked again, as it would repeat its actions" in answer["error"]
+
+
+def test_a_workflow_that_only_writes_is_sent_back(heddled, crew):
+    crew.hire("writer", lambda said: "Long." if "Too short." in said[0] else "Short.")
+    crew.hire("reviewer", lambda said: verdict("Long." in said[0], "Too short."))
+    crew.workflow('- {id: w, ask: writer, message: "{input}"}', name="inner")
+    crew.workflow("- {id: inside, ask: inner, message: Go, check: {by: reviewer}}")
+    assert heddled.api.ask("Go")["reply"] == "Long."

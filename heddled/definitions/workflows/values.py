@@ -43,6 +43,17 @@ class Step(Struct, frozen=True):
     arguments: Mapping[str, Json] = {}  # `with`
 
 
+def ways_of(step: Step) -> list[str]:
+    """Wherever its route can go."""
+    return list(dict.fromkeys(filter(None, [*(way.to for way in step.route), step.otherwise])))
+
+
+def tools_of(step: Step) -> list[str]:
+    """What it mounts, by the names that rules use."""
+    asked = [*step.ask, *ways_of(step), *([step.check.by] if step.check else [])]
+    return [step.run] if step.run else [f"ask_{name}" for name in asked]
+
+
 def before(step: Step, steps: Iterable[Step]) -> set[str]:
     """The steps that have ended whenever this one starts. In a cycle, that is itself too."""
     needs = {each.id: each.needs for each in steps}

@@ -1,6 +1,6 @@
 """One assistant's work on a step: asked, put into shape, checked and sent back. Pure."""
 
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -43,6 +43,7 @@ class Assignment:
     task: str
     criteria: str
     made: Sequence[Made]  # the calls for this worker so far, its checks included
+    asked_once: Container[str]  # workflows that would run their actions again for another answer
 
     def next(self) -> Say | Accepted | GivenUp | None:
         """None while a call is under way."""
@@ -66,6 +67,8 @@ class Assignment:
             if self.step.output:
                 fitting(work.result, self.step.output)
         except BadInput as problem:
+            if self.worker in self.asked_once:
+                return _not_again(self.worker, f"Its answer did not fit: {problem}.")
             if self._in_a_row("reword") + 1 >= MOST_MISFITS:
                 return GivenUp(f"The answer of {self.worker} never fitted: {problem}.")
             return self._to_worker(step_words.to_reword(str(problem)), "reword")
@@ -78,6 +81,8 @@ class Assignment:
         try:
             verdict: Json = fitting(last.result, step_words.VERDICT)
         except BadInput as problem:
+            if check.by in self.asked_once:
+                return _not_again(check.by, f"Its verdict could not be read: {problem}.")
             if self._in_a_row("recheck") + 1 >= MOST_MISFITS:
                 return GivenUp(f"{check.by} never gave a verdict that could be read: {problem}.")
             words = step_words.asking_for(step_words.to_reword(str(problem)), step_words.VERDICT)
@@ -90,6 +95,8 @@ class Assignment:
         ):
             tries = "1 try" if check.tries == 1 else f"{check.tries} tries"
             return GivenUp(f"{check.by} did not accept it in {tries}: {verdict['reasons']}")
+        if self.worker in self.asked_once:
+            return _not_again(self.worker, f"{check.by} did not accept it: {verdict['reasons']}")
         return self._to_worker(step_words.to_redo(verdict["reasons"]), "redo")
 
     def _to_worker(self, words: str, part: Literal["redo", "reword"]) -> Say:
@@ -99,6 +106,10 @@ class Assignment:
     def _in_a_row(self, part: str) -> int:
         parts = [each.asked.part for each in self.made if not each.earlier][::-1]
         return next((count for count, each in enumerate(parts) if each != part), len(parts))
+
+
+def _not_again(workflow: str, why: str) -> GivenUp:
+    return GivenUp(f"{workflow} is not asked again, as it would repeat its actions. {why}")
 
 
 def _latest_work(made: Sequence[Made]) -> Made | None:

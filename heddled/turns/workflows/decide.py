@@ -9,7 +9,8 @@ from heddled.definitions.values import Version
 from heddled.definitions.workflows.references import head_of
 from heddled.definitions.workflows.values import ITEM, Step
 from heddled.policies.conditions import judged
-from heddled.policies.words import demanded_by, listed
+from heddled.policies.step_conditions import conditions_in_words
+from heddled.policies.words import listed
 from heddled.record.calls import Call, Json
 from heddled.record.clock import Millis
 from heddled.record.errors import BadInput
@@ -34,6 +35,7 @@ from heddled.turns.workflows import endings, routing
 from heddled.turns.workflows.answers import data_in
 from heddled.turns.workflows.filling import Scope
 from heddled.turns.workflows.progress import SOUND, Progress, Run
+from heddled.turns.workflows.repeats import check_repeats_nothing
 from heddled.turns.workflows.tasks import Task
 
 MOST_ITEMS = 1000
@@ -86,7 +88,7 @@ class _Step:
         try:
             if progress.started is None or progress.restart:
                 return self._start()
-            if self.step.route and not progress.routed:
+            if self.step.route and not progress.way(self.step):
                 return self._route()
             if self.step.for_each:
                 return self._next_for_items()
@@ -105,6 +107,7 @@ class _Step:
         before, progress = self._progress.started, self._progress
         if before and before.over != step.for_each and (progress.over or progress.given_up):
             raise BadInput("Its 'for_each' has changed since it began. Send the message anew.")
+        check_repeats_nothing(self.version, self.scope.run, step)
         items = len(self._items()) if step.for_each else None
         return Record(StepStarted(step.id, step.needs, step.for_each, items))
 
@@ -171,7 +174,7 @@ def _unmet(conditions: list[Condition], scope: Scope) -> str | None:
         if scope.was_skipped(condition.input):
             return f"The step {head_of(condition.input)} was skipped."
         holds = judged(condition, scope.value(condition.input))
-        words = f"{{{condition.input}}} {demanded_by(condition)}"
+        words = conditions_in_words(condition)
         if holds is None:
             raise BadInput(f"Nobody can tell whether {words}: it is missing, or of another kind.")
         if not holds:

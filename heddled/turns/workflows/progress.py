@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from heddled.definitions.workflows.values import Step, ways_of
 from heddled.record.calls import Json, Outcome, Reply
 from heddled.record.errors import BadInput
 from heddled.record.events import StepCalled, StepEnded, StepRouted, StepStarted, ToolResult
@@ -19,7 +20,7 @@ class Made:
 
     asked: StepCalled
     outcome: Outcome | None = None
-    child: str | None = None
+    child: str | None = None  # known even if the call is refused, for the retry after that
     earlier: bool = False  # from before a person had the run tried again
 
     @property
@@ -53,6 +54,10 @@ class Progress:
             ]
         return self.results.get(None)
 
+    def way(self, step: Step) -> StepRouted | None:
+        """Where its route went, unless that way was taken out of the file before a retry."""
+        return self.routed if self.routed and self.routed.goes_to in ways_of(step) else None
+
 
 @dataclass
 class Run:
@@ -75,7 +80,7 @@ class Run:
             case StepRouted():
                 step.routed, self.choice = event, None
             case StepCalled():
-                self.calls[event.call.id] = made = Made(event)
+                self.calls[event.call.id] = made = Made(event, child=event.child)
                 step.open.setdefault(event.item, step.given_up.pop(event.item, [])).append(made)
             case StepEnded():
                 self._end(step, event)

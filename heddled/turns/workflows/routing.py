@@ -4,7 +4,7 @@ import re
 import unicodedata
 
 from heddled.definitions.values import Version
-from heddled.definitions.workflows.values import Step
+from heddled.definitions.workflows.values import Step, ways_of
 from heddled.models.protocol import Prompt, ToolSpec, UserMessage
 from heddled.record.calls import Reply
 from heddled.record.events import StepRouted
@@ -44,7 +44,7 @@ def by_the_model(step: Step, reply: Reply) -> StepRouted | None:
 def by_default(step: Step, runs: Runs) -> StepRouted | None:
     """ "Yes, please" matches nothing, and is meant for whoever asked."""
     last = runs.last_way.get(step.id)
-    if last and last in (step.otherwise, *(way.to for way in step.route)):
+    if last and last in ways_of(step):
         return StepRouted(step.id, last, "as_before")
     return StepRouted(step.id, step.otherwise, "otherwise") if step.otherwise else None
 
@@ -60,7 +60,7 @@ def undecided(version: Version, run: Run) -> Step:
         step
         for step in version.agent.steps
         if step.route and (its := run.of(step.id)).started
-        if not (its.restart or its.routed or its.ended)
+        if not (its.restart or its.way(step) or its.ended)
     )
 
 

@@ -46,7 +46,8 @@ class Task:
 
     def _running(self, name: str) -> Record:
         last = self._made[-1] if self._made else None
-        if last is None or (last.earlier and last.failed):
+        # With a worker, it is from before a retry, when the step still asked an assistant.
+        if last is None or last.asked.worker or (last.earlier and last.failed):
             tool = self.version.tools.get(name)
             if tool is None:  # its MCP server is down, or no longer lists it
                 raise BadInput(f"The action {name} is not there.")
@@ -58,10 +59,11 @@ class Task:
     def _asking(self) -> Record | CloseCalls | None:
         task, moves = self._task(), {}
         criteria = self.scope.text(self.step.check.criteria) if self.step.check else ""
-        routed = self.scope.run.of(self.step.id).routed
+        routed = self.scope.run.of(self.step.id).way(self.step)
+        once = [name for name in self.version.changers if self._is_workflow(name)]
         for worker in (routed.goes_to,) if routed else self.step.ask:
             made = [each for each in self._made if each.asked.worker == worker]
-            moves[worker] = Assignment(self.step, worker, task, criteria, made).next()
+            moves[worker] = Assignment(self.step, worker, task, criteria, made, once).next()
         for worker, move in moves.items():
             if isinstance(move, Accepted):
                 why = f"{worker} {step_words.WAS_FIRST}"
@@ -74,7 +76,7 @@ class Task:
 
     def _task(self) -> str:
         run = self.scope.run
-        words, routed = self.scope.text(self.step.message), run.of(self.step.id).routed
+        words, routed = self.scope.text(self.step.message), run.of(self.step.id).way(self.step)
         if not words.strip():
             raise BadInput("Its message is empty.")
         words = routing.without_command(words, routed) if routed else words
@@ -88,10 +90,13 @@ class Task:
         after, words = say.after, say.words
         retry = self.scope.run.retried_by if after and after.failed else None
         child = after.child if after else self.state.runs.children.get((self.step.id, say.to))
-        if not retry and any(each.steps and each.name == say.to for each in self.version.others):
+        if not retry and self._is_workflow(say.to):
             child, words = None, step_words.afresh(task, words) if after else words
         call = self._call(f"ask_{say.to}", {"message": words}).call
         return StepCalled(self.step.id, call, self.item, worker, say.part, child, retry)
+
+    def _is_workflow(self, name: str) -> bool:
+        return any(each.steps and each.name == name for each in self.version.others)
 
     def _call(self, tool: str, arguments: Arguments) -> StepCalled:
         # The place in the log names the call, so that deciding needs no dice.

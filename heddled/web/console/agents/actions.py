@@ -12,6 +12,7 @@ from heddled.definitions.asking_tools import asking_tool
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.editing import Append
 from heddled.definitions.values import Agent, Delegate, McpServer, Served, Skills, Tool
+from heddled.definitions.workflows.values import tools_of
 from heddled.policies.verdicts import covering
 from heddled.record.errors import HeddledError
 from heddled.record.labels import in_words
@@ -19,7 +20,6 @@ from heddled.store.listings import Sighting
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.opened import Opened, on_tab
 from heddled.web.console.agents.servers import sighting
-from heddled.web.console.workflows.describing import tools_of
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 

@@ -3,7 +3,8 @@
 from collections.abc import Iterator, Sequence
 
 from heddled.definitions.workflows.values import Step
-from heddled.policies.words import demanded_by, listed
+from heddled.policies.step_conditions import conditions_in_words
+from heddled.policies.words import listed
 from heddled.record.labels import in_words
 
 
@@ -24,7 +25,7 @@ def what_it_does(step: Step) -> str:
 
 def terms(step: Step) -> Iterator[str]:
     if step.when:
-        yield "Only if " + listed([f"{{{c.input}}} {demanded_by(c)}" for c in step.when])
+        yield f"Only if {conditions_in_words(*step.when)}"
     if step.for_each:
         yield f"For each of {{{step.for_each}}}"
     if step.check:
@@ -33,16 +34,6 @@ def terms(step: Step) -> Iterator[str]:
 
 def when_it_starts(step: Step) -> str:
     return f"After {named(step.needs)}" if step.needs else "Starts at once"
-
-
-def ways_of(step: Step) -> list[str]:
-    return list(dict.fromkeys(filter(None, [*(way.to for way in step.route), step.otherwise])))
-
-
-def tools_of(step: Step) -> list[str]:
-    """What it mounts, by the names that rules use."""
-    asked = [*step.ask, *ways_of(step), *([step.check.by] if step.check else [])]
-    return [step.run] if step.run else [f"ask_{name}" for name in asked]
 
 
 def named(ids: Sequence[str]) -> str:

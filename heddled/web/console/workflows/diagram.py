@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 
 from sqlalchemy import Connection
 
-from heddled.definitions.workflows.values import Step
+from heddled.definitions.workflows.values import Step, ways_of
 from heddled.record.account import why_routed
 from heddled.record.labels import in_words
 from heddled.store.turns import Turn
@@ -87,7 +87,7 @@ def _box(step: Step, address: str) -> Box:
         list(describing.terms(step)),
         describing.when_it_starts(step),
         address,
-        [Mark(in_words(name)) for name in describing.ways_of(step)],
+        [Mark(in_words(name)) for name in ways_of(step)],
     )
 
 
@@ -109,7 +109,7 @@ def _lit(request: Visit, watched: Watched, step: Step) -> Box:
 
 def _names(request: Visit, watched: Watched, step: Step) -> list[Mark]:
     """Each assistant once, leading to its latest conversation."""
-    marks = {name: Mark(in_words(name)) for name in describing.ways_of(step)}
+    marks = {name: Mark(in_words(name)) for name in ways_of(step)}
     for made in watched.calls_of(step.id):
         if made.child:
             name = made.asked.call.tool.removeprefix("ask_")
