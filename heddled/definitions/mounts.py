@@ -99,8 +99,9 @@ class Mounts:
         """For a step, whose action need not be listed as well."""
         if name.startswith("ask_") and name not in self.tools and name[4:] in self.agents:
             item.error(f"{quoted(name)} asks an assistant.", f"Write ask: {name[4:]}")
-        elif AGENT_PREFIX.match(name):
+        elif AGENT_PREFIX.match(name) or self._is_only_an_agent(name):
             item.error("'run' is for actions.", "To ask an assistant, write 'ask'.")
+            self.complete = False
         elif self.offer(name) is None:
             self._add_named(name, item)
         return self.offer(name) or Offer()
@@ -127,6 +128,10 @@ class Mounts:
                 changes = tool not in server.read_only
                 return Offer(changes_things=changes, served=True, asks_first=changes)
         return None
+
+    def _is_only_an_agent(self, name: str) -> bool:
+        is_tool = self.offer(name) or name in BY_NAME or self.find_tool(name)
+        return not is_tool and name in layout.agent_files(self.source)
 
     def _add_named(self, name: str, item: Field) -> None:
         if prefix := AGENT_PREFIX.match(name):

@@ -5,6 +5,8 @@ from heddled.definitions.home import Home
 from tests.support.heddled import Files
 
 A = "- {id: a, ask: writer, message: Hi}\n"
+DATA = "- {id: a, ask: writer, message: Hi, output: {total: number, topics: array}}\n"
+B = "- id: b\n  ask: writer\n"
 
 
 @pytest.fixture
@@ -12,6 +14,7 @@ def problems(tmp_path):
     files = Files(tmp_path)
     files.agent("writer")
     files.tool("send", type="text", input={"body": "string", "to": "string?"}, config={"text": "x"})
+    files.tool("pay", type="text", input={"amount": "number"}, config={"text": "x"})
 
     def problems(steps):
         files.write("agents/flow.yaml", f"name: flow\nsteps:\n{steps}\n")
@@ -50,6 +53,21 @@ def problems(tmp_path):
         (A + "model: mock/echo", 4, "steps in place of 'model'"),
         ("  12", 2, "write 'max_steps'"),
         ("  []", 2, "lists no step"),
+        (A + B + '  message: "{item}"\n  for_each: [tea, rice]', 7, "one earlier result that is"),
+        (A + B + '  message: "{item}"\n  for_each: []', 7, "one earlier result that is a list"),
+        (A + B + '  message: "{item}"\n  for_each: {a.topics}', 7, "needs quotes"),
+        (DATA + B + '  message: Hi\n  for_each: "{a.total}"', 7, "{a.total} is not a list."),
+        (DATA + B + "  message: Hi\n  when: a.total > 100", 7, "{facts.total: {above: 100}}"),
+        (A + B + '  message: Hi\n  when: {a: {is_not: "{input}"}}', 7, "with a fixed value"),
+        (A + B + '  message: Hi\n  when: {a: {one_of: [x, "{input}"]}}', 7, "with a fixed value"),
+        (DATA + B + '  message: "On {a.topics[0]}"', 6, "Write {a.topics.0}"),
+        (A + B + '  message: "On {{ input }}, not { css }"', 6, "Write {input}"),
+        (A + B + '  message: "{b}"', 6, "this step's own result"),
+        (A + B + '  message: " "', 6, "'message' is empty."),
+        (A + B + "  message: Hi\n  check: writer", 7, "check: {by: reviewer}"),
+        (A + "- {id: b, run: writer}", 4, "To ask an assistant, write 'ask'."),
+        (A + "- {id: b, run: pay, with: {amount: many}}", 4, "must be a number, not 'many'"),
+        (A + "- {id: b, run: pay, with: {amount: 1.500}}", 4, "thousands or decimals"),
         (
             "- {id: a, ask: writer, message: Hi, output: {total: number}}\n"
             '- {id: b, ask: writer, message: "{a.totl}"}',

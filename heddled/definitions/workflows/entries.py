@@ -6,12 +6,13 @@ from msgspec import structs
 
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.mounts import Mounts, Offer
+from heddled.definitions.nodes import Entries, Items
 from heddled.definitions.policy_scope import Target, read_conditions
 from heddled.definitions.problems import quoted
 from heddled.definitions.rules import Condition
 from heddled.definitions.schemas import read_output
 from heddled.definitions.workflows.linking import check_links
-from heddled.definitions.workflows.references import NAME, PATH, unbraced
+from heddled.definitions.workflows.references import NAME, PATH, references_in, unbraced
 from heddled.definitions.workflows.values import INPUT, ITEM, Check, Step, Way
 from heddled.record.calls import Json
 
@@ -116,8 +117,7 @@ class _StepReader:
         arguments: dict[str, Json] = {}
         for key, field in self._section["with"].entries().items():
             Target(name or "", offer).check_input(key, field)
-            is_text = (offer.inputs or {}).get(key) == "string"
-            arguments[key] = field.text() if is_text else field.json()  # 007 stays 007
+            arguments[key] = _argument(field, (offer.inputs or {}).get(key))
         for key in offer.required:
             if key not in arguments and self._section.sound:
                 fix = f"Add it under 'with:', like {key}: \"{{input}}\""
@@ -134,12 +134,15 @@ class _StepReader:
         return structs.replace(
             step,
             ask=names,
-            message=section.required("message", '"{input}"').text() or "",
+            message=_message(section.required("message", '"{input}"')),
             output=read_output(section["output"]),
             check=self._check(section["check"]) if section["check"].given else None,
         )
 
-    def _check(self, field: Field) -> Check:
+    def _check(self, field: Field) -> Check | None:
+        if not isinstance(field.node, Entries):
+            field.error("'check' does not say who checks.", "Write it like check: {by: reviewer}")
+            return None
         section = field.section(("by", "criteria", "tries")).refuse_blanks()
         check = Check(self._assistant(section.required("by", "reviewer")) or "")
         return structs.replace(
@@ -181,17 +184,42 @@ class _StepReader:
         return self._mounts.need_agent(name, field) if name else None
 
 
+def _message(field: Field) -> str:
+    text = field.text()
+    if text is not None and not text.strip():
+        field.error("'message' is empty.", 'Write it like message: "{input}"')
+    return text or ""
+
+
+def _argument(field: Field, kind: str | None) -> Json:
+    if kind == "string":
+        return field.text()  # 007 stays 007
+    value = field.json()
+    is_fixed_text = isinstance(value, str) and not any(references_in(value))
+    return field.number() if is_fixed_text and kind in ("number", "integer") else value
+
+
 def _conditions(when: Field) -> tuple[Condition, ...]:
+    if when.given and not isinstance(when.node, Entries):
+        when.must_be("a result and a comparison", "Write it like when: {facts.total: {above: 100}}")
+        return ()
     for name, field in when.entries().items():
         if not PATH.fullmatch(unbraced(name)):
             field.error(f"{quoted(name)} is not a result.", "Write it like facts.total")
     conditions = read_conditions(when, Target("", Offer()))
+    for each in conditions:
+        # It would be compared letter by letter, so `is_not` would always hold.
+        values = each.value if isinstance(each.value, list | tuple) else [each.value]
+        if reference := next(references_in([*values]), None):
+            message = f"A condition cannot compare with another result, such as {{{reference}}}."
+            when.entries()[each.input].error(message, "Compare with a fixed value.")
     return tuple(structs.replace(each, input=unbraced(each.input)) for each in conditions)
 
 
 def _reference(field: Field) -> str | None:
-    word = field.word()
-    if word and not PATH.fullmatch(unbraced(word)):
+    is_list = isinstance(field.node, Items)
+    word = None if is_list else field.word()
+    if is_list or (word and not PATH.fullmatch(unbraced(word))):
         field.must_be("one earlier result that is a list", 'Write it like "{facts.topics}"')
         return None
     return word and unbraced(word)

@@ -4,8 +4,15 @@ from collections.abc import Iterator, Sequence
 
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.problems import quoted, suggest
-from heddled.definitions.workflows.references import head_of, references_in, unbraced
+from heddled.definitions.schemas import input_types
+from heddled.definitions.workflows.references import (
+    head_of,
+    near_misses_in,
+    references_in,
+    unbraced,
+)
 from heddled.definitions.workflows.values import INPUT, ITEM, Step, before
+from heddled.record.calls import Json
 
 
 def check_links(steps: Sequence[Step], sections: Sequence[Section]) -> None:
@@ -16,8 +23,14 @@ def check_links(steps: Sequence[Step], sections: Sequence[Section]) -> None:
     for step, section in zip(steps, sections, strict=True):
         _check_needs(step, section["needs"], by_id)
         for reference, field in _references(step, section):
+            if head_of(reference) == ITEM and section["for_each"].given and not step.for_each:
+                continue  # the fault is in 'for_each', and is told there
             if fault := _fault(reference, step, field, by_id):
                 field.error(*fault)
+        for template, field in _templates(step, section):
+            for typed, meant in near_misses_in(template):
+                if head_of(meant) in (INPUT, ITEM, *by_id):
+                    field.error(f"{typed} would not be filled in.", f"Write {{{meant}}}")
 
 
 def _check_needs(step: Step, needs: Field, by_id: dict[str, Step]) -> None:
@@ -50,11 +63,16 @@ def _references(step: Step, section: Section) -> Iterator[tuple[str, Field]]:
     tested = {condition.input for condition in step.when}
     for name, field in section["when"].entries().items() if tested else ():
         yield unbraced(name), field
-    yield from ((each, section["message"]) for each in references_in(step.message))
+    for template, field in _templates(step, section):
+        yield from ((each, field) for each in references_in(template))
+
+
+def _templates(step: Step, section: Section) -> Iterator[tuple[Json, Field]]:
+    yield step.message, section["message"]
     for name, field in section["with"].entries().items() if step.arguments else ():
-        yield from ((each, field) for each in references_in(step.arguments[name]))
-    criteria = step.check.criteria if step.check else ""
-    yield from ((each, section["check"]) for each in references_in(criteria))
+        yield step.arguments[name], field
+    if step.check:
+        yield step.check.criteria, section["check"]
 
 
 def _fault(
@@ -69,12 +87,22 @@ def _fault(
         if head == "secret":
             return "A step cannot use a secret, as it is on the record.", "Put it in the action."
         return f"{shown} is not a step's result.", suggest(head, [INPUT, *by_id])
+    if head == step.id:
+        return f"{shown} is this step's own result.", "Use that of an earlier step."
     if head not in before(step, by_id.values()):
         return (
             f"{shown} is used before the step {quoted(head)} has surely run.",
             f"Move this step below it, or add {head} to its 'needs'.",
         )
+    if field.name == "for_each" and _is_never_a_list(reference, by_id[head]):
+        return f"{shown} is not a list.", "Name a result that is one."
     return _no_such_field(reference, by_id[head])
+
+
+def _is_never_a_list(reference: str, source: Step) -> bool:
+    """Text may hold a list as JSON."""
+    kinds = input_types(source.output) if source.output and not source.for_each else {}
+    return kinds.get(reference.partition(".")[2]) in ("number", "integer", "boolean", "object")
 
 
 def _no_such_field(reference: str, source: Step) -> tuple[str, str] | None:
