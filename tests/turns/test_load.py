@@ -9,6 +9,7 @@ from heddled.store import jobs
 from heddled.store.database import Store
 from heddled.turns.crowds import MOST_UNANSWERED
 from heddled.turns.inbox import Incoming
+from heddled.web.console.live import rest_after
 from tests.support.heddled import PATIENCE_S, Heddled
 from tests.support.kit import MODEL, order, pay, ruled, texts, together
 from tests.support.model_server import Say
@@ -66,6 +67,10 @@ def test_a_person_goes_ahead_of_a_backlog(tmp_path, model):
         heddled.api.finished(crowd[-1])
 
     assert [texts(body, "user")[0] for body in model.requests].index("Person") < 100
+
+
+def test_a_page_rests_longer_after_a_slow_frame_but_never_seems_frozen():
+    assert rest_after(0.0005) < 0.02 < rest_after(0.01) < rest_after(5) <= 0.5
 
 
 def test_a_long_conversation_takes_in_what_another_process_added(tmp_path, model):
@@ -139,7 +144,8 @@ def test_a_message_that_comes_as_the_database_returns_is_not_taken_from_its_work
         far.release()
 
         heddled.api.wait_for(store.accepted.session_id, "turn.completed")
-        assert [each["status"] for each in heddled.api.outcomes(store.accepted.session_id)] == ["ok"]
+        [outcome] = heddled.api.outcomes(store.accepted.session_id)
+        assert outcome["status"] == "ok"
 
 
 async def _queued(heddled, incoming):

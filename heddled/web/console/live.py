@@ -16,8 +16,10 @@ Draw = Callable[[list[Turn], int], Awaitable[str]]
 
 # Each frame draws the whole answer so far, since a later word can change the Markdown before it.
 # Resting between frames, and for longer after a slow one, keeps a long answer cheap.
-_LEAST_REST_S = 0.04
+_LEAST_REST_S = 0.015
 _REST_PER_WORK = 10
+# A frame can be slow for reasons that do not come again, such as a template's first use.
+_MOST_REST_S = 0.5
 
 
 class _Changes:
@@ -63,15 +65,19 @@ async def live_fragments(
     try:
         while not reading.done():
             await changes.waiting.wait()
-            began = time.monotonic()
+            began = time.thread_time()  # waiting for the database is not work
             news = await changes.drain()
-            rest = max(_LEAST_REST_S, (time.monotonic() - began) * _REST_PER_WORK)
+            rest = rest_after(time.thread_time() - began)
             if news:
                 yield news
                 await asyncio.sleep(rest)
         reading.result()
     finally:
         reading.cancel()
+
+
+def rest_after(work_s: float) -> float:
+    return min(max(_LEAST_REST_S, work_s * _REST_PER_WORK), _MOST_REST_S)
 
 
 async def _read(feed: Feed, session_id: str, since: int, changes: _Changes) -> None:
