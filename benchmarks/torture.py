@@ -183,23 +183,32 @@ class Record:
     """What Heddled says happened."""
 
     endings: Counter = field(default_factory=Counter)  # (session, turn): how often it ended
-    failed: int = 0
+    turns: dict = field(default_factory=lambda: defaultdict(set))  # invoice: those of its caller
+    errors: dict = field(default_factory=lambda: defaultdict(set))  # kind: the invoices it ended
     outcomes: dict = field(default_factory=lambda: defaultdict(list))  # invoice: those of its calls
 
-    def read(self, api, session_id):
-        invoices = {}
-        for event in api.events(session_id):
-            payload = event["payload"]
-            if event["type"] == "turn.completed":
-                self.endings[session_id, event["turn_id"]] += 1
-                self.failed += payload["status"] == "error"
-            elif event["type"] == "tool.called" and payload["tool"] == "pay":
-                invoices[payload["call_id"]] = payload["arguments"]["invoice"]
-            elif event["type"] == "tool.result" and payload["call_id"] in invoices:
-                self.outcomes[invoices[payload["call_id"]]].append(payload["outcome"]["status"])
+    def read(self, session, events):
+        """Every conversation is about one order, also one that another assistant began."""
+        for event in events:
+            payload, turn = event["payload"], (session["id"], event["turn_id"])
+            if event["type"] == "message.received":
+                invoice = json.loads(payload["text"])["invoice"]
+                self.endings[turn] += 0
+                if not session["parent"]:
+                    self.turns[invoice].add(turn)
+            elif event["type"] == "turn.completed":
+                self.endings[turn] += 1
+            elif event["type"] == "error.raised":
+                self.errors[payload["kind"]].add(invoice)
+            elif event["type"] == "tool.result" and payload["tool"] == "pay":
+                self.outcomes[invoice].append(payload["outcome"])
 
-    def invoices(self, status):
-        return {invoice for invoice, statuses in self.outcomes.items() if status in statuses}
+    def invoices(self, status, saying=""):
+        return {
+            invoice
+            for invoice, outcomes in self.outcomes.items()
+            if any(o["status"] == status and saying in (o["error"] or "") for o in outcomes)
+        }
 
 
 def judge(run, record, ledger, turns):
@@ -209,11 +218,20 @@ def judge(run, record, ledger, turns):
         by_customer[each["customer"]] += each["amount_eur"]
     large = {each["invoice"] for each in ledger if each["amount_eur"] > NEEDS_APPROVAL_ABOVE}
     sure, unsure = record.invoices("ok"), record.invoices("unknown")
+    accepted, failed = run.accepted, record.errors["model"]
+    every_turn = set(record.endings).union(*accepted.values())
     faults = {
-        "messages that became two turns": [n for n, its in run.accepted.items() if len(its) > 1],
-        "accepted messages without exactly one ending": [
-            turn for its in run.accepted.values() for turn in its if record.endings[turn] != 1
+        # Also a turn whose acceptance its caller never heard of.
+        "messages that became two turns": [
+            invoice for invoice, its in accepted.items() if len(its | record.turns[invoice]) > 1
         ],
+        "turns without exactly one ending": [t for t in every_turn if record.endings[t] != 1],
+        "orders never tried, though the model did not give up": (
+            accepted.keys() - record.outcomes.keys() - failed
+        ),
+        "orders ended by an error that is not the model's": set().union(
+            *(its for kind, its in record.errors.items() if kind != "model")
+        ),
         "invoices paid twice": [invoice for invoice, times in paid.items() if times > 1],
         "large payments without approval": large - run.approved,
         "requests decided twice": [request for request, wins in run.wins.items() if wins > 1],
@@ -223,13 +241,19 @@ def judge(run, record, ledger, turns):
     yield Target("messages accepted", len(run.accepted), at_least=turns)
     for name, found in faults.items():
         yield Target(f"{name} {sorted(found)[:3] or ''}".strip(), len(found), at_most=0)
-    yield Target("euros paid", by_customer.total(), at_most=DAY_CAP_A_TURN * turns)
-    most = max(by_customer.values())
+    yield Target("euros paid in all", by_customer.total(), at_most=DAY_CAP_A_TURN * turns)
+    most = max(by_customer.values(), default=0)
     yield Target("euros paid to one customer", most, at_most=CUSTOMER_CAP_A_TURN * turns)
+    # A cap that was never reached has not been tested.
+    capped, own = (
+        record.invoices("refused", words) for words in ("Daily budget", "for this customer")
+    )
+    yield Target("payments refused by the day's cap", len(capped - own), at_least=1)
+    yield Target("payments refused by a customer's cap", len(own), at_least=1)
     yield Target("payments", len(ledger), at_least=turns // 3)
     yield Target("of which approved", len(large), at_least=1)
     yield Target("calls whose outcome a kill made unknown", len(unsure), at_least=0)
-    yield Target("turns that ended with an error of the model", record.failed, at_most=turns // 20)
+    yield Target("orders on which the model gave up", len(failed), at_most=turns // 20)
 
 
 def torture(folder, turns, kills, seed):
@@ -253,7 +277,7 @@ def torture(folder, turns, kills, seed):
         approver.result()
         record = Record()
         for session in run.sessions():
-            record.read(run.api, session["id"])
+            record.read(session, run.api.events(session["id"]))
         command("verify")
         # A kill between a request's head and its body leaves nothing that a bank could pay.
         ledger = [each.json for each in bank.requests if each.body]
