@@ -20,6 +20,8 @@ from benchmarks.rig import Target
 from tests.support.heddled import Client
 
 RULES = [{"tool": "*", "redact": ["iban", "creditcard"], "budget": {"max_eur_per_day": 10_000}}]
+_BOTH = ["chat", "webhook"]
+_WORDS, _WORD = 50, re.compile(rb"at([0-9]+\.[0-9]{6})s")
 
 
 def share_of(plain, other):
@@ -57,34 +59,56 @@ def rules():
         )
 
 
-def streams(count=500):
-    async def dictate(_body, transport):
-        """Five words a second, each of which is the moment that it is sent."""
-        await asyncio.sleep(5 + random.random())
-        transport.write(model.HEAD)
-        for _ in range(50):
-            transport.write(model.delta(content=f"<{time.monotonic():.6f}>"))
-            await asyncio.sleep(0.2)
-        await asyncio.sleep(2)
-        transport.write(model.ending("stop"))
+async def _dictate(_body, transport):
+    """Five words a second, each of which is the moment that it is sent."""
+    await asyncio.sleep(8 + random.random())
+    transport.write(model.HEAD)
+    for _ in range(_WORDS):
+        transport.write(model.delta(content=f"at{time.monotonic():.6f}s "))
+        await asyncio.sleep(0.2)
+    await asyncio.sleep(2)
+    transport.write(model.ending("stop"))
+
+
+async def _chat_stream(line):
+    return f"{await line.begin_chat()}/stream?after=0"
+
+
+async def _api_stream(line):
+    _, _, sent = await line.post()
+    return f"/api/sessions/{sent['session_id']}/stream"
+
+
+def word_delays(begin, count):
+    """In seconds, for each word of `count` streams at once."""
 
     async def listen(caller):
-        delays = []
-        async with caller.line() as line:
-            _, _, sent = await line.post()
-            line.send("GET", f"/api/sessions/{sent['session_id']}/stream")
-            while len(delays) < 50:
+        delays = {}
+        async with caller.line() as line, asyncio.timeout(120):
+            line.send("GET", await begin(line))
+            while len(delays) < _WORDS:
                 heard, now = await line.reader.readuntil(b"\n\n"), time.monotonic()
-                delays += [now - float(at) for at in re.findall(rb"<([0-9.]+)>", heard)]
-        return delays
+                # A page is sent the whole answer so far, so a word counts when first seen.
+                for at in _WORD.findall(heard):
+                    delays.setdefault(at, now - float(at))
+        return delays.values()
 
     async def every(caller):
-        return itertools.chain(*await asyncio.gather(*(listen(caller) for _ in range(count))))
+        async with caller.line() as line:  # what is loaded on first use is measured by `start`
+            line.send("GET", await begin(line))
+            await line.reader.readuntil(b"data:")
+        return [*itertools.chain(*await asyncio.gather(*(listen(caller) for _ in range(count))))]
 
-    with model_service(dictate) as url, rig.heddled(url) as running:
-        cuts = statistics.quantiles(uvloop.run(every(running.caller)), n=100)
-    yield Target(f"a word's delay with {count} streams, median ms", cuts[49] * 1000, at_most=20)
-    yield Target("the same, 99th percentile", cuts[98] * 1000, at_most=20)
+    with model_service(_dictate) as url, rig.heddled(url, channels=_BOTH) as running:
+        return uvloop.run(every(Caller(running.caller.port, running.command.add_admin())))
+
+
+def streams(count=500):
+    for where, begin in (("a chat page", _chat_stream), ("the API", _api_stream)):
+        cuts = statistics.quantiles(word_delays(begin, count), n=100)
+        name = f"a word's delay to {where} with {count} streams, median ms"
+        yield Target(name, cuts[49] * 1000, at_most=20)
+        yield Target("the same, 99th percentile", cuts[98] * 1000, at_most=20)
 
 
 def in_flight(count=2000):
@@ -146,7 +170,8 @@ def start():
 
     def serving():
         running = rig.start(command, key)
-        uvloop.run(running.caller.get("/api/health"))
+        status, _, health = uvloop.run(running.caller.get("/api/health"))
+        assert status == 200, health
         return running
 
     with model_service(Steady()) as url, rig.home(url) as command:
@@ -180,7 +205,10 @@ def flood(messages=12_000):
 
     def chat(person):
         page = person.post("/chat/helper", data={"text": "When are you open?"}).headers["location"]
-        person.wait_for(re.search(r"s_\w{20}", page)[0], "turn.completed")
+        session = re.search(r"s_\w{20}", page)[0]
+        person.wait_for(session, "turn.completed")
+        [turn] = person.get(f"/api/sessions/{session}").json()["turns"]
+        assert model.ANSWER in (turn["reply"] or ""), turn
 
     async def chat_meanwhile(running, person):
         statuses, waits = Counter(), []
@@ -190,7 +218,7 @@ def flood(messages=12_000):
         await flooding
         return statuses, waits
 
-    with model_service(Steady()) as url, rig.heddled(url, channels=["chat", "webhook"]) as running:
+    with model_service(Steady()) as url, rig.heddled(url, channels=_BOTH) as running:
         address = f"http://127.0.0.1:{running.caller.port}"
         with closing(Client(address, running.command.add_admin())) as person:
             chat(person)
@@ -203,6 +231,8 @@ def flood(messages=12_000):
 EVERY = (start, password, rules, streams, in_flight, waiting, long_conversation, flood, million)
 
 if __name__ == "__main__":
+    if unknown := set(sys.argv[1:]) - {each.__name__ for each in EVERY}:
+        sys.exit(f"There is no {min(unknown)}. There is: {', '.join(e.__name__ for e in EVERY)}.")
     rig.allow_many_connections()
     chosen = [each for each in EVERY if each.__name__ in sys.argv[1:]] or EVERY
     sys.exit(rig.report(itertools.chain.from_iterable(each() for each in chosen)))

@@ -6,6 +6,7 @@ import re
 import statistics
 import time
 from contextlib import asynccontextmanager
+from urllib.parse import urlencode
 
 _LENGTH = re.compile(rb"content-length: (\d+)", re.IGNORECASE)
 _PATIENCE_S = 300
@@ -17,11 +18,13 @@ class Line:
     def __init__(self, caller, reader, writer):
         self._caller, self.reader, self.writer = caller, reader, writer
 
-    def send(self, method, path, body=None, headers=""):
-        content = b"" if body is None else json.dumps(body).encode()
+    def send(self, method, path, body=None, headers="", form=None):
+        content, kind = b"" if body is None else json.dumps(body).encode(), "json"
+        if form:
+            content, kind = urlencode(form).encode(), "x-www-form-urlencoded"
         self.writer.write(
             f"{method} {path} HTTP/1.1\r\nHost: localhost\r\n{headers}"
-            f"Authorization: Bearer {self._caller.token}\r\nContent-Type: application/json\r\n"
+            f"Authorization: Bearer {self._caller.token}\r\nContent-Type: application/{kind}\r\n"
             f"Content-Length: {len(content)}\r\n\r\n".encode()
             + content
         )
@@ -29,10 +32,21 @@ class Line:
     async def request(self, method, path, body=None, headers=""):
         """The status, the head and the parsed body."""
         self.send(method, path, body, headers)
+        head, content = await self._answer()
+        return int(head[9:12]), head, json.loads(content)
+
+    async def begin_chat(self):
+        """Sends the chat page's form as its script does, and returns the conversation's address."""
+        form = {"text": self._caller.text}
+        self.send("POST", "/chat/helper", headers="X-CSRF-Token: none\r\n", form=form)
+        _, addresses = await self._answer()
+        return re.search(r"/chat/helper/s_\w+", addresses.decode())[0]
+
+    async def _answer(self):
         async with asyncio.timeout(_PATIENCE_S):
             head = await self.reader.readuntil(b"\r\n\r\n")
             content = await self.reader.readexactly(int(_LENGTH.search(head)[1]))
-        return int(head[9:12]), head.decode(), json.loads(content)
+        return head.decode(), content
 
     async def post(self, agent="helper", headers="", **body):
         body = {"text": self._caller.text, **body}

@@ -1,6 +1,7 @@
 """A model service that costs next to nothing, so that the figures are those of its callers.
 
-It answers a person's message with one call of the first tool, and a result with a sentence.
+It answers a person's message with one call of the first tool, and that tool's result with a
+sentence. A contender that does not stream, or whose action did not run, is told so instead.
 """
 
 import asyncio
@@ -12,6 +13,7 @@ from contextlib import contextmanager
 import httptools
 import uvloop
 
+HOURS = "9 to 5"
 ANSWER = "We are open from nine to five, Monday to Friday."
 HEAD = b"HTTP/1.1 200 OK\r\nContent-Type: text/event-stream\r\nTransfer-Encoding: chunked\r\n\r\n"
 _USAGE = {"prompt_tokens": 120, "completion_tokens": 12, "total_tokens": 132}
@@ -59,7 +61,12 @@ class Steady:
         if self.delay:
             await asyncio.sleep(self.delay)
         messages = body["messages"]
-        if messages[-1]["role"] == "user" and body.get("tools"):
+        last = messages[-1]
+        if not body.get("stream"):
+            transport.write(saying("The answer was not asked for as a stream."))
+        elif last["role"] == "tool" and HOURS not in str(last["content"]):
+            transport.write(saying(f"The action did not run: {last['content']}"))
+        elif last["role"] == "user" and body.get("tools"):
             name = body["tools"][0]["function"]["name"]
             transport.write(calling(name, {}, f"call_{len(messages)}"))
         else:

@@ -10,7 +10,7 @@ from pathlib import Path
 from subprocess import Popen
 
 from benchmarks.load import Caller
-from benchmarks.model import Steady, model_service
+from benchmarks.model import HOURS, Steady, model_service
 from tests.support.heddled import Command
 
 
@@ -23,10 +23,8 @@ class Running:
 
     def memory_mb(self, peak=False):
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
-        return (
-            next(int(at.split()[1]) for at in lines if at.startswith("VmHWM" if peak else "VmRSS"))
-            / 1000
-        )
+        line = next(at for at in lines if at.startswith("VmHWM" if peak else "VmRSS"))
+        return int(line.split()[1]) * 1024 / 10**6
 
     def processor_s(self):
         fields = Path(f"/proc/{self.process.pid}/stat").read_text().rpartition(")")[2].split()
@@ -83,7 +81,7 @@ def home(model_url, **agent):
         tempfile.TemporaryDirectory() as folder,
         closing(Command(Path(folder), SCRIPTED_BASE_URL=model_url)) as command,
     ):
-        command.tool("hours", type="fixed", config={"value": "9 to 5"})
+        command.tool("hours", type="fixed", config={"value": HOURS})
         command.agent(model="scripted/one", tools=["hours"], **agent)
         yield command
 
