@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Container, Iterator, Mapping
+from contextlib import suppress
 from typing import Any, TypeVar
 
 import msgspec
@@ -95,10 +96,8 @@ class Redactor:
         return rewrite_json(value, self._reveal_value) if self.hiding else value
 
     def _hide_by_name(self, part: Any) -> Any:
-        if isinstance(part, Reply) and part.native:
-            # Reasoning spells values out in ways that no detector follows, and nobody reads it.
-            marker = self._marker(part.native.data, "reasoning")
-            return structs.replace(part, native=Native(part.native.model, marker))
+        if isinstance(part, Reply):
+            return self._hide_in_reply(part)
         if isinstance(part, QuestionAnswered):  # it is stored before the result that repeats it
             said = self._hide_fields({"answer": part.answer}, self._field_names(ASK_USER))
             return structs.replace(part, **said)
@@ -116,6 +115,20 @@ class Redactor:
         if getattr(part, "arguments", None):
             return structs.replace(part, arguments=self._hide_fields(part.arguments, names))
         return part
+
+    def _hide_in_reply(self, reply: Reply) -> Reply:
+        """An answer in JSON is the result of whoever asked, so it has fields as well."""
+        names = {n for owner, n in self.hiding.fields if owner == "*" or owner.startswith("ask_")}
+        self._learn_fields_in_text(reply.text, names)
+        if names:
+            data = reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
+            with suppress(msgspec.DecodeError, RecursionError):  # most answers are only words
+                self._hide_fields(msgspec.json.decode(data), names)
+        if not reply.native:
+            return reply
+        # Reasoning spells values out in ways that no detector follows, and nobody reads it.
+        marker = self._marker(reply.native.data, "reasoning")
+        return structs.replace(reply, native=Native(reply.native.model, marker))
 
     def _field_names(self, tool: str | None) -> set[str]:
         """A call to a tool that does not exist was meant for one that does, so it gets them all."""

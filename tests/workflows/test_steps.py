@@ -239,3 +239,20 @@ def test_its_rules_on_hiding_and_outside_words_reach_every_step(heddled, crew):
     heddled.api.finished(answer)
     assert crew.sent() == [IBAN]
     assert heddled.files_holding(IBAN) == []
+
+
+@pytest.mark.parametrize("tool", ['"*"', "ask_reader"])
+def test_a_hidden_part_of_an_output_is_hidden_where_it_was_given(heddled, crew, tool):
+    data = {"passport": "XK4471902", "doors": ["quokka-12", "wombat-34"]}
+    crew.hire("reader", f"Here:\n```json\n{json.dumps(data)}\n```")
+    crew.workflow(
+        """
+        - {id: read, ask: reader, message: Read., output: {passport: string, doors: array}}
+        - {id: send, run: send_update, with: {body: "{read.passport} {read.doors.1}"}}
+        """,
+        f"policies: [{{tool: {tool}, redact_fields: [passport, doors]}}]",
+    )
+    assert heddled.api.ask("Go")["status"] == "completed"
+    assert crew.sent() == ["XK4471902 wombat-34"]
+    for value in (data["passport"], *data["doors"]):
+        assert heddled.files_holding(value) == []

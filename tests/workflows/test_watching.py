@@ -10,7 +10,7 @@ from heddled.definitions.workflows.values import Step, before
 from heddled.web.console.workflows.layout import START, rows_of
 from tests.support.browser import Forms, words
 from tests.support.far_end import Answer
-from tests.support.model_server import Gate, Say, Use
+from tests.support.model_server import Fail, Gate, Say, Use
 
 ASKS = {"tool": "send_update", "requires_approval": True}
 EACH = """
@@ -108,3 +108,15 @@ def test_the_lines_say_exactly_what_waits_for_what(seed):
     assert {s.id: before(s, drawn) - {START} for s in drawn} == {
         s.id: before(s, steps) for s in steps
     }
+
+
+def test_a_way_that_was_removed_before_a_retry_is_not_told_again(heddled, crew, retry):
+    crew.hire("writer", Fail(400))
+    crew.hire("spare", "Here.")
+    crew.workflow("- {id: door, route: [{to: writer, keywords: [go]}]}")
+    answer = heddled.api.ask("Go")
+    crew.workflow("- {id: door, message: Go, ask: spare}")
+    retry(answer)
+    said = words(Forms(heddled).sign_in().get(f"/activity/{answer['session_id']}"))
+    assert "Asks Spare" in said
+    assert "To Writer, because" not in said

@@ -98,7 +98,7 @@ def _lit(request: Visit, watched: Watched, step: Step) -> Box:
         _box(step, address),
         state=watched.of_step(step.id),
         names=_names(request, watched, step),
-        remark=_remark(progress),
+        remark=_remark(progress, step),
     )
     if not (progress.started and (count := progress.started.items)):
         return box
@@ -130,8 +130,8 @@ def _items(request: Visit, watched: Watched, step: Step, count: int, page: str) 
     return marks
 
 
-def _remark(progress: Progress) -> str:
-    ended, routed = progress.ended, progress.routed
+def _remark(progress: Progress, step: Step) -> str:
+    ended, routed = progress.ended, progress.way(step)
     if ended and ended.status == "failed" and ended.reason:
         start = start_of(ended.reason, _LONGEST_REASON)
         return start if start == ended.reason else f"{start}…"
