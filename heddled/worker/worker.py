@@ -90,6 +90,9 @@ class Worker:
             except Unavailable as error:
                 logger.warning("No work can be started. %s", error)
                 await self._wait_for_the_database()
+            except Exception:
+                logger.exception("Looking for work failed and will be tried again.")
+                await self._wait_for_the_database()
             with suppress(TimeoutError):
                 async with asyncio.timeout(_POLL_S):
                     await added.wait()
@@ -179,6 +182,8 @@ class Worker:
                     await self._store.write(jobs.stay_alive, self._wanted.worker, self._clock.now())
                 except Unavailable as error:
                     logger.warning("Leases cannot be renewed. %s", error)
+                except Exception:
+                    logger.exception("Renewing leases failed and will be tried again.")
             await asyncio.sleep(_HEARTBEAT_S)
 
     async def _wind_down(self) -> None:

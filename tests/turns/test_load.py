@@ -156,3 +156,21 @@ async def _queued(heddled, incoming):
         return await heddled.services.inbox.accept(incoming)
     finally:
         store.hand = hand
+
+
+class _Stumbling(Store):
+    stumbled = False
+
+    async def look_up(self, query, *args, **kwargs):
+        if query is jobs.any_free and not self.stumbled:
+            self.stumbled = True
+            raise RuntimeError("Nobody thought of this.")
+        return await super().look_up(query, *args, **kwargs)
+
+
+def test_a_worker_outlives_a_failure_that_nobody_foresaw(tmp_path, caplog):
+    with Heddled(tmp_path, store=_Stumbling) as heddled:
+        heddled.agent()
+        sent = heddled.run(_queued(heddled, Incoming("helper", "Hello", "cli", "owner")))
+        heddled.api.wait_for(sent.session_id, "turn.completed")
+    assert "Looking for work failed" in caplog.text
