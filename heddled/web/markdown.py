@@ -1,5 +1,6 @@
 """Markdown from a model or a person, as HTML that can neither run nor load anything."""
 
+import re
 from collections.abc import Sequence
 
 import nh3
@@ -14,6 +15,12 @@ from markupsafe import Markup
 LONGEST = 50_000
 _MOST_BRACKETS = 1000
 _MOST_CELLS = 10_000
+
+# Letters, digits and marks that mean nothing to Markdown in the middle of a line.
+_PLAIN = re.compile(r"(?:[^\W_]|[ ,.?'’%€$£/-])*")
+_LAST_WORDS = re.compile(rf"[^\W\d_]{_PLAIN.pattern}\Z")
+_TAIL = 40
+_CLOSING = re.compile(r"</(?:p|li)>(?:\n|</(?:li|ul|ol|blockquote)>)*\Z")
 
 
 class _Renderer(RendererHTML):
@@ -67,6 +74,31 @@ def markdown(text: str, breaks: bool = True) -> Markup:
     if len(text) > LONGEST or text.count("[") > _MOST_BRACKETS or _cells(text) > _MOST_CELLS:
         return Markup('<p class="as-typed">{}</p>').format(text)
     return Markup(_CLEANER.clean(_PARSERS[breaks].render(text)))
+
+
+class Growing:
+    """A text that is being written. Plain words join its HTML without another parse of it all."""
+
+    def __init__(self) -> None:
+        self._text = self._html = ""
+
+    def markdown(self, text: str) -> Markup:
+        self._html = self._with_more_words(text) or str(markdown(text))
+        self._text = text
+        return Markup(self._html)
+
+    def _with_more_words(self, text: str) -> str | None:
+        drawn = self._text.rstrip(" ")
+        more = text[len(drawn) :].rstrip(" ")
+        if len(text) > LONGEST or not text.startswith(drawn) or not _PLAIN.fullmatch(more):
+            return None
+        last = _LAST_WORDS.search(drawn, len(drawn) - _TAIL)
+        closing = _CLOSING.search(self._html, len(self._html) - _TAIL)
+        # The last words must be what a paragraph ends with, and not part of a link's definition.
+        if last and closing and "]:" not in drawn:
+            before = self._html[: closing.start()]
+            return before + more + closing[0] if before.endswith(last[0]) else None
+        return None
 
 
 def _cells(text: str) -> int:

@@ -1,8 +1,12 @@
 import re
+from itertools import accumulate
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
-from heddled.web.markdown import LONGEST, markdown
+from heddled.web.markdown import LONGEST, Growing, markdown
+from tests.support.fuzzing import examples
 
 
 def tags(text):
@@ -54,3 +58,29 @@ def test_line_breaks_are_kept_in_a_message_and_not_in_a_wrapped_file():
 )
 def test_text_that_would_be_slow_to_parse_is_shown_whole_as_typed(text):
     assert markdown(text) == f'<p class="as-typed">{text}</p>'
+
+
+PIECES = [
+    *"ab1 ,.?'-/$€*_`#>|~&;:[]()<\\!=\n\té語",
+    "  ",
+    "\n\n",
+    "word ",
+    "\n- ",
+    "\n1. ",
+    "```\n",
+]
+PIECES += ["**", "[a]: b", "&amp", "\n> ", "\n-|-\n", "\n    ", "<a@b", "<http://a", "[a](b"]
+
+
+@examples(500)
+@given(st.lists(st.lists(st.sampled_from(PIECES), max_size=3).map("".join), max_size=15))
+def test_a_text_that_grows_looks_as_it_would_if_it_had_come_whole(pieces):
+    growing = Growing()
+    for text in accumulate(pieces):
+        assert growing.markdown(text) == markdown(text)
+
+
+def test_a_growing_text_that_starts_again_keeps_nothing():
+    growing = Growing()
+    growing.markdown("The first try")
+    assert growing.markdown("Another") == "<p>Another</p>\n"

@@ -8,6 +8,7 @@ from contextlib import aclosing
 from heddled.record.events import Event
 from heddled.store.feed import Draft, Feed
 from heddled.web.console.transcript import Transcript, Turn
+from heddled.web.markdown import Growing
 from heddled.web.rendering import fragment
 from heddled.web.sse import frame
 
@@ -30,6 +31,7 @@ class _Changes:
         self.waiting = asyncio.Event()
         self._told = told
         self._transcript = Transcript()
+        self._answer = Growing()
         self._turns: dict[str, bool] = {}  # False where only the words being written changed
 
     def take(self, item: Event | Draft) -> None:
@@ -48,11 +50,14 @@ class _Changes:
         ]
         whole = [turn for turn in turns if self._turns[turn.id]]
         written = (turn for turn in turns if not self._turns[turn.id])
-        html = "".join(fragment("macros/chat.html", "draft", t.id, t.draft) for t in written)
+        html = "".join(map(self._draft, written))
         told, self._told = self._told, max(self._told, self._transcript.seq)
         self._turns.clear()
         html += await self._draw(whole, told) if whole else ""
         return frame("message", html, self._told) if html else ""
+
+    def _draft(self, turn: Turn) -> str:
+        return fragment("macros/chat.html", "draft", turn.id, self._answer.markdown(turn.draft))
 
 
 async def live_fragments(
