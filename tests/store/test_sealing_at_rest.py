@@ -1,7 +1,9 @@
 import stat
+from contextlib import suppress
 
 import pytest
 
+from heddled.record.errors import Unavailable
 from tests.support.heddled import Heddled
 from tests.support.kit import MODEL, payments, shop
 from tests.support.model_server import Say, Use
@@ -38,9 +40,14 @@ def test_without_its_key_a_secret_is_asked_for_again_and_never_sent_blank(tmp_pa
 
 @pytest.mark.sqlite_only
 def test_an_outcome_waits_out_a_full_disk_and_is_not_lost(heddled, model, far):
+    write = heddled.services.store.write
+
     def pages(limit):
         statement = f"PRAGMA max_page_count={limit}"
-        heddled.run(heddled.services.store.write(lambda c: c.exec_driver_sql(statement).close()))
+        for _ in range(20):
+            with suppress(Unavailable):  # it shared a commit with a write that found no room
+                return heddled.run(write(lambda conn: conn.exec_driver_sql(statement).close()))
+        pytest.fail("The database took no write at all.")
 
     shop(heddled, far, model=MODEL)
     far.answer(json={"receipt": "x" * 50_000})
