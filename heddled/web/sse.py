@@ -1,7 +1,6 @@
 """Server-sent events that get through proxies."""
 
 import asyncio
-import re
 from collections.abc import AsyncGenerator
 from contextlib import aclosing
 
@@ -12,14 +11,13 @@ from heddled.web.visit import Visit, whole_number
 # Proxies close a connection that stays silent for about a minute.
 _QUIET_S = 15
 _RECHECK_MS = 500
-_LINE_END = re.compile(r"\r\n|\r|\n")
 
 
 def frame(name: str, data: str, seq: int | None = None) -> str:
     """A browser that reconnects sends the last `seq` back as `Last-Event-ID`."""
     head = "" if seq is None else f"id: {seq}\n"
-    lines = "".join(f"data: {line}\n" for line in _LINE_END.split(data))
-    return f"{head}event: {name}\n{lines}\n"
+    lines = data.replace("\r\n", "\n").replace("\r", "\n").replace("\n", "\ndata: ")
+    return f"{head}event: {name}\ndata: {lines}\n\n"
 
 
 def resume_after(request: Visit) -> int:

@@ -45,10 +45,8 @@ class _Changes:
     async def drain(self) -> str:
         # Taken before the first wait: what arrives meanwhile belongs to the next frame.
         self.waiting.clear()
-        turns = [
-            turn.snapshot() for turn in self._transcript.turns.values() if turn.id in self._turns
-        ]
-        whole = [turn for turn in turns if self._turns[turn.id]]
+        turns = [turn for turn in self._transcript.turns.values() if turn.id in self._turns]
+        whole = [turn.snapshot() for turn in turns if self._turns[turn.id]]
         written = (turn for turn in turns if not self._turns[turn.id])
         html = "".join(map(self._draft, written))
         told, self._told = self._told, max(self._told, self._transcript.seq)
@@ -67,15 +65,16 @@ async def live_fragments(
     changes = _Changes(draw, after)
     reading = asyncio.create_task(_read(feed, session_id, since, changes))
     reading.add_done_callback(lambda _: changes.waiting.set())
+    rested_at = 0.0
     try:
         while not reading.done():
             await changes.waiting.wait()
-            began = time.thread_time()  # waiting for the database is not work
-            news = await changes.drain()
-            rest = rest_after(time.thread_time() - began)
-            if news:
-                yield news
+            if (rest := rested_at - time.monotonic()) > 0:
                 await asyncio.sleep(rest)
+            began = time.thread_time()  # waiting for the database is not work
+            if news := await changes.drain():
+                rested_at = time.monotonic() + rest_after(time.thread_time() - began)
+                yield news
         reading.result()
     finally:
         reading.cancel()
