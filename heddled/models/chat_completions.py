@@ -85,7 +85,9 @@ class ChatDraft(Draft):
 
     def _assistant(self, message: AssistantMessage) -> dict[str, Json]:
         service, native = self.route.service, kept(message)
-        sent = {"role": "assistant", "content": message.text, **native.get("fields", {})}
+        sent = {"role": "assistant", "content": message.text}
+        if native:
+            sent |= native.get("fields", {})
         if service.wants_reasoning_content:
             sent.setdefault("reasoning_content", "")
         if not message.calls:
@@ -98,9 +100,10 @@ class ChatDraft(Draft):
             }
             for call in message.calls
         ]
-        for call, signature in zip(calls, native.get("signatures", ()), strict=False):
-            if signature:
-                call["extra_content"] = signature
+        if signatures := native.get("signatures"):
+            for call, signature in zip(calls, signatures, strict=False):
+                if signature:
+                    call["extra_content"] = signature
         if service.wants_thought_signature:
             calls[0].setdefault("extra_content", _UNSIGNED)
         return {**sent, "content": message.text or None, "tool_calls": calls}

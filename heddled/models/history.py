@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections import deque
 from collections.abc import Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 from msgspec import structs
@@ -20,6 +21,7 @@ from heddled.record.calls import Call, Json
 _NAME = re.compile(r"[a-zA-Z0-9_-]{1,64}")
 
 
+@lru_cache(maxsize=1024)
 def wire_name(tool: str) -> str:
     """A name that every service accepts. The digest keeps two changed names apart."""
     if _NAME.fullmatch(tool):
@@ -36,10 +38,11 @@ def tidy(prompt: Prompt, model: str, wire: str, *, afresh: bool) -> list[Message
     messages: list[Message] = []
     for message in reversed(prompt.messages):
         if isinstance(message, AssistantMessage):
-            kept = _kept_for(message, model, wire)
-            if message.native and (afresh or kept is None):
-                message = structs.replace(message, native=None)
-            afresh = afresh or bool(kept and kept.get("afresh"))
+            if message.native:
+                kept = _kept_for(message, model, wire)
+                if afresh or kept is None:
+                    message = structs.replace(message, native=None)
+                afresh = afresh or bool(kept and kept.get("afresh"))
             if not (message.calls or message.text.strip()):
                 continue
         elif not message.text.strip():

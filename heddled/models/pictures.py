@@ -9,6 +9,8 @@ _TYPE = "image/jpeg"
 
 
 def chat_content(message: UserMessage) -> Json:
+    if not isinstance(message, PictureMessage):  # asked of a whole history at every call
+        return message.text
     parts = [{"type": "image_url", "image_url": {"url": url}} for url in _urls(message)]
     return [*parts, {"type": "text", "text": message.text}] if parts else message.text
 

@@ -32,15 +32,17 @@ def as_text(value: Json) -> str:
 def is_all_ours(payload: object) -> bool:
     """Whether its kind has room for nothing but Heddled's own words and counts."""
     kind: type = type(payload)
-    return _is_all_ours(kind)
+    return isinstance(payload, Struct) and not _open_fields(kind)
 
 
 @cache
-def _is_all_ours(kind: type) -> bool:
+def _open_fields(kind: type[Struct]) -> tuple[str, ...]:
+    """Those in which somebody else's words or numbers can stand."""
     counts = (int, bool, int | None)
-    return issubclass(kind, Struct) and all(
-        field.name in _OURS or (field.type in counts and field.name not in _JSON_FIELDS)
+    return tuple(
+        field.name
         for field in structs.fields(kind)
+        if field.name not in _OURS and (field.type not in counts or field.name in _JSON_FIELDS)
     )
 
 
@@ -51,7 +53,7 @@ def each_struct(value: T, change: Callable[[Any], Any]) -> T:
         result = tuple(each_struct(item, change) for item in value)
     elif isinstance(value, Struct):
         inner = structs.asdict(value).items()
-        fields = {name: each_struct(v, change) for name, v in inner if isinstance(v, _NESTING)}
+        fields = {n: each_struct(v, change) for n, v in inner if isinstance(v, _NESTING) and v}
         result = change(structs.replace(value, **fields) if fields else value)
     return result  # type: ignore[no-any-return]
 
@@ -62,11 +64,13 @@ def rewrite(payload: T, change: Callable[[str | float], Json]) -> T:
     def rewrite_struct(part: Any) -> Any:
         if isinstance(part, Native) or is_all_ours(part):
             return part
-        fields = {
-            name: rewrite_json(value, change) if name in _JSON_FIELDS else rewrite_text(value)
-            for name, value in structs.asdict(part).items()
-            if name not in _OURS and not (name == "tool" and _PLAIN_NAME.fullmatch(value))
-        }
+        fields = {}
+        for name in _open_fields(part.__class__):
+            value = getattr(part, name)
+            if name in _JSON_FIELDS:
+                fields[name] = rewrite_json(value, change)
+            elif value and not (name == "tool" and _PLAIN_NAME.fullmatch(value)):
+                fields[name] = rewrite_text(value)
         return structs.replace(part, **fields)
 
     def rewrite_text(value: Any) -> Any:
