@@ -101,7 +101,9 @@ def _prepare_to_run() -> asyncio.Event:
     import asyncio
 
     _allow_many_connections()
-    gc.set_threshold(10_000)  # a turn makes hundreds of objects, and next to no cycles
+    # A turn makes hundreds of objects, and next to no cycles. The middle generation is kept small,
+    # because walking ten young ones at once held every stream up for a tenth of a second.
+    gc.set_threshold(8000, 1, 50)
     loop, stop = asyncio.get_running_loop(), asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop.set))
