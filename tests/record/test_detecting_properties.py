@@ -4,7 +4,7 @@ from itertools import pairwise
 from string import ascii_uppercase, digits
 from urllib.parse import quote, quote_plus
 
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 from stdnum import iban, luhn, numdb
 from stdnum.nl import bsn
@@ -85,6 +85,7 @@ def test_a_card_is_wholly_covered(encode, before, card, after):
 
 @quick
 @given(ENCODERS, BEFORE, written_ibans(), AFTER)
+@example(str, "", "BH24AAAA0AAAAAAAAAAAAA", "")
 def test_an_iban_is_wholly_covered(encode, before, account, after):
     assert_covered("iban", encode, before, account, after)
 

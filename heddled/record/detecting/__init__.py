@@ -15,7 +15,7 @@ KINDS = ("iban", "creditcard", "email", "phone", "bsn", "ssn")
 
 # Each finder, with the fewest digits that a text needs to hold such a value.
 _FINDERS = {
-    "iban": (ibans.find, 4),
+    "iban": (ibans.find, 2),  # in some countries, all but the check digits may be letters
     "creditcard": (cards.find, 13),
     "email": (emails.find, 0),
     "bsn": (identities.find_bsns, 8),
