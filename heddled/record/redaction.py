@@ -15,6 +15,7 @@ from heddled.record.known_values import KnownValues
 from heddled.record.labels import in_words
 from heddled.record.questions import ASK_USER
 from heddled.record.walking import as_text, each_struct, is_all_ours, rewrite, rewrite_json
+from heddled.record.wrapped_json import all_data_in
 
 T = TypeVar("T")
 
@@ -120,10 +121,9 @@ class Redactor:
         """An answer in JSON is the result of whoever asked, so it has fields as well."""
         names = {n for owner, n in self.hiding.fields if owner == "*" or owner.startswith("ask_")}
         self._learn_fields_in_text(reply.text, names)
-        if names:
-            data = reply.text[reply.text.find("{") : reply.text.rfind("}") + 1]
-            with suppress(msgspec.DecodeError, RecursionError):  # most answers are only words
-                self._hide_fields(msgspec.json.decode(data), names)
+        for data in all_data_in(reply.text) if names else ():
+            with suppress(RecursionError):  # a model can nest without end
+                self._hide_fields(data, names)
         if not reply.native:
             return reply
         # Reasoning spells values out in ways that no detector follows, and nobody reads it.

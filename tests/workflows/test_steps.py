@@ -241,10 +241,11 @@ def test_its_rules_on_hiding_and_outside_words_reach_every_step(heddled, crew):
     assert heddled.files_holding(IBAN) == []
 
 
+@pytest.mark.parametrize("opening", ["Here:", "Here, as {passport, doors}:"])
 @pytest.mark.parametrize("tool", ['"*"', "ask_reader"])
-def test_a_hidden_part_of_an_output_is_hidden_where_it_was_given(heddled, crew, tool):
+def test_a_hidden_part_of_an_output_is_hidden_where_it_was_given(heddled, crew, tool, opening):
     data = {"passport": "XK4471902", "doors": ["quokka-12", "wombat-34"]}
-    crew.hire("reader", f"Here:\n```json\n{json.dumps(data)}\n```")
+    crew.hire("reader", f"{opening}\n```json\n{json.dumps(data)}\n```")
     crew.workflow(
         """
         - {id: read, ask: reader, message: Read., output: {passport: string, doors: array}}

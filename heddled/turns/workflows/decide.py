@@ -16,6 +16,7 @@ from heddled.record.clock import Millis
 from heddled.record.errors import BadInput
 from heddled.record.events import StepEnded, StepStarted
 from heddled.record.questions import ASK_USER
+from heddled.record.wrapped_json import data_or_words
 from heddled.turns.decide import (
     AskModel,
     CloseCalls,
@@ -32,7 +33,6 @@ from heddled.turns.decide import (
 from heddled.turns.decide import Step as Next
 from heddled.turns.state import OpenTurn, State
 from heddled.turns.workflows import endings, routing
-from heddled.turns.workflows.answers import data_in
 from heddled.turns.workflows.filling import Scope
 from heddled.turns.workflows.progress import SOUND, Progress, Run
 from heddled.turns.workflows.repeats import check_repeats_nothing
@@ -128,10 +128,7 @@ class _Step:
     def _items(self) -> list[Json]:
         reference = str(self.step.for_each)
         value = self.scope.value(reference)
-        try:
-            items = [] if value is None else data_in(value)
-        except BadInput:
-            items = value
+        items = [] if value is None else data_or_words(value)
         if not isinstance(items, list):
             raise BadInput(f"{{{reference}}} is not a list.")
         if len(items) > MOST_ITEMS:

@@ -11,8 +11,8 @@ from heddled.definitions.workflows.values import INPUT, ITEM, Step
 from heddled.policies.conditions import as_number
 from heddled.record.calls import Arguments, Json
 from heddled.record.errors import BadInput
+from heddled.record.wrapped_json import data_in
 from heddled.tools.filling import as_text
-from heddled.turns.workflows.answers import data_in
 from heddled.turns.workflows.progress import Run
 
 

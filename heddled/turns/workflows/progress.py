@@ -4,11 +4,10 @@ from dataclasses import dataclass, field
 
 from heddled.definitions.workflows.values import Step, ways_of
 from heddled.record.calls import Json, Outcome, Reply
-from heddled.record.errors import BadInput
 from heddled.record.events import StepCalled, StepEnded, StepRouted, StepStarted, ToolResult
 from heddled.record.money import Micros
 from heddled.record.walking import as_text
-from heddled.turns.workflows.answers import data_in
+from heddled.record.wrapped_json import data_or_words
 
 StepEvent = StepStarted | StepRouted | StepCalled | StepEnded
 SOUND = ("done", "skipped")
@@ -106,19 +105,12 @@ class Run:
             step.given_up[ended.item] = made
         if ended.call_id:
             result = self.calls[ended.call_id].result
-            step.results[ended.item] = _data_or_words(result) if ended.structured else result
+            # With markers for its hidden values, an answer may no longer be JSON.
+            step.results[ended.item] = data_or_words(result) if ended.structured else result
         if ended.item is not None:
             step.over[ended.item] = ended
         else:
             step.ended, self.choice = ended, None
-
-
-def _data_or_words(answer: Json) -> Json:
-    """With markers for its hidden values, an answer may no longer be JSON."""
-    try:
-        return data_in(answer)
-    except BadInput:
-        return answer
 
 
 @dataclass
