@@ -31,8 +31,7 @@ def as_text(value: Json) -> str:
 
 def is_all_ours(payload: object) -> bool:
     """Whether its kind has room for nothing but Heddled's own words and counts."""
-    kind: type = type(payload)
-    return isinstance(payload, Struct) and not _open_fields(kind)
+    return isinstance(payload, Struct) and not _open_fields(payload.__class__)
 
 
 @cache
@@ -62,10 +61,10 @@ def rewrite(payload: T, change: Callable[[str | float], Json]) -> T:
     """`change` meets every text in a payload, and every number that came from outside."""
 
     def rewrite_struct(part: Any) -> Any:
-        if isinstance(part, Native) or is_all_ours(part):
+        if isinstance(part, Native) or not (names := _open_fields(part.__class__)):
             return part
         fields = {}
-        for name in _open_fields(part.__class__):
+        for name in names:
             value = getattr(part, name)
             if name in _JSON_FIELDS:
                 fields[name] = rewrite_json(value, change)

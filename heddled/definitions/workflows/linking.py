@@ -4,14 +4,13 @@ from collections.abc import Iterator, Sequence
 
 from heddled.definitions.fields import Field, Section
 from heddled.definitions.problems import quoted, suggest
-from heddled.definitions.schemas import input_types
 from heddled.definitions.workflows.references import (
     head_of,
     near_misses_in,
     references_in,
     unbraced,
 )
-from heddled.definitions.workflows.values import INPUT, ITEM, Step, before
+from heddled.definitions.workflows.values import INPUT, ITEM, Step, before, parts_of
 from heddled.record.calls import Json
 
 
@@ -101,8 +100,8 @@ def _fault(
 
 def _is_never_a_list(reference: str, source: Step) -> bool:
     """Text may hold a list as JSON."""
-    kinds = input_types(source.output) if source.output and not source.for_each else {}
-    return kinds.get(reference.partition(".")[2]) in ("number", "integer", "boolean", "object")
+    kind = parts_of(source).get(reference.partition(".")[2])
+    return kind in ("number", "integer", "boolean", "object")
 
 
 def _no_such_field(reference: str, source: Step) -> tuple[str, str] | None:

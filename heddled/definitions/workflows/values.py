@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct
 
 from heddled.definitions.rules import Condition
+from heddled.definitions.schemas import input_types
 from heddled.record.calls import Json
 
 INPUT, ITEM = "input", "item"
@@ -52,6 +53,11 @@ def tools_of(step: Step) -> list[str]:
     """What it mounts, by the names that rules use."""
     asked = [*step.ask, *ways_of(step), *([step.check.by] if step.check else [])]
     return [step.run] if step.run else [f"ask_{name}" for name in asked]
+
+
+def parts_of(step: Step) -> dict[str, str | None]:
+    """The parts of its result, with their types. That of a `for_each` is a list, and has none."""
+    return input_types(step.output) if step.output and not step.for_each else {}
 
 
 def before(step: Step, steps: Iterable[Step]) -> set[str]:

@@ -8,8 +8,9 @@ from heddled.turns.workflows.progress import Made, Run
 
 def check_repeats_nothing(version: Version, run: Run, step: Step) -> None:
     """Finished work is known by the names of its step and its assistant, and those can change."""
-    changing = [tool for tool in tools_of(step) if _changes(version, tool)]
-    if not (run.retried_by and changing):
+    if not run.retried_by:
+        return
+    if not (changing := [tool for tool in tools_of(step) if _changes(version, tool)]):
         return
     ids, workers = {each.id for each in version.agent.steps}, [*step.ask, *ways_of(step)]
     is_new = run.of(step.id).started is None

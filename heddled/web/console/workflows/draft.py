@@ -48,6 +48,10 @@ class StepDraft(Struct, frozen=True):
     needs: frozenset[str] = frozenset()
 
     @property
+    def has_items(self) -> bool:
+        return self.repeats and self.kind != "route"
+
+    @property
     def inputs(self) -> dict[str, str]:
         return dict(zip(self.with_name, self.with_value, strict=False))
 

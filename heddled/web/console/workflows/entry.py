@@ -83,7 +83,7 @@ class Writer:
             "Choose who each way leads to.": not all(way[0] for way in draft.ways),
             "Write the message that it is sent.": asks and not draft.message,
             "Choose who checks the answer.": asks and draft.checked and not draft.check_by,
-            "Say which list to go through.": _repeats(draft) and not draft.for_each,
+            "Say which list to go through.": draft.has_items and not draft.for_each,
             "Name a part of the answer.": asks and draft.structured and not self._output(draft),
             "Fill in the condition.": draft.conditional and not draft.conditions,
             "Tick the steps that it waits for.": draft.waits == "chosen" and not draft.needs,
@@ -100,7 +100,7 @@ class Writer:
             message = "" if draft.message == _USUAL.message else draft.message
             ways = [_way(*row) for row in draft.ways]
             return entry | given(route=ways, otherwise=draft.otherwise, message=message)
-        each = _for_each(draft) if _repeats(draft) else {}
+        each = _for_each(draft) if draft.has_items else {}
         if draft.kind == "run":
             return entry | given(run=draft.run, **each, **{"with": self._inputs(draft)})
         return entry | given(
@@ -146,10 +146,6 @@ class Writer:
                 known = name in written or f"{name}?" in written
                 parts[name if known else _as_id(name) or name] = kind + mark
         return parts
-
-
-def _repeats(draft: StepDraft) -> bool:
-    return draft.repeats and draft.kind != "route"
 
 
 def _as_id(words: str) -> str:

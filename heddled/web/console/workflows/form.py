@@ -14,7 +14,7 @@ from heddled.definitions.editing import edit
 from heddled.definitions.schemas import input_types
 from heddled.definitions.values import Delegate, Tool
 from heddled.definitions.workflows.entries import KINDS
-from heddled.definitions.workflows.values import INPUT, ITEM, Step, before
+from heddled.definitions.workflows.values import INPUT, ITEM, Step, before, parts_of
 from heddled.record.errors import Conflict, HeddledError
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents.drafts import posted, shown
@@ -141,20 +141,16 @@ def _earlier(bench: Bench, draft: StepDraft) -> list[Step]:
 
 
 def _references(earlier: Sequence[Step], draft: StepDraft) -> Iterator[str]:
-    yield from (INPUT, ITEM) if draft.repeats and draft.kind != "route" else (INPUT,)
+    yield from (INPUT, ITEM) if draft.has_items else (INPUT,)
     for step in earlier:
         yield step.id
-        yield from (f"{step.id}.{part}" for part in _parts(step))
+        yield from (f"{step.id}.{part}" for part in parts_of(step))
 
 
 def _lists(earlier: Sequence[Step]) -> Iterator[str]:
     for step in earlier:
         yield from [step.id] if step.for_each or step.run else []
-        yield from (f"{step.id}.{part}" for part, kind in _parts(step).items() if kind == "array")
-
-
-def _parts(step: Step) -> dict[str, str | None]:
-    return input_types(step.output) if step.output and not step.for_each else {}
+        yield from (f"{step.id}.{part}" for part, kind in parts_of(step).items() if kind == "array")
 
 
 ROUTES = [open_step, save_step]
