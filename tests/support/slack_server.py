@@ -216,10 +216,11 @@ class Slack:
         socket = web.WebSocketResponse(timeout=0.2)
         await socket.prepare(request)
         waiting = list(self.unacknowledged.values())
-        await socket.send_json({"type": "hello", "num_connections": len(self.sockets) + 1})
+        # Listed before it is greeted: a test goes on as soon as the client has heard the hello.
         self.sockets.append(socket)
         self.connections += 1
         try:
+            await socket.send_json({"type": "hello", "num_connections": len(self.sockets)})
             for envelope in waiting:
                 await socket.send_json(envelope | {"retry_attempt": 1, "retry_reason": "timeout"})
             self._notify()
