@@ -1,5 +1,5 @@
 # Leave this file as it is, so that `git pull` can update it. Settings go in .env, and more
-# folders in docker-compose.override.yml: see docs/install.md.
+# folders in docker-compose.override.yml: see docs/operating.md.
 
 x-heddled: &heddled
   build: .

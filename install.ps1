@@ -176,7 +176,7 @@
         if ($saved = Get-Choice HEDDLED_PORT) { $port = $saved }
         Write-Host "`nHeddled is ready: http://localhost:$port"
         Write-Host 'Open it now and choose a username and password. The first to arrive becomes the admin.'
-        Write-Host "Its files are in $folder, and docs/install.md there says how to update it."
+        Write-Host "Its files are in $folder, and docs/operating.md there says how to update it."
     } catch {
         Write-Host "$_" -ForegroundColor Red
         $global:LASTEXITCODE = 1

@@ -180,7 +180,7 @@ main() {
     published=$(sed -n 's/^HEDDLED_PORT=//p' .env 2>/dev/null || true)
     say "" "Heddled is ready: http://localhost:${published:-$port}" \
         "Open it now and choose a username and password. The first to arrive becomes the admin." \
-        "Its files are in $folder, and docs/install.md there says how to update it."
+        "Its files are in $folder, and docs/operating.md there says how to update it."
 }
 
 # Last, so that a download that was cut short does nothing. No command may eat the piped script.

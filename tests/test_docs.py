@@ -11,7 +11,7 @@ from heddled.record.events import PAYLOADS
 from heddled.web.api import ROUTES
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *ROOT.glob("docs/*.md")]
+PAGES = [ROOT / "README.md", *ROOT.glob("docs/**/*.md")]
 MANUAL = "\n".join(page.read_text(encoding="utf-8") for page in PAGES)
 
 

@@ -5,7 +5,7 @@ import pytest
 
 from heddled.definitions import agent_file, trigger_entries
 
-PAGE = (Path(__file__).parents[2] / "docs/agents.md").read_text("utf-8")
+PAGE = (Path(__file__).parents[2] / "docs/reference/agent-file.md").read_text("utf-8")
 
 
 @pytest.mark.parametrize(

@@ -42,7 +42,7 @@ class Machine:
         }.items():
             self._program(self.bin / name, f'#!/bin/sh\necho "{name} $*" >> "$RECORD"\n{act}\n')
         self.source = root / "source"
-        for name in ("heddled/app.py", "docs/install.md", "data/heddled.key", ".dockerignore"):
+        for name in ("heddled/app.py", "docs/operating.md", "data/heddled.key", ".dockerignore"):
             (self.source / name).parent.mkdir(parents=True, exist_ok=True)
             (self.source / name).touch()
         for name in ("Dockerfile", "Dockerfile.terminal", "docker-compose.yml", script):

@@ -101,5 +101,5 @@ def unusable(error: HeddledError) -> Check:
     """The store's own messages end with what to do."""
     cause, _, fix = str(error).rpartition(". ")
     if not cause or not fix.startswith(_ADVICE):
-        return Check("database", "failed", str(error), "See docs/troubleshooting.md.")
+        return Check("database", "failed", str(error), "See docs/operating/troubleshooting.md.")
     return Check("database", "failed", f"{cause}.", _RESTORE if "a backup" in fix else fix)
