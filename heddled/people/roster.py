@@ -1,6 +1,7 @@
 """What must hold of the accounts, checked in the transaction that changes them."""
 
 import re
+import unicodedata
 
 from sqlalchemy import Connection
 
@@ -15,8 +16,8 @@ _NAME = re.compile(r"[^\W_][\w.@+-]{0,63}")
 
 
 def plain_name(name: str) -> str:
-    """Phones capitalise the first letter, and pasting brings spaces along."""
-    return name.strip().lower()
+    """Phones capitalise the first letter, and pasting brings spaces along or splits an é."""
+    return unicodedata.normalize("NFC", name.strip().lower())
 
 
 def new_name(name: str) -> str:

@@ -42,6 +42,13 @@ async def test_a_bad_name_or_password_leaves_it_unclaimed(services, name, passwo
     assert not await services.accounts.claimed()
 
 
+async def test_an_accent_in_a_name_is_the_same_however_it_is_typed(services):
+    await services.accounts.claim("Jose\u0301", PASSWORD)
+
+    for typed in ("Jose\u0301", "jos\u00e9"):
+        assert (await services.doorman.with_password(typed, PASSWORD, "")).name == "jos\u00e9"
+
+
 async def test_a_key_cannot_take_a_persons_name(services):
     await services.accounts.claim("owner", PASSWORD)
 
