@@ -1,6 +1,6 @@
 """What becomes of conversations and totals when an agent or tool is renamed or deleted."""
 
-from collections.abc import Callable, Collection, Iterator, Sequence
+from collections.abc import Callable, Collection, Sequence
 
 from sqlalchemy import Connection
 
@@ -10,16 +10,13 @@ from heddled.definitions.environments import PUBLISHED
 from heddled.policies.words import listed
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict
-from heddled.record.events import CancelRequested
+from heddled.record.events import UNFINISHED
 from heddled.record.labels import in_words
 from heddled.record.sealing import Key
-from heddled.store import jobs, pauses, publications, renaming, sessions, turns
+from heddled.store import pauses, publications, renaming, sessions
 from heddled.store.journal import Journal
-from heddled.store.sessions import Search, Session
-from heddled.turns.engine import TURN_JOB
-
-_OPEN = ("queued", "running", "waiting-approval", "waiting-answer")
-_EVERY = 1_000_000
+from heddled.store.sessions import Session
+from heddled.turns import stopping
 
 RenameTool = Callable[[Connection, str, str], None]
 
@@ -49,7 +46,7 @@ def follow_rename(
 ) -> None:
     """`users` are the agents that mount it. Practice holds nothing up: its open turns stop."""
     # A turn that is only queued may already have read the files, so that one counts too.
-    unfinished = [session for agent in users for session in _open_sessions(conn, agent)]
+    unfinished = [each for agent in users for each in sessions.with_status(conn, UNFINISHED, agent)]
     if real := [session for session in unfinished if not session.practice]:
         raise StillInUse(old, real)
     for session in unfinished:
@@ -68,19 +65,9 @@ def stop_all(conn: Connection, key: Key, agent: str, by: str, now: Millis) -> No
     for env in PUBLISHED:
         if publications.version_in(conn, agent, env):
             publishing.unpublish(conn, agent, env, by, now)
-    for session in list(_open_sessions(conn, agent)):
+    for session in sessions.with_status(conn, UNFINISHED, agent):
         _stop(conn, key, session, by, now)
 
 
 def _stop(conn: Connection, key: Key, session: Session, by: str, now: Millis) -> None:
-    journal = Journal(conn, key, sessions.get(conn, session.id, lock=True), now)
-    for turn in turns.of_session(conn, session.id):
-        if turn.status in _OPEN:
-            journal.add(turn.id, CancelRequested(by))
-    journal.close(session.status)
-    jobs.add(conn, TURN_JOB, session.id, now)
-
-
-def _open_sessions(conn: Connection, agent: str) -> Iterator[Session]:
-    for status in _OPEN:
-        yield from sessions.find(conn, Search(agent=agent, status=status, limit=_EVERY))
+    stopping.stop_all(Journal(conn, key, sessions.get(conn, session.id, lock=True), now), by)

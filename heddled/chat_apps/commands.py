@@ -5,13 +5,13 @@ from textwrap import shorten
 
 from heddled.channels.apps import app_named
 from heddled.chat_apps.seat import Seat
+from heddled.record.events import ENDED
 from heddled.record.labels import in_words
 from heddled.record.plans import checklist_in
 from heddled.store import pauses, turns
 from heddled.turns.inbox import Inbox
 from heddled.turns.outgoing.queueing import own_address
 
-_ENDED = ("completed", "error")
 _BUSY = ("queued", "running")
 _TICKS = {"done": "✓", "doing": "→", "todo": "·"}
 _STATES = {
@@ -66,7 +66,7 @@ def _help(seat: Seat) -> str:
 
 def _new(seat: Seat) -> str:
     session = seat.session()
-    if session and session.status not in _ENDED:
+    if session and session.status not in ENDED:
         stop = f"{app_named(seat.bot.app).command_prefix}stop"
         return f"It has not finished with your last message. Wait for it, or send {stop} first."
     seat.leave()
@@ -105,7 +105,7 @@ def _stop(seat: Seat) -> str | None:
 def _unfinished(seat: Seat) -> list[turns.Turn]:
     session = seat.session()
     every = turns.of_session(seat.conn, session.id) if session else []
-    return [turn for turn in every if turn.status not in _ENDED]
+    return [turn for turn in every if turn.status not in ENDED]
 
 
 COMMANDS: dict[str, Callable[[Seat], str | None]] = {

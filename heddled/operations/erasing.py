@@ -11,6 +11,7 @@ from heddled.definitions.problems import quoted
 from heddled.operations import brought_files
 from heddled.operations.brought_files import BroughtFile
 from heddled.record.errors import Conflict, NotFound, Unavailable
+from heddled.record.events import ENDED
 from heddled.record.ids import new_id
 from heddled.record.labels import counted, in_words
 from heddled.record.limits import storable
@@ -128,7 +129,7 @@ def _plan(conn: Connection, engine: Engine, person: str | None, named: list[Sess
 def _going(conn: Connection, named: Sequence[Session]) -> list[Session]:
     going = {each.id: each for one in named for each in erasing.with_offshoots(conn, one)}
     for session in going.values():
-        if session.status not in ("completed", "error"):
+        if session.status not in ENDED:
             raise Conflict(
                 f"The conversation {session.id} is still going, or waits for someone. "
                 "Stop it under Activity, then erase again."

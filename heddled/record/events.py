@@ -12,6 +12,8 @@ from heddled.record.clock import Millis
 from heddled.record.money import Micros
 
 Status = Literal["queued", "running", "waiting-approval", "waiting-answer", "completed", "error"]
+ENDED: tuple[Status, ...] = ("completed", "error")
+UNFINISHED: tuple[Status, ...] = ("queued", "running", "waiting-approval", "waiting-answer")
 Purpose = Literal["reply", "summary", "route"]
 
 

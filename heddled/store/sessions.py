@@ -191,6 +191,15 @@ def find(conn: Connection, search: Search) -> list[Session]:
     return [Session(*row) for row in conn.execute(query)]
 
 
+def with_status(
+    conn: Connection, statuses: Iterable[Status], agent: str | None = None
+) -> list[Session]:
+    """All of them, newest first."""
+    query = select(sessions).where(sessions.c.status.in_(list(statuses)))
+    query = query.where(sessions.c.agent == agent) if agent else query
+    return [Session(*row) for row in conn.execute(query.order_by(sessions.c.number.desc()))]
+
+
 def count(conn: Connection, search: Search) -> int:
     return conn.execute(
         select(func.count()).select_from(sessions).where(*_conditions(conn, search))

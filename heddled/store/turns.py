@@ -4,7 +4,7 @@ from msgspec import Struct, structs
 from sqlalchemy import Connection, bindparam, func, insert, select, update
 
 from heddled.record.errors import NotFound
-from heddled.record.events import Status
+from heddled.record.events import ENDED, Status
 from heddled.store.prepared import Prepared
 from heddled.store.tables import sessions, turns
 
@@ -56,6 +56,10 @@ def of_session(conn: Connection, session_id: str) -> list[Turn]:
     return [Turn(*row) for row in conn.execute(_OF_SESSION, {"session": session_id})]
 
 
+def unfinished(conn: Connection, session_id: str) -> list[Turn]:
+    return [turn for turn in of_session(conn, session_id) if turn.status not in ENDED]
+
+
 def count_queued(conn: Connection, session_id: str) -> int:
     queued = (turns.c.session_id == session_id) & (turns.c.status == "queued")
     return conn.execute(select(func.count()).where(queued)).scalar_one()
@@ -64,7 +68,7 @@ def count_queued(conn: Connection, session_id: str) -> int:
 def current(conn: Connection, session_id: str) -> Turn:
     """The turn that is running or is next to run; when all have ended, the last."""
     every = of_session(conn, session_id)
-    return next((turn for turn in every if turn.status not in ("completed", "error")), every[-1])
+    return next((turn for turn in every if turn.status not in ENDED), every[-1])
 
 
 def last_versions(conn: Connection, session_ids: list[str]) -> dict[str, str]:

@@ -11,7 +11,7 @@ from heddled.definitions.realm import LEAST_MINUTES, is_jarvis
 from heddled.definitions.settings import Settings
 from heddled.definitions.values import Agent, Schedule
 from heddled.record.clock import Millis
-from heddled.record.events import TriggerFired
+from heddled.record.events import ENDED, TriggerFired
 from heddled.store import pauses, sessions, triggers
 from heddled.store.sessions import Search
 from heddled.store.triggers import Run, TriggerRow
@@ -76,7 +76,7 @@ def why_not_now(conn: Connection, engine: Engine, row: TriggerRow) -> str | None
         return "The assistant is paused."
     last_id = row.session_id or ""
     last = sessions.by_id(conn, [last_id]).get(last_id)  # it may have been erased
-    if last is None or last.status in ("completed", "error"):
+    if last is None or last.status in ENDED:
         return None
     doing = "waiting for someone" if last.status.startswith("waiting") else "going"
     return f"The last run is still {doing}."

@@ -6,6 +6,7 @@ from heddled.definitions.known_settings import SHORTEST_QUEUE
 from heddled.definitions.realm import CHANNEL as JARVIS
 from heddled.record.clock import Millis
 from heddled.record.errors import TooMany
+from heddled.record.events import ENDED
 from heddled.store import jobs, turns
 from heddled.store.sessions import Session
 from heddled.store.settings import Vault
@@ -21,7 +22,7 @@ def crowd_of(session: Session) -> str | None:
 
 
 def check_room(conn: Connection, vault: Vault, session: Session, now: Millis) -> None:
-    if session.last_seq and session.status not in ("completed", "error"):
+    if session.last_seq and session.status not in ENDED:
         if turns.count_queued(conn, session.id) >= MOST_UNANSWERED:
             raise TooMany(
                 f"This conversation has {MOST_UNANSWERED} messages waiting for their turn. "

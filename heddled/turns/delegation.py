@@ -14,7 +14,7 @@ from heddled.policies.words import listed
 from heddled.record.calls import Arguments, Outcome
 from heddled.record.errors import Conflict, NotFound
 from heddled.record.events import (
-    CancelRequested,
+    ENDED,
     Event,
     MessageReceived,
     ToolCalled,
@@ -22,17 +22,14 @@ from heddled.record.events import (
 )
 from heddled.record.ids import new_id
 from heddled.record.limits import storable
-from heddled.store import jobs, log, pauses, sessions, turns, versions
+from heddled.store import log, pauses, sessions, turns, versions
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
-from heddled.turns import books
+from heddled.turns import books, stopping
 from heddled.turns.answers import answers_of
-from heddled.turns.engine import TURN_JOB
 from heddled.turns.fold import fold
 from heddled.turns.inbox import queue_message
 from heddled.turns.scene import Scene
-
-_ENDED = ("completed", "error")
 
 
 def whom(scene: Scene, other: Delegate, arguments: Arguments) -> Version:
@@ -108,7 +105,7 @@ def collect(scene: Scene) -> list[str]:
     left: list[str] = []
     for call_id, child_id in scene.state.open_turn.children().items():
         child = sessions.get(scene.conn, child_id)
-        if child.status in _ENDED:
+        if child.status in ENDED:
             _close(scene, call_id, child)
         else:
             left.append(child.status)
@@ -124,9 +121,7 @@ def stop_children(scene: Scene, by: str, why: str) -> None:
 def stop_child(scene: Scene, call_id: str, by: str, why: str) -> None:
     child_id = scene.state.open_turn.children()[call_id]
     journal = scene.engine.journal(scene.conn, child_id)
-    journal.add(turns.of_session(scene.conn, child_id)[-1].id, CancelRequested(by))
-    journal.close(journal.session.status)
-    jobs.add(scene.conn, TURN_JOB, child_id, journal.now)
+    stopping.stop(journal, turns.of_session(scene.conn, child_id)[-1:], by)
     _close(scene, call_id, journal.session, why)
 
 

@@ -6,6 +6,7 @@ from sqlalchemy import Connection
 
 from heddled.definitions.settings import Settings
 from heddled.record.clock import Millis
+from heddled.record.events import ENDED
 from heddled.store import jobs, sealed, sessions
 from heddled.store.jobs import Job
 from heddled.turns.engine import ERASE_JOB, Engine
@@ -21,7 +22,7 @@ async def erase_if_idle(engine: Engine, job: Job, _stopping: asyncio.Event) -> N
     def erase(conn: Connection) -> None:
         session = sessions.get(conn, job.ref, lock=True)
         due = session.updated_at + _keep_ms(engine.vault.load(conn))
-        if session.status not in ("completed", "error"):
+        if session.status not in ENDED:
             jobs.finish(conn, job)  # the open turn schedules it again when it ends
         elif due > engine.clock.now():
             jobs.postpone(conn, job, due)

@@ -17,7 +17,7 @@ from heddled.definitions.values import Agent, Version
 from heddled.policies.verdicts import hiding_in
 from heddled.record.chatting import APP_TITLES
 from heddled.record.errors import Conflict, Forbidden, NotFound
-from heddled.record.events import CancelRequested, MessageReceived, OperatorInjected, Payload
+from heddled.record.events import ENDED, MessageReceived, OperatorInjected, Payload
 from heddled.record.ids import new_id
 from heddled.record.limits import message_text
 from heddled.store import jobs, keys, pauses, sessions, turns
@@ -25,13 +25,12 @@ from heddled.store.journal import Journal
 from heddled.store.keys import Terms
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
-from heddled.turns import crowds, joining, key_limits, purse
+from heddled.turns import crowds, joining, key_limits, purse, stopping
 from heddled.turns.engine import TURN_JOB, Engine
 
 # Whoever has a terminal on the machine can edit the agent's file anyway.
 _ALWAYS_OPEN = ("cli",)
 _PRIVATE = ("chat", CHANNEL, *APP_TITLES)
-_ENDED = ("completed", "error")
 
 
 @dataclass(frozen=True)
@@ -163,13 +162,10 @@ class Inbox:
 
     def cancel_in(self, conn: Connection, session_id: str, by: str, turn_id: str | None) -> None:
         journal = self.engine.journal(conn, session_id)
-        unfinished = (t.id for t in turns.of_session(conn, session_id) if t.status not in _ENDED)
-        target = next((each for each in unfinished if turn_id in (None, each)), None)
-        if target is None:
+        meant = [each for each in turns.unfinished(conn, session_id) if turn_id in (None, each.id)]
+        if not meant:
             raise Conflict("There is nothing to stop: the turn has ended.")
-        journal.add(target, CancelRequested(by))
-        journal.close(journal.session.status)
-        jobs.add(conn, TURN_JOB, session_id, journal.now)
+        stopping.stop(journal, meant[:1], by)
 
 
 def may_chat(agent: Agent, person: str | None) -> bool:
@@ -197,7 +193,7 @@ def queue_message(
     event = journal.add(turn_id, message)
     turn = Turn(event.turn_id, session.id, event.seq, "queued", None, key, request, awaited)
     turns.add(conn, turn)
-    journal.close("queued" if session.status in _ENDED else session.status)
+    journal.close("queued" if session.status in ENDED else session.status)
     jobs.add_and_start(conn, TURN_JOB, session.id, journal.now, crowds.crowd_of(session))
     return turn
 

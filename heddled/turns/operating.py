@@ -10,20 +10,26 @@ from heddled.record import events
 from heddled.record.calls import Usage
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict, NotFound
-from heddled.record.events import CancelRequested, Event, MessageReceived, OutcomeSettled, Payload
+from heddled.record.events import (
+    ENDED,
+    Event,
+    MessageReceived,
+    OutcomeSettled,
+    Payload,
+)
 from heddled.record.ids import new_id
 from heddled.record.limits import storable
-from heddled.store import audit, jobs, log, pauses, sealed, sessions, spending, totals, turns
+from heddled.store import audit, log, pauses, sealed, sessions, spending, totals, turns
 from heddled.store.journal import Journal
-from heddled.store.sessions import Search, Session
+from heddled.store.sessions import Session
 from heddled.store.spending import Spent
 from heddled.store.turns import Turn
-from heddled.turns.engine import TURN_JOB, Engine
+from heddled.turns import stopping
+from heddled.turns.engine import Engine
 from heddled.turns.erasure import schedule_erasure
 from heddled.turns.inbox import queue_message
 from heddled.turns.scene import day_of
 
-_EVERY = 1_000_000
 # What a branch needs of its past: what the model remembers, and what a reader sees.
 _INHERITED = (
     *(events.MessageReceived, events.TurnStarted, events.ModelInvoked, events.ModelResponded),
@@ -39,14 +45,8 @@ def pause(conn: Connection, engine: Engine, agent: str, by: str) -> None:
     now = engine.clock.now()
     pauses.add(conn, agent, by, now)
     audit.add(conn, now, by, "agent", agent, "Paused the assistant.")
-    for status in ("running", "queued"):
-        for session in sessions.find(conn, Search(agent=agent, status=status, limit=_EVERY)):
-            journal = engine.journal(conn, session.id)
-            for turn in turns.of_session(conn, session.id):
-                if turn.status not in ("completed", "error"):
-                    journal.add(turn.id, CancelRequested(by))
-            journal.close(session.status)
-            jobs.add(conn, TURN_JOB, session.id, now)
+    for session in sessions.with_status(conn, ("running", "queued"), agent):
+        stopping.stop_all(engine.journal(conn, session.id), by)
 
 
 def resume(conn: Connection, engine: Engine, agent: str, by: str) -> None:
@@ -126,7 +126,7 @@ def _turns_before(conn: Connection, session_id: str, turn_id: str) -> list[Turn]
     place = next((index for index, turn in enumerate(every) if turn.id == turn_id), None)
     if place is None:
         raise NotFound("That message is not part of this conversation.")
-    if place == 0 or every[place - 1].status not in ("completed", "error"):
+    if place == 0 or every[place - 1].status not in ENDED:
         raise Conflict("There is no finished turn before that message to branch from.")
     return every[:place]
 

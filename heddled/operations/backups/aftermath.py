@@ -12,17 +12,16 @@ from sqlalchemy import Connection
 from heddled.operations.backups.keeper import BACKUP_JOB
 from heddled.operations.backups.standing import Standing, put_standing, standing
 from heddled.record.clock import Millis
-from heddled.record.events import CancelRequested
+from heddled.record.events import UNFINISHED
 from heddled.record.sealing import Key
-from heddled.store import audit, backups, jobs, sessions, triggers, turns
+from heddled.store import audit, backups, sessions, triggers, turns
 from heddled.store.journal import Journal
-from heddled.store.sessions import Search, Session
+from heddled.store.sessions import Session
+from heddled.turns import stopping
 from heddled.turns.engine import TURN_JOB
 from heddled.turns.fold import fold
 
 BY = "a restore from a backup"
-_UNFINISHED = ("queued", "running", "waiting-approval", "waiting-answer")
-_EVERY = 1_000_000
 
 
 @dataclass
@@ -60,9 +59,8 @@ def hold_back(conn: Connection, key: Key, made_at: Millis, now: Millis) -> After
 def _unfinished_families(conn: Connection) -> dict[str, list[Session]]:
     """Whole, because one that heard of another's end would go on without it."""
     families = defaultdict(list)
-    for status in _UNFINISHED:
-        for session in sessions.find(conn, Search(status=status, limit=_EVERY)):
-            families[session.top].append(session)
+    for session in sessions.with_status(conn, UNFINISHED):
+        families[session.top].append(session)
     return families
 
 
@@ -75,12 +73,8 @@ def _only_waits(journal: Journal) -> bool:
 
 
 def _stop(journal: Journal, *, spare_current: bool) -> bool:
-    conn, session = journal.conn, journal.session
-    unfinished = [turn for turn in turns.of_session(conn, session.id) if turn.status in _UNFINISHED]
+    unfinished = turns.unfinished(journal.conn, journal.session.id)
     doomed = unfinished[1:] if spare_current else unfinished
-    for turn in doomed:
-        journal.add(turn.id, CancelRequested(BY))
-    journal.close(session.status)
-    if not spare_current:
-        jobs.add(conn, TURN_JOB, session.id, journal.now)
+    if doomed:
+        stopping.stop(journal, doomed, BY)
     return bool(doomed)

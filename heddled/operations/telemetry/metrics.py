@@ -8,12 +8,12 @@ from prometheus_client.core import CounterMetricFamily, GaugeMetricFamily, Metri
 from sqlalchemy import Connection, func, select
 
 from heddled.record.clock import Millis
+from heddled.record.events import ENDED, UNFINISHED
 from heddled.record.money import to_euros
 from heddled.store import alarms, approvals, sessions
 from heddled.store import tables as t
 from heddled.store.sessions import Search
 
-_STATUSES = ("queued", "running", "waiting-approval", "waiting-answer", "completed", "error")
 _SUMS = {
     "calls": ("heddled_calls", "Calls to models and actions."),
     "tokens": ("heddled_tokens", "Tokens read and written by models."),
@@ -48,7 +48,7 @@ def _spent(conn: Connection) -> Iterator[Metric]:
 
 def _standing(conn: Connection, now: Millis) -> Iterator[Metric]:
     by_status = GaugeMetricFamily("heddled_sessions", "Conversations.", labels=["status"])
-    for status in _STATUSES:
+    for status in (*UNFINISHED, *ENDED):
         by_status.add_metric([status], sessions.count(conn, Search(status=status)))
     yield by_status
     untaken = select(func.min(t.jobs.c.run_at)).where(
