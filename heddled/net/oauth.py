@@ -50,6 +50,7 @@ class Client:
     public_only: bool = False  # for a token server whose address the owner did not type
     audience: str = ""
     tries_basic: bool = False  # for a server that may want the secret in a header, not the form
+    basic_first: bool = False  # with that, for one that is known to take it there
 
     def token_name(self, which: str) -> str:
         """Changes with anything that would send a token somewhere that it was not meant for."""
@@ -111,26 +112,36 @@ async def renew(outbound: Outbound, client: Client, refresh_token: str | None) -
 
 
 async def _ask(outbound: Outbound, client: Client, form: dict[str, str]) -> Grant:
-    bare, form = form, {**form, "client_id": client.id, "client_secret": client.secret or ""}
-    answer = await _post(outbound, client, form, _FORM)
-    if client.tries_basic and answer.status in (400, 401, 403):
-        pair = base64.b64encode(f"{quote(client.id)}:{quote(client.secret or '')}".encode())
-        headers = {**_FORM, "authorization": f"Basic {pair.decode()}"}
-        second = await _post(outbound, client, bare, headers)
-        # Of two refusals, the one that got past the client's name says more.
-        if second.ok or _fields(answer.body).get("error") in (None, "invalid_client"):
-            answer = second
+    answer = await _post_as_client(outbound, client, form)
     said = _fields(answer.body)
     tokens = {name: value for name, value in said.items() if _is_token(value)}
     if answer.ok and (token := tokens.get("access_token")):
         life = _life(said.get("expires_in"))
         return Grant(token, life, tokens.get("refresh_token"), tokens.get("id_token"))
-    private = {name: form.get(name, "") for name in ("client_secret", "refresh_token", "code")}
+    private = {name: form.get(name, "") for name in ("refresh_token", "code")}
+    private["client_secret"] = client.secret or ""
     reason = said.get("error_description") or said.get("error") or f"status {answer.status}"
     reason = " ".join(Scrubber(private).text(str(reason)).split())[:300].rstrip(".")
     if said.get("error") == "invalid_grant" and client.consent_url:
         raise NotConnected(f"The sign-in server no longer accepts the consent given ({reason}).")
     raise NoToken(f"The sign-in server gave no token ({reason}).", str(said.get("error", "")))
+
+
+async def _post_as_client(outbound: Outbound, client: Client, form: dict[str, str]) -> Answer:
+    secret = client.secret or ""
+    in_form = ({**form, "client_id": client.id, "client_secret": secret}, _FORM)
+    if not client.tries_basic:
+        return await _post(outbound, client, *in_form)
+    pair = base64.b64encode(f"{quote(client.id)}:{quote(secret)}".encode()).decode()
+    in_header = (form, {**_FORM, "authorization": f"Basic {pair}"})
+    one_way, other_way = (in_header, in_form) if client.basic_first else (in_form, in_header)
+    first = await _post(outbound, client, *one_way)
+    if first.status not in (400, 401, 403):
+        return first
+    second = await _post(outbound, client, *other_way)
+    # Of two refusals, the one that got past the client's name says more.
+    says_less = _fields(first.body).get("error") in (None, "invalid_client")
+    return second if second.ok or says_less else first
 
 
 async def _post(

@@ -28,6 +28,12 @@ def remove(conn: Connection, app: str, person: str) -> None:
     conn.execute(delete(chat_links).where(_is(app, person)))
 
 
+def remove_all_of(conn: Connection, account: str) -> None:
+    """With the code that would make a new one."""
+    for table in (chat_links, chat_codes):
+        conn.execute(delete(table).where(table.c.account == account))
+
+
 def find(conn: Connection, app: str, person: str) -> ChatLink | None:
     row = conn.execute(select(chat_links).where(_is(app, person))).first()
     return ChatLink(*row) if row else None

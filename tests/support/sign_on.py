@@ -28,6 +28,7 @@ class Provider(FarEnd):
     def __init__(self, clock):
         super().__init__()
         self.key, self.userinfo, self._clock, self._codes = new_key(), {}, clock, {}
+        self.details = {}  # published besides its addresses
         self.answer(self._route)
 
     def vouch(self, asked_at, claims, sign=None):
@@ -46,7 +47,8 @@ class Provider(FarEnd):
         match request.path:
             case "/.well-known/openid-configuration":
                 ends = ("authorization_endpoint", "token_endpoint", "userinfo_endpoint", "jwks_uri")
-                return Answer(json={"issuer": self.url, **{e: f"{self.url}/{e}" for e in ends}})
+                addresses = {end: f"{self.url}/{end}" for end in ends}
+                return Answer(json={"issuer": self.url, **addresses, **self.details})
             case "/jwks_uri":
                 others = [{"kty": "of the future"}, new_key().as_dict(private=False)]
                 return Answer(json={"keys": [*others, self.key.as_dict(private=False)]})

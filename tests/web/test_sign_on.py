@@ -8,7 +8,8 @@ import pytest
 from joserfc import jwt
 from joserfc.jwk import OctKey
 
-from heddled.store import audit
+from heddled.store import audit, chat_links
+from heddled.store.chat_links import ChatLink
 from tests.support.browser import Forms, words
 from tests.support.clock import START, FakeClock
 from tests.support.far_end import closed_port
@@ -64,9 +65,13 @@ def test_the_role_follows_the_groups_and_the_account_follows_the_subject(heddled
     phone.sign_on(provider, preferred_username="anna.b", groups=["staff", "cn=it,dc=x"])
     assert people(heddled) == {"anna": "admin"} and desk.get("/people").status_code == 200
 
+    store = heddled.services.store
+    for name in ("anna", ADMIN):
+        heddled.run(store.write(chat_links.put, ChatLink("slack", name, name, name, "", START)))
     refused = Person(heddled).sign_on(provider, groups=["Former"])
     assert refused.status_code == 403 and "not in a group" in words(refused)
     assert not desk.is_in and not phone.is_in
+    assert [link.account for link in heddled.run(store.read(chat_links.every))] == [ADMIN]
     assert audited(heddled)[:3] == [
         "Turned anna away: no group gives a role. Their groups: Former.",
         "Changed the role of anna from member to admin.",
@@ -89,6 +94,31 @@ def test_groups_may_be_nested_or_only_in_userinfo(heddled, provider):
     del provider.userinfo["sub"]
     assert "Role Member" in words(anna.sign_on(provider, preferred_username="Anna de Vries"))
     assert people(heddled) == {"anna-de-vries": "member"}
+
+
+def test_userinfo_adds_the_name_and_address_but_is_not_needed_for_them(heddled, provider):
+    address = {"email": "a@example.com"}
+    provider.userinfo = {"preferred_username": "anna", "email_verified": True, **address}
+    first = Person(heddled).sign_on(provider, preferred_username=None, **address)
+    assert "Username anna Email a@example.com" in words(first)
+    other = Person(heddled).sign_on(
+        provider, sub="2", preferred_username="b", email="b@example.com"
+    )
+    assert "Username b Email None" in words(other)
+
+    provider.details = {"userinfo_endpoint": f"{provider.url}/gone"}
+    assert Person(heddled).sign_on(provider).is_success
+    assert Person(heddled).sign_on(provider, groups=None).status_code == 503
+
+
+def test_the_secret_goes_first_where_the_provider_says_it_wants_it(heddled, provider):
+    for methods, in_header in [(None, [True]), (["client_secret_post"], [False, True])]:
+        provider.details = {"token_endpoint_auth_methods_supported": methods}
+        provider.requests.clear()
+        assert Person(heddled).sign_on(provider).is_success
+        asked = [each for each in provider.requests if each.path == "/token_endpoint"]
+        assert ["authorization" in each.headers for each in asked] == in_header
+        assert [SECRET.encode() not in each.body for each in asked] == in_header
 
 
 def test_bad_tokens_let_nobody_in(heddled, provider):
@@ -147,8 +177,12 @@ def test_no_account_is_taken_over_without_its_password(heddled, provider):
     assert "Is this your account?" in words(anna.sign_on(provider)) and not anna.is_in
     assert anna.submit("/login", "/login/sign-on/join", password="a guess").status_code == 401
     assert people(heddled) == {}
+    second_click = Person(heddled)
+    second_click.http.cookies = anna.http.cookies
     joined = anna.submit("/login", "/login/sign-on/join", password=PASSWORD)
     assert "Role Member" in words(joined) and api.get("/api/agents").status_code == 401
+    again = second_click.submit("/login", "/login/sign-on/join", password=PASSWORD)
+    assert "already comes by sign-on" in words(again) and 'id="sign-on"' in again.text
 
     heddled.key("shop")
     assert "already called anna" in words(Person(heddled).sign_on(provider, sub="2"))
@@ -156,6 +190,17 @@ def test_no_account_is_taken_over_without_its_password(heddled, provider):
     assert owner.status_code == 403 and "must keep it" in words(owner)
     Person(heddled).sign_on(provider, sub="4", preferred_username="shop", email="s@example.com")
     assert people(heddled) == {"anna": "member", "s@example.com": "member"}
+
+
+def test_an_address_that_nobody_vouches_for_finds_an_account_but_opens_none(heddled, provider):
+    accounts, anna = heddled.services.accounts, Person(heddled)
+    heddled.person("anna", "viewer")
+    heddled.run(accounts.set_email("anna", "anna@example.com"))
+    as_entra_says = {"preferred_username": "Anna@example.com"}
+    assert "Is this your account?" in words(anna.sign_on(provider, **as_entra_says))
+    heddled.run(accounts.suspend("anna"))
+    assert "is suspended" in words(anna.sign_on(provider, **as_entra_says))
+    assert people(heddled) == {}
 
 
 def test_suspension_holds_and_an_admin_with_a_password_remains(heddled, provider):

@@ -8,7 +8,7 @@ from heddled.people import roster
 from heddled.people.sign_on.claims import Visitor
 from heddled.record.clock import Millis
 from heddled.record.errors import Conflict, NotSignedIn
-from heddled.store import accounts, audit, invitations
+from heddled.store import accounts, audit, chat_links, invitations
 from heddled.store.accounts import Account, Role
 
 _BY = "the sign-on provider"  # with spaces, so that it is nobody's username
@@ -34,9 +34,7 @@ def admit(conn: Connection, visitor: Visitor, now: Millis) -> Account | Refusal 
     name = known.name if known else _name_for(conn, visitor)
     if visitor.role is None:
         if known:
-            accounts.end_sign_ins(conn, name)
-            invitations.drop(conn, name)
-            invitations.drop_made_by(conn, name)
+            _shut_out(conn, name)
         _note(conn, now, name, f"Turned {name} away: no group gives a role. {visitor.groups}")
         return Refusal("You are not in a group that may use Heddled. Ask an admin.")
     if known is None:
@@ -49,15 +47,27 @@ def admit(conn: Connection, visitor: Visitor, now: Millis) -> Account | Refusal 
 
 def join(conn: Connection, proved: Account, visitor: Visitor, now: Millis) -> Account:
     """From now on the account, whose password was just given, comes by sign-on alone."""
+    check_not_joined(conn, visitor)
     if accounts.named(conn, proved.name) != proved:
         raise NotSignedIn("This account has just changed. Sign in again.")
-    if accounts.with_credential(conn, visitor.credential):
-        raise Conflict("You already have an account that comes by sign-on. Sign in again.")
     roster.keep_a_way_in(conn, proved)
     roster.replace_password(conn, proved.name, visitor.credential)
     what = f"{proved.name} now comes by sign-on, and no longer has a password."
     audit.add(conn, now, proved.name, "account", proved.name, what)
     return _bring_up_to_date(conn, proved, visitor, now)
+
+
+def check_not_joined(conn: Connection, visitor: Visitor) -> None:
+    if accounts.with_credential(conn, visitor.credential):
+        raise Conflict("Your account already comes by sign-on. Sign in that way.")
+
+
+def _shut_out(conn: Connection, name: str) -> None:
+    """A linked chat app is a way in that never asks the provider, so it goes too."""
+    accounts.end_sign_ins(conn, name)
+    chat_links.remove_all_of(conn, name)
+    invitations.drop(conn, name)
+    invitations.drop_made_by(conn, name)
 
 
 def _name_for(conn: Connection, visitor: Visitor) -> str:
@@ -68,7 +78,7 @@ def _name_for(conn: Connection, visitor: Visitor) -> str:
 def _welcome(
     conn: Connection, visitor: Visitor, role: Role, name: str, now: Millis
 ) -> Account | Refusal | Namesake:
-    holder = accounts.named(conn, name) or _with_email(conn, visitor.email)
+    holder = accounts.named(conn, name) or _known_otherwise(conn, visitor)
     if holder is None:
         email = visitor.email if _is_free(conn, visitor.email, name) else None
         roster.add(conn, Account(name, role, visitor.credential, created_at=now, email=email))
@@ -89,12 +99,15 @@ def _welcome(
     return Namesake(holder.name)
 
 
-def _with_email(conn: Connection, email: str | None) -> Account | None:
-    """The admin who must keep a password may have a second account, for every day."""
-    spared = roster.last_way_in(conn)
+def _known_otherwise(conn: Connection, visitor: Visitor) -> Account | None:
+    """A match only stops the visitor or asks for a password, so nobody need vouch for it.
+
+    The admin who must keep a password may have a second account, for every day.
+    """
+    spared, goes_by = roster.last_way_in(conn), {*visitor.names, visitor.email} - {None}
     for each in accounts.every(conn):
         may_be_theirs = each.suspended or not (each.by_sign_on or each == spared)
-        if email and may_be_theirs and not each.is_key and email in (each.email, each.name):
+        if may_be_theirs and not each.is_key and goes_by & {each.email, each.name}:
             return each
     return None
 

@@ -1,7 +1,6 @@
 """From what the provider says of someone to what Heddled needs to know."""
 
 import re
-import unicodedata
 
 import msgspec
 from msgspec import Struct
@@ -25,9 +24,14 @@ class Visitor(Struct, frozen=True, array_like=True):
     groups: str  # in words, for the audit
 
 
-def lacks_something(claims: Claims, setup: Setup) -> bool:
+def lacks_essentials(claims: Claims, setup: Setup) -> bool:
     nameless = not (claims.get("preferred_username") or claims.get("email"))
     return nameless or (setup.has_groups and _groups(claims, setup.groups_claim) is None)
+
+
+def lacks_details(claims: Claims) -> bool:
+    """In the code flow, a provider may keep any of these for its userinfo endpoint."""
+    return not {"preferred_username", "email", "email_verified"} <= claims.keys()
 
 
 def visitor_of(claims: Claims, setup: Setup) -> Visitor:
@@ -62,7 +66,7 @@ def _groups(claims: Claims, claim: str) -> list[str] | None:
 
 
 def _as_name(said: Json) -> str:
-    text = unicodedata.normalize("NFC", plain_name(said)) if isinstance(said, str) else ""
+    text = plain_name(said) if isinstance(said, str) else ""
     return re.sub(r"[^\w.@+-]+", "-", text).lstrip("_.@+-")[:64]
 
 

@@ -3,6 +3,7 @@
 import asyncio
 import importlib
 import secrets
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Annotated, TypeVar
 
@@ -12,7 +13,13 @@ from msgspec import Meta, Struct
 from heddled.net import oauth
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.outbound import Outbound
-from heddled.people.sign_on.claims import Claims, Visitor, lacks_something, visitor_of
+from heddled.people.sign_on.claims import (
+    Claims,
+    Visitor,
+    lacks_details,
+    lacks_essentials,
+    visitor_of,
+)
 from heddled.people.sign_on.setup import DISCOVERY, Setup
 from heddled.record.calls import Json
 from heddled.record.clock import Millis
@@ -30,6 +37,7 @@ class _Published(Struct, frozen=True):
     jwks_uri: str
     userinfo_endpoint: str | None = None
     scopes_supported: tuple[str, ...] | None = None
+    token_endpoint_auth_methods_supported: tuple[str, ...] | None = None
 
 
 class _Keys(Struct, frozen=True):
@@ -90,8 +98,11 @@ class Provider:
 
         expected = Expected(self.published.issuer, self.setup.client_id, errand.nonce, now)
         claims = verified(grant.id_token, keys, expected)
-        if lacks_something(claims, self.setup):
+        if lacks_essentials(claims, self.setup):
             claims = await self._with_userinfo(claims, grant.access_token)
+        elif lacks_details(claims):
+            with suppress(Unavailable):  # the token alone is enough to let them in
+                claims = await self._with_userinfo(claims, grant.access_token)
         return visitor_of(claims, self.setup)
 
     async def check(self, back_to: str) -> None:
@@ -133,6 +144,7 @@ class Provider:
         return {**more, **claims}
 
     def _client(self, errand: Errand) -> oauth.Client:
+        methods = self.published.token_endpoint_auth_methods_supported or ()
         return oauth.Client(
             "sign-on",
             self.published.token_endpoint,
@@ -142,6 +154,7 @@ class Provider:
             self.published.authorization_endpoint,
             {"nonce": errand.nonce},
             tries_basic=bool(self.setup.secret),
+            basic_first="client_secret_post" not in methods,  # the default of the standard
         )
 
 

@@ -75,11 +75,19 @@ async def come_back(request: Visit) -> Page:
 
 @post("/login/sign-on/join", access=ANYONE)
 async def join_accounts(request: Visit) -> Page:
-    services, joining = request.services, carried(request, _JOINING, _Joining)
-    if joining is None:
+    if (joining := carried(request, _JOINING, _Joining)) is None:
         return await _refused(request, url(request), NotSignedIn(_STALE))
-    name, password = joining.name, await request.field("password")
+    try:
+        return await _join(request, joining)
+    except HeddledError as error:
+        return await _refused(request, joining.destination, error)
+
+
+async def _join(request: Visit, joining: _Joining) -> Page:
+    services, name, password = request.services, joining.name, await request.field("password")
     setup = await _setup(request)
+    # After a double click the password is gone, and asking for it again would never end.
+    await services.store.read(admission.check_not_joined, joining.visitor)
     try:
         proved = await services.doorman.with_password(name, password, request.guesser(name))
     except (NotSignedIn, TooMany) as error:
