@@ -13,7 +13,7 @@ class ApprovalRow(Struct, frozen=True):
     turn_id: str
     seq: int  # of its `approval.requested`
     waiting: bool = True
-    changes: int = 0  # raised by whatever a page that shows it should notice
+    revision: int = 0  # raised by whatever a page that shows it should notice
     practice: bool = False
 
 
@@ -50,16 +50,16 @@ def waiting(
 
 def pulse(conn: Connection) -> tuple[int, int, str]:
     """How many wait, then two values of which one changes whenever the list does."""
-    query = select(func.count(), func.sum(approvals.c.changes), func.max(approvals.c.id))
-    count, changes, newest = conn.execute(
+    query = select(func.count(), func.sum(approvals.c.revision), func.max(approvals.c.id))
+    count, revisions, newest = conn.execute(
         query.where(approvals.c.waiting, ~approvals.c.practice)
     ).one()
-    return count, changes or 0, newest or ""
+    return count, revisions or 0, newest or ""
 
 
 def touch(conn: Connection, approval_id: str) -> None:
     this = approvals.c.id == approval_id
-    conn.execute(update(approvals).where(this).values(changes=approvals.c.changes + 1))
+    conn.execute(update(approvals).where(this).values(revision=approvals.c.revision + 1))
 
 
 def close(conn: Connection, approval_id: str) -> None:

@@ -3,28 +3,28 @@
 from sqlalchemy import Connection, delete, func, insert, select
 
 from heddled.record.clock import Millis
-from heddled.store.tables import chat_places, chat_taken
+from heddled.store.tables import chat_arrivals, chat_seats
 
 
 def was_taken(conn: Connection, delivery: str) -> bool:
-    return conn.scalar(select(chat_taken.c.at).where(chat_taken.c.id == delivery)) is not None
+    return conn.scalar(select(chat_arrivals.c.at).where(chat_arrivals.c.id == delivery)) is not None
 
 
 def note_taken(conn: Connection, delivery: str, now: Millis, guesser: str | None = None) -> None:
-    conn.execute(insert(chat_taken), {"id": delivery, "at": now, "guesser": guesser})
+    conn.execute(insert(chat_arrivals), {"id": delivery, "at": now, "guesser": guesser})
 
 
 def wrong_codes(conn: Connection, guesser: str, since: Millis) -> int:
-    theirs = (chat_taken.c.guesser == guesser) & (chat_taken.c.at > since)
+    theirs = (chat_arrivals.c.guesser == guesser) & (chat_arrivals.c.at > since)
     return conn.execute(select(func.count()).where(theirs)).scalar_one()
 
 
 def session_at(conn: Connection, seat: str) -> str | None:
-    found: str | None = conn.scalar(select(chat_places.c.session_id).filter_by(id=seat))
+    found: str | None = conn.scalar(select(chat_seats.c.session_id).filter_by(id=seat))
     return found
 
 
 def seat_session(conn: Connection, seat: str, session_id: str | None) -> None:
-    conn.execute(delete(chat_places).where(chat_places.c.id == seat))
+    conn.execute(delete(chat_seats).where(chat_seats.c.id == seat))
     if session_id:
-        conn.execute(insert(chat_places), {"id": seat, "session_id": session_id})
+        conn.execute(insert(chat_seats), {"id": seat, "session_id": session_id})

@@ -88,7 +88,9 @@ def _pages(conn: Connection, table: Table) -> Iterator[list[dict[str, object]]]:
 
 def _tables_in(conn: Connection) -> MetaData:
     found = MetaData()
-    found.reflect(conn, only=lambda name, _: not name.startswith(("search", "alembic")))
+    found.reflect(
+        conn, only=lambda name, _: not name.startswith(("search", "knowledge", "alembic"))
+    )
     return found
 
 

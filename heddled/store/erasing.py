@@ -18,7 +18,7 @@ _OWNED = (
     tables.events,
     tables.originals,
     tables.routes,
-    tables.chat_places,
+    tables.chat_seats,
     tables.jarvis_made,
     approvals,
 )

@@ -9,7 +9,9 @@ from heddled.store.tables import renames, versions
 
 Kind = Literal["agent", "tool"]
 
-_SEEN = select(versions.c.renames).where(versions.c.id == bindparam("version")).scalar_subquery()
+_SEEN = (
+    select(versions.c.last_rename).where(versions.c.id == bindparam("version")).scalar_subquery()
+)
 _SINCE = Prepared(
     select(renames.c.old, renames.c.new)
     .where(renames.c.kind == bindparam("kind"), renames.c.number > _SEEN)
@@ -21,7 +23,7 @@ def add(conn: Connection, kind: Kind, old: str, new: str) -> None:
     conn.execute(insert(renames), {"kind": kind, "old": old, "new": new})
 
 
-def count(conn: Connection) -> int:
+def newest(conn: Connection) -> int:
     return conn.scalar(select(func.max(renames.c.number))) or 0
 
 

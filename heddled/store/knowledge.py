@@ -29,7 +29,7 @@ KNOWLEDGE_JOB = "knowledge"
 
 _schema = MetaData()
 _sources = Table(
-    "search_sources",
+    "knowledge_sources",
     _schema,
     Column("id", Text, primary_key=True),
     *(Column(name, Text) for name in ("path", "listing", "trouble")),
@@ -37,7 +37,7 @@ _sources = Table(
     *(Column(name, BigInteger) for name in ("documents", "unreadable", "passages")),
 )
 _documents = Table(
-    "search_documents",
+    "knowledge_documents",
     _schema,
     Column("id", Text, primary_key=True),
     *(Column(name, Text) for name in ("source", "stamp")),
@@ -45,7 +45,7 @@ _documents = Table(
     Column("about", LargeBinary),
 )
 _passages = Table(
-    "search_passages",
+    "knowledge_passages",
     _schema,
     Column("id", BigInteger, primary_key=True),
     Column("document", Text),

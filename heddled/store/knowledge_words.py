@@ -13,9 +13,9 @@ _LEAST_RANKED, _MOST_RANKED = 200, 2_000
 
 def add(conn: Connection, terms: Mapping[int, str]) -> None:
     if _is_sqlite(conn):
-        sql, rows = "INSERT INTO search_terms(rowid, terms) VALUES (?, ?)", list(terms.items())
+        sql, rows = "INSERT INTO knowledge_terms(rowid, terms) VALUES (?, ?)", list(terms.items())
     else:
-        sql = "INSERT INTO search_terms VALUES (%s, %s::tsvector)"
+        sql = "INSERT INTO knowledge_terms VALUES (%s, %s::tsvector)"
         rows = [(row, _vector(words)) for row, words in terms.items()]
     driver(conn).cursor().executemany(sql, rows)
 
@@ -23,15 +23,15 @@ def add(conn: Connection, terms: Mapping[int, str]) -> None:
 def remove(conn: Connection, ids: Sequence[int]) -> None:
     if _is_sqlite(conn):
         rows = [(row,) for row in ids]
-        driver(conn).executemany("DELETE FROM search_terms WHERE rowid = ?", rows)
+        driver(conn).executemany("DELETE FROM knowledge_terms WHERE rowid = ?", rows)
     else:
-        driver(conn).execute("DELETE FROM search_terms WHERE id = ANY(%s)", [list(ids)])
+        driver(conn).execute("DELETE FROM knowledge_terms WHERE id = ANY(%s)", [list(ids)])
 
 
 def counts(conn: Connection, terms: Collection[str]) -> dict[str, int]:
     """How many passages hold each term, for those that any holds."""
-    test = "search_terms MATCH ?" if _is_sqlite(conn) else "terms @@ %s::tsquery"
-    sql = f"SELECT count(*) FROM search_terms WHERE {test}"
+    test = "knowledge_terms MATCH ?" if _is_sqlite(conn) else "terms @@ %s::tsquery"
+    sql = f"SELECT count(*) FROM knowledge_terms WHERE {test}"
     found = {term: driver(conn).execute(sql, [term]).fetchone()[0] for term in terms}
     return {term: count for term, count in found.items() if count}
 
@@ -41,14 +41,18 @@ def best(conn: Connection, held_by: Mapping[str, int], most: int) -> list[int]:
     if not held_by:
         return []
     if _is_sqlite(conn):
-        sql = "SELECT rowid FROM search_terms WHERE search_terms MATCH ? ORDER BY rank LIMIT ?"
+        sql = (
+            "SELECT rowid FROM knowledge_terms WHERE knowledge_terms MATCH ? ORDER BY rank LIMIT ?"
+        )
         query = f"({' OR '.join(_rarest(held_by))}) AND ({' OR '.join(held_by)})"
         return [row for (row,) in driver(conn).execute(sql, [query, most])]
     # ts_rank knows nothing of how rare a term is, so each term is ranked and weighed alone.
     commonest = max(held_by.values())
     score = " + ".join(["ts_rank(terms, %s::tsquery) * ln(1 + %s::float8)"] * len(held_by))
     weights = [value for term, count in held_by.items() for value in (term, commonest / count)]
-    sql = f"SELECT id FROM search_terms WHERE terms @@ %s::tsquery ORDER BY {score} DESC LIMIT %s"
+    sql = (
+        f"SELECT id FROM knowledge_terms WHERE terms @@ %s::tsquery ORDER BY {score} DESC LIMIT %s"
+    )
     values = [" | ".join(_rarest(held_by)), *weights, most]
     return [row for (row,) in driver(conn).execute(sql, values)]
 

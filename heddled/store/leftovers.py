@@ -27,7 +27,7 @@ def kinds(now: Millis) -> dict[Table, ColumnElement[bool]]:
         tables.invitations: tables.invitations.c.expires_at < long_ago,
         tables.completions: tables.completions.c.asked_at < long_ago,
         tables.rate_marks: tables.rate_marks.c.at < now - _LONGEST_RATE_MS,
-        tables.chat_taken: tables.chat_taken.c.at < long_ago,
+        tables.chat_arrivals: tables.chat_arrivals.c.at < long_ago,
         tables.chat_codes: tables.chat_codes.c.expires_at <= now,
         tables.key_marks: tables.key_marks.c.at < long_ago,
         # A schedule's items are its ticks, and its cursor has long passed these.

@@ -13,7 +13,7 @@ class Notice(Struct, frozen=True):
     approval_id: str
     adapter: str
     recipient: str  # the name that the record gives a decision made through this notice
-    account: bool = False  # whether `recipient` is a username
+    is_account: bool = False  # whether `recipient` is a username
     address: str | None = None  # for mail
     link_hash: str | None = None  # None: the notice only points at the console
     reminder: bool = False

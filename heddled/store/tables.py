@@ -1,4 +1,7 @@
-"""The schema. Invariants live in unique indexes; a test holds the migrations to this file."""
+"""The schema. Invariants live in unique indexes; a test holds the migrations to this file.
+
+The indexes of words differ by database, so `search*.py` and `knowledge*.py` describe their own.
+"""
 
 from sqlalchemy import (
     BigInteger,
@@ -17,6 +20,15 @@ metadata = MetaData()
 
 # SQLite counts up only in a column that is spelt INTEGER.
 _COUNTER = BigInteger().with_variant(Integer, "sqlite")
+
+# Which rows the partial indexes hold.
+_UNSURE = text("unsure > 0")
+_IS_CHILD = text("root IS NOT NULL")
+_IS_BRANCH = text("source IS NOT NULL")
+_HAS_KEY = text("idempotency_key IS NOT NULL")
+
+
+# ── The home
 
 # Facts about this home that are set once, such as who claimed it.
 facts = Table(
@@ -49,6 +61,9 @@ audit = Table(
     Column("what", Text, nullable=False),
     Index("audit_by_kind", "kind", "id"),
 )
+
+
+# ── People and keys
 
 # People and integration keys share one set of names, because a rule names either as a caller.
 accounts = Table(
@@ -96,6 +111,7 @@ key_marks = Table(
     Index("key_marks_by_time", "key", "at"),
 )
 
+# A browser that is signed in.
 sign_ins = Table(
     "sign_ins",
     metadata,
@@ -116,6 +132,9 @@ invitations = Table(
     Column("expires_at", BigInteger, nullable=False),
 )
 
+
+# ── Agents and their versions
+
 # Not in the agent's file, because a pause must also stop versions that were stored before it.
 pauses = Table(
     "pauses",
@@ -125,6 +144,7 @@ pauses = Table(
     Column("at", BigInteger, nullable=False),
 )
 
+# An agent with all that it mounts, as it was at one time.
 versions = Table(
     "versions",
     metadata,
@@ -132,7 +152,16 @@ versions = Table(
     Column("agent", Text, nullable=False),
     Column("files", Text, nullable=False),  # JSON: each path with the digest of its content
     Column("created_at", BigInteger, nullable=False),
-    Column("renames", BigInteger, nullable=False),  # how many there had been by then
+    Column("last_rename", BigInteger, nullable=False),  # the number of the newest by then
+)
+
+# The files of versions, and what MCP servers listed. Each is kept once.
+contents = Table(
+    "contents",
+    metadata,
+    Column("digest", Text, primary_key=True),
+    Column("fingerprint", Text, primary_key=True),  # of the key that sealed it
+    Column("sealed", LargeBinary, nullable=False),
 )
 
 # Each time that an agent's files became another version.
@@ -181,6 +210,9 @@ renames = Table(
     Column("new", Text, nullable=False),
 )
 
+
+# ── Saved tests
+
 saved_tests = Table(
     "saved_tests",
     metadata,
@@ -193,9 +225,10 @@ saved_tests = Table(
     Column("at", BigInteger, nullable=False),
     Column("session_id", Text),
     Column("report", Text),
-    Index("tests_by_agent", "agent"),
+    Index("saved_tests_by_agent", "agent"),
 )
 
+# Runs of an agent's saved tests.
 replays = Table(
     "replays",
     metadata,
@@ -224,20 +257,11 @@ replay_results = Table(
     Column("summary", Text, nullable=False),
     Column("unpriced", Integer, nullable=False),
     Column("verdict", Text),
-    Index("results_by_test", "test_id"),
+    Index("replay_results_by_test", "test_id"),
 )
 
-contents = Table(
-    "contents",
-    metadata,
-    Column("digest", Text, primary_key=True),
-    Column("key", Text, primary_key=True),  # the fingerprint of the key that sealed it
-    Column("sealed", LargeBinary, nullable=False),
-)
 
-_UNSURE = text("unsure > 0")
-_IS_CHILD = text("root IS NOT NULL")
-_IS_BRANCH = text("source IS NOT NULL")
+# ── Conversations
 
 sessions = Table(
     "sessions",
@@ -275,34 +299,6 @@ sessions = Table(
     Index("sessions_by_source", "source", sqlite_where=_IS_BRANCH, postgresql_where=_IS_BRANCH),
 )
 
-# What is left of an erased session. With these, the numbers of sessions have no gaps.
-erasures = Table(
-    "erasures",
-    metadata,
-    Column("number", _COUNTER, primary_key=True, autoincrement=False),
-    Column("session_id", Text, nullable=False, unique=True),
-    Column("at", BigInteger, nullable=False),
-    Column("by", Text, nullable=False),
-    Column("proof", LargeBinary, nullable=False),
-)
-
-# What was spent and moved, by the owner's day. Caps are held by `totals`; this is for reading.
-spending = Table(
-    "spending",
-    metadata,
-    Column("day", Text, primary_key=True),
-    Column("agent", Text, primary_key=True),
-    Column("kind", Text, primary_key=True),  # model, tool or testing
-    Column("name", Text, primary_key=True),
-    Column("calls", BigInteger, nullable=False),
-    Column("cost", BigInteger, nullable=False),
-    Column("moved", BigInteger, nullable=False),
-    Column("tokens", BigInteger, nullable=False),
-    Column("unpriced", BigInteger, nullable=False),  # calls whose cost is not known
-)
-
-_HAS_KEY = text("idempotency_key IS NOT NULL")
-
 turns = Table(
     "turns",
     metadata,
@@ -324,6 +320,27 @@ turns = Table(
     ),
 )
 
+events = Table(
+    "events",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("turn_id", Text, nullable=False),
+    Column("type", Text, nullable=False),
+    Column("ts", BigInteger, nullable=False),
+    Column("payload", Text, nullable=False),
+    Column("proof", LargeBinary, nullable=False),  # see record/chain.py
+)
+
+# What the markers in a session's events stand for, by the event that brought them.
+originals = Table(
+    "originals",
+    metadata,
+    Column("session_id", Text, primary_key=True),
+    Column("seq", Integer, primary_key=True, autoincrement=False),
+    Column("sealed", LargeBinary, nullable=False),
+)
+
 # Requests to /v1, whose callers name no conversation. `asked` and `history` are keyed hashes.
 completions = Table(
     "completions",
@@ -341,26 +358,21 @@ completions = Table(
     Index("one_follower", "follows", unique=True),
 )
 
-events = Table(
-    "events",
+# What is left of an erased session. With these, the numbers of sessions have no gaps.
+erasures = Table(
+    "erasures",
     metadata,
-    Column("session_id", Text, primary_key=True),
-    Column("seq", Integer, primary_key=True, autoincrement=False),
-    Column("turn_id", Text, nullable=False),
-    Column("type", Text, nullable=False),
-    Column("ts", BigInteger, nullable=False),
-    Column("payload", Text, nullable=False),
-    Column("proof", LargeBinary, nullable=False),  # see record/chain.py
+    Column("number", _COUNTER, primary_key=True, autoincrement=False),
+    Column("session_id", Text, nullable=False, unique=True),
+    Column("at", BigInteger, nullable=False),
+    Column("by", Text, nullable=False),
+    Column("proof", LargeBinary, nullable=False),
 )
 
-originals = Table(
-    "originals",
-    metadata,
-    Column("session_id", Text, primary_key=True),
-    Column("seq", Integer, primary_key=True, autoincrement=False),
-    Column("sealed", LargeBinary, nullable=False),
-)
 
+# ── Caps and spending
+
+# What caps and `once_per` count. `policies/claims.py` makes the names.
 totals = Table(
     "totals",
     metadata,
@@ -370,6 +382,7 @@ totals = Table(
     Column("used", BigInteger, nullable=False),
 )
 
+# The recent calls of tools that have a rate limit.
 rate_marks = Table(
     "rate_marks",
     metadata,
@@ -380,6 +393,25 @@ rate_marks = Table(
     Index("rate_marks_in_order", "agent", "tool", "at"),
 )
 
+# What was spent and moved, by the owner's day. Caps are held by `totals`; this is for reading.
+spending = Table(
+    "spending",
+    metadata,
+    Column("day", Text, primary_key=True),
+    Column("agent", Text, primary_key=True),
+    Column("kind", Text, primary_key=True),  # model, tool or testing
+    Column("name", Text, primary_key=True),
+    Column("calls", BigInteger, nullable=False),
+    Column("cost", BigInteger, nullable=False),
+    Column("moved", BigInteger, nullable=False),
+    Column("tokens", BigInteger, nullable=False),
+    Column("unpriced", BigInteger, nullable=False),  # calls whose cost is not known
+)
+
+
+# ── Approvals, and what is sent out
+
+# To find the requests that wait. What they say is in the log.
 approvals = Table(
     "approvals",
     metadata,
@@ -388,12 +420,13 @@ approvals = Table(
     Column("turn_id", Text, nullable=False),
     Column("seq", Integer, nullable=False),
     Column("waiting", Boolean, nullable=False),
-    Column("changes", Integer, nullable=False),
+    Column("revision", Integer, nullable=False),  # raised whenever its page would change
     Column("practice", Boolean, nullable=False),
     Index("approvals_waiting", "waiting", "id"),
     Index("approvals_by_session", "session_id"),
 )
 
+# Requests for approval on their way to approvers.
 outbox = Table(
     "outbox",
     metadata,
@@ -401,7 +434,7 @@ outbox = Table(
     Column("approval_id", Text, nullable=False),
     Column("adapter", Text, nullable=False),
     Column("recipient", Text, nullable=False),
-    Column("account", Boolean, nullable=False),
+    Column("is_account", Boolean, nullable=False),  # whether `recipient` is a username
     Column("address", Text),
     Column("link_hash", Text),
     Column("reminder", Boolean, nullable=False),
@@ -433,6 +466,9 @@ dispatches = Table(
     Index("dispatches_in_line", "line", "position"),
 )
 
+
+# ── Chat apps
+
 chat_bots = Table(
     "chat_bots",
     metadata,
@@ -463,6 +499,7 @@ chat_links = Table(
     Column("linked_at", BigInteger, nullable=False),
 )
 
+# One-time codes with which a person proves that.
 chat_codes = Table(
     "chat_codes",
     metadata,
@@ -472,22 +509,25 @@ chat_codes = Table(
 )
 
 # The conversation that one person is having in one chat or thread.
-chat_places = Table(
-    "chat_places",
+chat_seats = Table(
+    "chat_seats",
     metadata,
     Column("id", Text, primary_key=True),
     Column("session_id", Text, nullable=False),
 )
 
 # What a chat app has delivered, so that delivering it again does nothing.
-chat_taken = Table(
-    "chat_taken",
+chat_arrivals = Table(
+    "chat_arrivals",
     metadata,
     Column("id", Text, primary_key=True),
     Column("at", BigInteger, nullable=False),
     Column("guesser", Text),  # who sent it, if it was a wrong code
-    Index("chat_taken_by_guesser", "guesser"),
+    Index("chat_arrivals_by_guesser", "guesser"),
 )
+
+
+# ── Triggers
 
 triggers = Table(
     "triggers",
@@ -525,7 +565,7 @@ trigger_runs = Table(
     Column("note", Text, nullable=False),
     Column("session_id", Text),
     Column("number", _COUNTER, primary_key=True),
-    Index("runs_by_trigger", "trigger_id", "number"),
+    Index("trigger_runs_by_trigger", "trigger_id", "number"),
 )
 
 # What is failing now.
@@ -540,6 +580,18 @@ alarms = Table(
     Column("told_at", BigInteger, nullable=False),
     Column("relapsed", Boolean, nullable=False),
     Column("well_since", BigInteger),
+)
+
+
+# ── Jarvis
+
+# Which of Jarvis's conversations made each thing.
+jarvis_made = Table(
+    "jarvis_made",
+    metadata,
+    Column("kind", Text, primary_key=True),
+    Column("name", Text, primary_key=True),
+    Column("session_id", Text, nullable=False),
 )
 
 # The transcript of Jarvis's terminal.
@@ -559,6 +611,9 @@ terminal_commands = Table(
     Column("output", Text, nullable=False),
     Index("terminal_commands_by_id", "id", unique=True),
 )
+
+
+# ── Work
 
 jobs = Table(
     "jobs",
@@ -580,12 +635,4 @@ workers = Table(
     metadata,
     Column("id", Text, primary_key=True),
     Column("alive_until", BigInteger, nullable=False),
-)
-
-jarvis_made = Table(
-    "jarvis_made",
-    metadata,
-    Column("kind", Text, primary_key=True),
-    Column("name", Text, primary_key=True),
-    Column("session_id", Text, nullable=False),
 )

@@ -20,7 +20,7 @@ def save(conn: Connection, key: Key, version: Version, now: Millis) -> None:
     if conn.scalar(select(versions.c.id).where(versions.c.id == version.id)) is None:
         files = msgspec.json.encode({file.path: file.digest for file in version.files}).decode()
         row = {"id": version.id, "agent": version.filed_as, "files": files, "created_at": now}
-        conn.execute(insert(versions), {**row, "renames": former_names.count(conn)})
+        conn.execute(insert(versions), {**row, "last_rename": former_names.newest(conn)})
 
 
 def load(conn: Connection, key: Key, version_id: str) -> Version:
@@ -40,14 +40,15 @@ def _place(digest: str) -> str:
 
 def save_content(conn: Connection, key: Key, file: PinnedFile) -> None:
     """A copy under another key is left alone, since that key may come back."""
-    if conn.scalar(select(contents.c.key).filter_by(digest=file.digest, key=key.fingerprint)):
+    ours = {"digest": file.digest, "fingerprint": key.fingerprint}
+    if conn.scalar(select(contents.c.digest).filter_by(**ours)):
         return
     sealed = key.seal(zlib.compress(file.content, 1), _place(file.digest))
-    conn.execute(insert(contents).values(digest=file.digest, key=key.fingerprint, sealed=sealed))
+    conn.execute(insert(contents).values(**ours, sealed=sealed))
 
 
 def load_content(conn: Connection, key: Key, digest: str) -> bytes:
     copies = select(contents.c.sealed).filter_by(digest=digest)
-    ours_first = copies.order_by(contents.c.key != key.fingerprint).limit(1)
+    ours_first = copies.order_by(contents.c.fingerprint != key.fingerprint).limit(1)
     sealed = conn.execute(ours_first).scalar_one()
     return zlib.decompress(key.unseal(sealed, _place(digest)))

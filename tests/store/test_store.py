@@ -14,7 +14,7 @@ from tests.support.postgres import database_for
 
 pytestmark = pytest.mark.anyio
 # These differ between the databases, and are not declared.
-OWN = ("search", "receipts")
+OWN = ("search", "knowledge", "receipts")
 DECLARED = {"include_name": lambda name, kind, _: not (name or "").startswith(OWN)}
 
 

@@ -54,8 +54,8 @@ class Decided:
 def holder_of_link(conn: Connection, token: str) -> tuple[str, Decider]:
     """The request that a link is for, and who it was sent to."""
     notice = outbox.with_link(conn, hash_token(token))
-    account = accounts.named(conn, notice.recipient) if notice and notice.account else None
-    if notice is None or (notice.account and (account is None or account.suspended)):
+    account = accounts.named(conn, notice.recipient) if notice and notice.is_account else None
+    if notice is None or (notice.is_account and (account is None or account.suspended)):
         raise NotFound("This link does not work. Check that you have the whole of it.")
     return notice.approval_id, decider_of(notice, account)
 

@@ -39,7 +39,7 @@ def upgrade() -> None:
         sa.Column("turn_id", sa.Text(), nullable=False),
         sa.Column("seq", sa.Integer(), nullable=False),
         sa.Column("waiting", sa.Boolean(), nullable=False),
-        sa.Column("changes", sa.Integer(), nullable=False),
+        sa.Column("revision", sa.Integer(), nullable=False),
         sa.Column("practice", sa.Boolean(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
@@ -84,9 +84,9 @@ def upgrade() -> None:
     op.create_table(
         "contents",
         sa.Column("digest", sa.Text(), nullable=False),
-        sa.Column("key", sa.Text(), nullable=False),
+        sa.Column("fingerprint", sa.Text(), nullable=False),
         sa.Column("sealed", sa.LargeBinary(), nullable=False),
-        sa.PrimaryKeyConstraint("digest", "key"),
+        sa.PrimaryKeyConstraint("digest", "fingerprint"),
     )
     op.create_table(
         "dispatches",
@@ -133,19 +133,19 @@ def upgrade() -> None:
         sa.PrimaryKeyConstraint("account"),
     )
     op.create_table(
-        "chat_places",
+        "chat_seats",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("session_id", sa.Text(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
-        "chat_taken",
+        "chat_arrivals",
         sa.Column("id", sa.Text(), nullable=False),
         sa.Column("at", sa.BigInteger(), nullable=False),
         sa.Column("guesser", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("chat_taken_by_guesser", "chat_taken", ["guesser"], unique=False)
+    op.create_index("chat_arrivals_by_guesser", "chat_arrivals", ["guesser"], unique=False)
     op.create_table(
         "erasures",
         sa.Column(
@@ -250,7 +250,7 @@ def upgrade() -> None:
         sa.Column("approval_id", sa.Text(), nullable=False),
         sa.Column("adapter", sa.Text(), nullable=False),
         sa.Column("recipient", sa.Text(), nullable=False),
-        sa.Column("account", sa.Boolean(), nullable=False),
+        sa.Column("is_account", sa.Boolean(), nullable=False),
         sa.Column("address", sa.Text(), nullable=True),
         sa.Column("link_hash", sa.Text(), nullable=True),
         sa.Column("reminder", sa.Boolean(), nullable=False),
@@ -319,7 +319,7 @@ def upgrade() -> None:
         sa.Column("verdict", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("replay_id", "test_id", "attempt"),
     )
-    op.create_index("results_by_test", "replay_results", ["test_id"], unique=False)
+    op.create_index("replay_results_by_test", "replay_results", ["test_id"], unique=False)
     op.create_table(
         "replays",
         sa.Column("id", sa.Text(), nullable=False),
@@ -355,7 +355,7 @@ def upgrade() -> None:
         sa.Column("report", sa.Text(), nullable=True),
         sa.PrimaryKeyConstraint("id"),
     )
-    op.create_index("tests_by_agent", "saved_tests", ["agent"], unique=False)
+    op.create_index("saved_tests_by_agent", "saved_tests", ["agent"], unique=False)
     op.create_table(
         "sessions",
         sa.Column("id", sa.Text(), nullable=False),
@@ -483,7 +483,9 @@ def upgrade() -> None:
         sa.Column("number", sa.BigInteger().with_variant(sa.Integer(), "sqlite"), nullable=False),
         sa.PrimaryKeyConstraint("number"),
     )
-    op.create_index("runs_by_trigger", "trigger_runs", ["trigger_id", "number"], unique=False)
+    op.create_index(
+        "trigger_runs_by_trigger", "trigger_runs", ["trigger_id", "number"], unique=False
+    )
     op.create_table(
         "triggers",
         sa.Column("id", sa.Text(), nullable=False),
@@ -529,7 +531,7 @@ def upgrade() -> None:
         sa.Column("agent", sa.Text(), nullable=False),
         sa.Column("files", sa.Text(), nullable=False),
         sa.Column("created_at", sa.BigInteger(), nullable=False),
-        sa.Column("renames", sa.BigInteger(), nullable=False),
+        sa.Column("last_rename", sa.BigInteger(), nullable=False),
         sa.PrimaryKeyConstraint("id"),
     )
     op.create_table(
@@ -553,24 +555,27 @@ def upgrade() -> None:
 def _index_of_documents(sqlite: bool) -> None:
     binary, row_id = ("blob", "integer") if sqlite else ("bytea", "bigint")
     op.execute(
-        "CREATE TABLE search_sources (id text PRIMARY KEY, path text, listing text, trouble text,"
-        " asked bigint, answered bigint, waiting bigint, wanted_at bigint, documents bigint,"
-        " unreadable bigint, passages bigint)"
+        "CREATE TABLE knowledge_sources (id text PRIMARY KEY, path text, listing text,"
+        " trouble text, asked bigint, answered bigint, waiting bigint, wanted_at bigint,"
+        " documents bigint, unreadable bigint, passages bigint)"
     )
     op.execute(
-        "CREATE TABLE search_documents"
+        "CREATE TABLE knowledge_documents"
         f" (id text PRIMARY KEY, source text, stamp text, passages bigint, about {binary})"
     )
-    op.execute("CREATE INDEX search_documents_by_source ON search_documents (source, passages)")
     op.execute(
-        f"CREATE TABLE search_passages (id {row_id} PRIMARY KEY, document text, sealed {binary})"
+        "CREATE INDEX knowledge_documents_by_source ON knowledge_documents (source, passages)"
     )
-    op.execute("CREATE INDEX search_passages_by_document ON search_passages (document)")
+    op.execute(
+        f"CREATE TABLE knowledge_passages (id {row_id} PRIMARY KEY, document text, sealed {binary})"
+    )
+    op.execute("CREATE INDEX knowledge_passages_by_document ON knowledge_passages (document)")
     if sqlite:
-        op.execute("CREATE VIRTUAL TABLE search_terms USING fts5(terms, tokenize='ascii')")
+        op.execute("CREATE VIRTUAL TABLE knowledge_terms USING fts5(terms, tokenize='ascii')")
     else:
-        op.execute("CREATE TABLE search_terms (id bigint PRIMARY KEY, terms tsvector NOT NULL)")
+        op.execute("CREATE TABLE knowledge_terms (id bigint PRIMARY KEY, terms tsvector NOT NULL)")
         # Without a list of pending rows, which every term of every search would have to read.
         op.execute(
-            "CREATE INDEX search_by_term ON search_terms USING gin (terms) WITH (fastupdate = off)"
+            "CREATE INDEX knowledge_by_term ON knowledge_terms USING gin (terms)"
+            " WITH (fastupdate = off)"
         )
