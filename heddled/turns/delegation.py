@@ -25,7 +25,7 @@ from heddled.record.limits import storable
 from heddled.store import log, pauses, sessions, turns, versions
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
-from heddled.turns import books, stopping
+from heddled.turns import books, doubts, stopping
 from heddled.turns.answers import answers_of
 from heddled.turns.fold import fold
 from heddled.turns.inbox import queue_message
@@ -135,12 +135,16 @@ def _close(scene: Scene, call_id: str, child: Session, stopped: str | None = Non
         scene.journal.redactor.take_after(journal.redactor)
     asked_last = next(e for e in reversed(events) if isinstance(e.payload, MessageReceived))
     outcome = _outcome(child, [e for e in events if e.turn_id == asked_last.turn_id], stopped)
+    state = fold(events)
+    # A workflow that has come to its end has dealt with its own doubts.
+    if outcome.status == "ok" and not state.runs.latest:
+        outcome = _with_doubts(scene, child, outcome, doubts.left_by(scene.conn, events))
     cost, tokens = scene.state.runs.booked.get(child.id, (0, 0))
     result = ToolResult(
         call_id,
         asked.tool,
         structs.replace(outcome, duration_ms=child.updated_at - asked_last.ts),
-        untrusted=fold(events).untrusted,
+        untrusted=state.untrusted,
         child_cost=child.cost - cost,
         child_tokens=child.tokens - tokens,
     )
@@ -152,8 +156,7 @@ def _outcome(child: Session, events: list[Event], stopped: str | None) -> Outcom
     """Says what the child may have changed, as asking it again would do that again."""
     answer = answers_of(events)[0]
     if answer.status == "completed":
-        doubt = "\n\n[One of its actions has an unknown outcome. Do not ask for it again.]"
-        return Outcome("ok", f"{answer.reply}{doubt if child.unsure else ''}")
+        return Outcome("ok", answer.reply)
     steps = [event.payload for event in events]
     undone = {s.call_id for s in steps if isinstance(s, ToolResult) and s.outcome.surely_not_done}
     changing = (s for s in steps if isinstance(s, ToolCalled) and not s.read_only)
@@ -161,4 +164,18 @@ def _outcome(child: Session, events: list[Event], stopped: str | None) -> Outcom
     error = f"{child.agent} could not finish. {stopped or answer.error}"
     return Outcome(
         "failed", error=f"{error} It had already used {listed(used)}." if used else error
+    )
+
+
+def _with_doubts(scene: Scene, child: Session, answer: Outcome, unsure: list[str]) -> Outcome:
+    """A model can be warned. A workflow would go on as if all had been done, so its step fails."""
+    if not unsure:
+        return answer
+    if scene.state.open_turn.run is None:
+        warning = "[One of its actions has an unknown outcome. Do not ask for it again.]"
+        return Outcome("ok", f"{answer.result}\n\n{warning}")
+    return Outcome(
+        "failed",
+        error=f"{child.agent} answered, but {listed(unsure)} may or may not have happened. "
+        "Find out, say so under Activity, and try again.",
     )

@@ -6,6 +6,7 @@ from contextlib import closing
 import pytest
 
 from heddled.record.clock import SystemClock
+from heddled.store import sessions
 from heddled.store.database import Store
 from heddled.store.writer import news
 from heddled.turns import operating
@@ -14,7 +15,7 @@ from tests.support.clock import FakeClock
 from tests.support.crew import ASK_FIRST, WEEKLY, Crew, ends, verdict
 from tests.support.far_end import DROP, Answer
 from tests.support.heddled import Files, Heddled
-from tests.support.model_server import Fail
+from tests.support.model_server import Fail, Use
 
 SEND_EACH = """
 - {id: note, ask: writer, message: Write.}
@@ -87,6 +88,31 @@ def test_an_unknown_outcome_is_not_repeated_unasked(heddled, crew, far, owner, r
     )
     assert retry(settled)["reply"] == "Done."
     assert len(crew.sent()) == 2
+
+
+@pytest.mark.parametrize("worker", ["sender", "boss"])
+def test_a_step_is_not_done_while_an_outcome_below_it_is_unknown(
+    heddled, crew, far, owner, retry, worker
+):
+    def uses(*call):
+        return lambda said: "All done." if said[1:] else Use(call)
+
+    crew.hire("sender", uses("send_update", {"body": "x"}), tools=["send_update"])
+    crew.hire("boss", uses("ask_sender", {"message": "Send."}), tools=["agent:sender"])
+    then = "- {id: b, run: send_update, with: {body: y}}"
+    crew.workflow(f"- {{id: a, ask: {worker}, message: Go.}}\n{then}")
+    far.answer(lambda _: DROP)
+    answer = heddled.api.ask("Go")
+    assert "send_update may or may not have happened" in answer["error"]
+    far.answer(json={})
+    answer = retry(answer)
+    assert ends(heddled.api, answer) == {"a": "failed", "b": "blocked"}
+
+    (unsure,) = owner.read(sessions.find, sessions.Search(unsure=True))
+    (call,) = heddled.api.payloads(unsure.id, "tool.called")
+    owner.do(lambda *at: operating.settle(*at, unsure.id, call["call_id"], "o", happened=True))
+    assert retry(answer)["status"] == "completed"
+    assert crew.sent() == ["x", "y"]
 
 
 def photographing(folder):
