@@ -144,6 +144,10 @@ def _by_an_operator(payload: events.Payload) -> Line | None:
             return Line("note", f"{by} stepped in with a note.", detail("Note", text))
         case events.CancelRequested(by=by):
             return Line("note", f"{by} asked it to stop.")
+        case events.QuestionHeld(by=by):
+            return Line("note", f"{by} paused the assistant. The question keeps its time.")
+        case events.QuestionReleased(by=by):
+            return Line("note", f"{by} resumed the assistant. The question can be answered again.")
         case events.OutcomeSettled(tool=tool, happened=happened, by=by, note=note):
             sentence = f"{by} checked: “{in_words(tool)}” did{'' if happened else ' not'} happen."
             return Line("note", sentence, detail("Note", note) if note else ())

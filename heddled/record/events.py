@@ -298,6 +298,20 @@ class QuestionAnswered(_Payload, frozen=True):
     receipt: str | None = None  # by which a retry of the message is known
 
 
+class QuestionHeld(_Payload, frozen=True):
+    """Its agent has been paused. Nobody can answer, so its time stands still."""
+
+    type = "question.held"
+    by: str
+
+
+class QuestionReleased(_Payload, frozen=True):
+    """Its agent has been resumed, and it has the time that it had left."""
+
+    type = "question.released"
+    by: str
+
+
 class TurnSteered(_Payload, frozen=True):
     """Its asker has added something, which the model reads at its next step."""
 
@@ -404,6 +418,8 @@ Payload = (
     | DeliveryFailed
     | QuestionAsked
     | QuestionAnswered
+    | QuestionHeld
+    | QuestionReleased
     | TurnSteered
     | TurnWaiting
     | TurnResumed

@@ -116,7 +116,8 @@ def decide(state: State, agent: Agent | None, now: Millis) -> Step:
 
 
 def due(turn: OpenTurn, now: Millis) -> CloseQuestion | Expire | Remind | None:
-    if turn.asked and (turn.answered or turn.asked.expires_at <= now):
+    ends_at = turn.question_ends_at
+    if turn.asked and (turn.answered or (ends_at is not None and ends_at <= now)):
         return CloseQuestion(turn.asked)
     for request in turn.requests.waiting():
         if request.expires_at <= now:

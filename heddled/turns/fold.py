@@ -20,6 +20,8 @@ from heddled.record.events import (
     OutcomeSettled,
     QuestionAnswered,
     QuestionAsked,
+    QuestionHeld,
+    QuestionReleased,
     StepCalled,
     StepEnded,
     StepRouted,
@@ -59,6 +61,8 @@ def apply(state: State, event: Event) -> None:  # noqa: C901 - one line for each
             workflow.take_in_notes(state)
         case TurnSteered() | QuestionAsked() | QuestionAnswered() as said:
             _take_in_aside(state, said)
+        case QuestionHeld() | QuestionReleased():
+            _take_in_pause(state.open_turn, event)
         case CancelRequested(by=by):
             state.cancelled[event.turn_id] = by
         case TurnStarted() as started:
@@ -143,10 +147,17 @@ def _take_in_aside(state: State, said: TurnSteered | QuestionAsked | QuestionAns
         state.waiting.clear()
 
 
+def _take_in_pause(turn: OpenTurn, event: Event) -> None:
+    if turn.held_since is not None:
+        turn.held_for += event.ts - turn.held_since
+    turn.held_since = event.ts if isinstance(event.payload, QuestionHeld) else None
+
+
 def _close_question(turn: OpenTurn, result: ToolResult) -> None:
     """A default is known by the result, since that is all that a replay has."""
     if turn.asked and turn.asked.call_id == result.call_id:
-        turn.asked = turn.answered = None
+        turn.asked = turn.answered = turn.held_since = None
+        turn.held_for = 0
     match result.outcome.result:
         case {"default_used": True, "answer": default}:
             question = turn.calls[result.call_id].arguments.get("question", "")

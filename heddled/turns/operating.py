@@ -19,13 +19,13 @@ from heddled.record.events import (
 )
 from heddled.record.ids import new_id
 from heddled.record.limits import storable
-from heddled.store import audit, log, pauses, sealed, sessions, spending, totals, turns
+from heddled.store import audit, jobs, log, pauses, sealed, sessions, spending, totals, turns
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
 from heddled.store.spending import Spent
 from heddled.store.turns import Turn
 from heddled.turns import stopping
-from heddled.turns.engine import Engine
+from heddled.turns.engine import TURN_JOB, Engine
 from heddled.turns.erasure import schedule_erasure
 from heddled.turns.inbox import queue_message
 from heddled.turns.scene import day_of
@@ -41,15 +41,18 @@ _INHERITED = (
 
 
 def pause(conn: Connection, engine: Engine, agent: str, by: str) -> None:
-    """Stops what is running. Requests keep waiting, but cannot be approved meanwhile."""
+    """Stops what is running. Requests and questions wait on, but get no yes or answer."""
     now = engine.clock.now()
     pauses.add(conn, agent, by, now)
     audit.add(conn, now, by, "agent", agent, "Paused the assistant.")
     for session in sessions.with_status(conn, ("running", "queued"), agent):
         stopping.stop_all(engine.journal(conn, session.id), by)
+    _tell_questions(conn, engine, agent, events.QuestionHeld(by))
 
 
 def resume(conn: Connection, engine: Engine, agent: str, by: str) -> None:
+    if agent in pauses.every(conn):
+        _tell_questions(conn, engine, agent, events.QuestionReleased(by))
     pauses.remove(conn, agent)
     audit.add(conn, engine.clock.now(), by, "agent", agent, "Resumed the assistant.")
 
@@ -119,6 +122,15 @@ def settle(
     said = storable(note).strip()[:2000] or None
     journal.add(called.turn_id, OutcomeSettled(call_id, called.payload.tool, happened, by, said))
     journal.close(journal.session.status)
+
+
+def _tell_questions(conn: Connection, engine: Engine, agent: str, news: Payload) -> None:
+    """The loop then works out anew when each one's time is up."""
+    for session in sessions.with_status(conn, ["waiting-answer"], agent):
+        journal = engine.journal(conn, session.id)
+        journal.add(turns.current(conn, session.id).id, news)
+        journal.close(session.status)
+        jobs.add(conn, TURN_JOB, session.id, journal.now)
 
 
 def _turns_before(conn: Connection, session_id: str, turn_id: str) -> list[Turn]:

@@ -163,7 +163,7 @@ def _put_away(scene: Scene, job: Job) -> None:
     """A turn that waits holds nothing but a row that says when to remind or give up."""
     if turn := scene.state.turn:
         moments = [request.next_moment for request in turn.requests.waiting()]
-        moments += [turn.asked.expires_at] if turn.asked else []
+        moments += [turn.question_ends_at] if turn.question_ends_at else []
         jobs.postpone(scene.conn, job, min(moments, default=jobs.NEVER))
         return
     jobs.finish(scene.conn, job)

@@ -6,6 +6,7 @@ import msgspec
 
 from heddled.models.protocol import ToolMessage, UserMessage
 from heddled.record.calls import Arguments, Call, Reply
+from heddled.record.clock import Millis
 from heddled.record.events import (
     ModelFailed,
     ModelInvoked,
@@ -68,10 +69,19 @@ class OpenTurn:
     # The question that is with the person, and how it went, until its call has a result.
     asked: QuestionAsked | None = None
     answered: QuestionAnswered | None = None
+    held_since: Millis | None = None  # while its agent is paused
+    held_for: Millis = 0
     assumed: list[str] = field(default_factory=list)  # what the reply must say of defaults
     steered: bool = False  # by words that the model has not read yet
     questioned: bool = False  # it has waited for an answer
     run: Run | None = None  # of a workflow
+
+    @property
+    def question_ends_at(self) -> Millis | None:
+        """None while there is no question, or its time stands still."""
+        if self.asked is None or self.held_since is not None:
+            return None
+        return self.asked.expires_at + self.held_for
 
     def children(self) -> dict[str, str]:
         """The session of each agent that has been asked and has not answered, by call."""

@@ -1,9 +1,10 @@
 import pytest
+from sqlalchemy import select
 
 from heddled.people.key_changes import Change
 from heddled.people.keys import change_key
 from heddled.record.events import MessageReceived
-from heddled.store import sessions
+from heddled.store import jobs, sessions, tables
 from heddled.turns import operating
 from heddled.turns.inbox import queue_message
 from tests.support.crashing import DIED
@@ -196,15 +197,30 @@ def test_a_stop_withdraws_the_question(heddled, far, model):
     assert last_read(model, "user")[-1] == "Hello"
 
 
-def test_a_paused_assistant_takes_no_answer_and_does_nothing_by_default(timed, far, model):
-    waiting = asked(timed, far, model, Use(question(default="Main")), Use(pay()), Say("Paused."))
-    timed.run(timed.services.store.write(operating.pause, timed.services.engine, "helper", "owner"))
+def test_while_its_assistant_is_paused_a_question_keeps_the_time_it_had_left(timed, far, model):
+    def do(verb):
+        timed.run(timed.services.store.write(verb, timed.services.engine, "helper", "owner"))
+
+    def due_at():
+        store = timed.services.store
+        turn_job = select(tables.jobs.c.run_at).filter_by(kind="turn", worker=None)
+        return timed.run(store.read(lambda conn: conn.scalar(turn_job)))
+
+    waiting = asked(timed, far, model, Use(question(default="Main")), Use(pay()), Say("Paid."))
+    timed.skip(A_DAY_S - 60)
+    do(operating.pause)
     body = {"text": "1", "session_id": waiting["session_id"]}
     assert "paused" in timed.api.post("/api/agents/helper/webhook", json=body).text
+    timed.skip_until(lambda: due_at() == jobs.NEVER, 0)
 
-    timed.skip(A_DAY_S)
-    timed.api.finished(waiting)
+    timed.skip(3 * A_DAY_S)
+    do(operating.resume)
+    timed.skip_until(lambda: due_at() == timed.clock.now() + 60_000, 0)
     assert payments(far) == []
+
+    timed.skip(60)
+    assert timed.api.finished(waiting)["reply"].startswith("Paid.")
+    assert len(payments(far)) == 1
 
 
 def test_a_message_queued_before_the_question_is_not_its_answer(heddled, far, model):
