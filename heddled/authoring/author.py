@@ -21,7 +21,7 @@ from heddled.authoring.subjects import Actor, File, Kind, Subject
 from heddled.authoring.writing import Overtaken
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.disk import DiskSource
-from heddled.definitions.home import Home
+from heddled.definitions.home import TRASH, Home
 from heddled.definitions.values import Version
 from heddled.record.clock import Clock, as_datetime
 from heddled.record.errors import Conflict
@@ -43,7 +43,6 @@ __all__ = [
 ]
 
 TERMINAL = Actor(audit.COMMAND_LINE, is_admin=True)
-TRASH = "var/trash"
 
 
 class Author:
@@ -132,9 +131,9 @@ class Author:
 
     async def delete(self, by: Actor, kind: Kind, name: str, *, detach: bool = False) -> None:
         """With `detach`, agents that use it lose the mount and the rules about it alone."""
-        stop = partial(
-            conversations.stop_all,
-            key=self._vault.key,
+        follow = partial(
+            conversations.follow_deletion,
+            vault=self._vault,
             agent=name,
             by=by.name,
             now=self._clock.now(),
@@ -142,7 +141,7 @@ class Author:
 
         def plan(desk: Desk) -> Plan:
             planned = reshaping.plan_delete(desk, Subject(kind, name), detach=detach)
-            return replace(planned, in_store=stop if kind == "agent" else None)
+            return replace(planned, in_store=follow if kind == "agent" else None)
 
         await self._do(by, plan)
 

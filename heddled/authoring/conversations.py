@@ -1,4 +1,4 @@
-"""What becomes of conversations and totals when an agent or tool is renamed or deleted."""
+"""What becomes of the stored things that go by a name, when that is renamed or deleted."""
 
 from collections.abc import Callable, Collection, Sequence
 
@@ -13,9 +13,10 @@ from heddled.record.errors import Conflict
 from heddled.record.events import UNFINISHED
 from heddled.record.labels import in_words
 from heddled.record.sealing import Key
-from heddled.store import pauses, publications, renaming, sessions
+from heddled.store import bots, keys, pauses, publications, renaming, sessions
 from heddled.store.journal import Journal
 from heddled.store.sessions import Session
+from heddled.store.settings import Vault
 from heddled.turns import stopping
 
 RenameTool = Callable[[Connection, str, str], None]
@@ -59,14 +60,17 @@ def follow_rename(
         renaming.rename_agent(conn, old.name, new.name)
 
 
-def stop_all(conn: Connection, key: Key, agent: str, by: str, now: Millis) -> None:
-    """A stopped turn withdraws its requests as it ends."""
+def follow_deletion(conn: Connection, vault: Vault, agent: str, by: str, now: Millis) -> None:
+    """Nothing that lets anyone reach the agent is left for the next one of its name."""
+    keys.forget_agent(conn, agent)
+    for bot in bots.of_agent(conn, agent).values():
+        bots.remove(conn, vault, bot, by, now)
     pauses.remove(conn, agent)
     for env in PUBLISHED:
         if publications.version_in(conn, agent, env):
             publishing.unpublish(conn, agent, env, by, now)
     for session in sessions.with_status(conn, UNFINISHED, agent):
-        _stop(conn, key, session, by, now)
+        _stop(conn, vault.key, session, by, now)
 
 
 def _stop(conn: Connection, key: Key, session: Session, by: str, now: Millis) -> None:

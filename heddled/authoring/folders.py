@@ -55,6 +55,11 @@ def knowledge_fault(home: Home, path: str) -> tuple[str, bool] | None:
     return how_to_mount(home, path, place) or f"There is no {place}. Correct the path.", True
 
 
+def kept_for(root: Path, agent: str) -> list[str]:
+    """Its notes, and the marks of what it wrote. Neither is for the next agent of that name."""
+    return [path for path in (memory_of(agent), notes_of(agent)) if (root / path).is_dir()]
+
+
 def moves_for_rename(root: Path, document: dict[str, Json], old: str, new: str) -> Iterator[Move]:
     if _has_own_folder(document) and (root / "work" / old).is_dir():
         yield Move(f"work/{old}", f"work/{new}")

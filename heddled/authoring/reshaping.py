@@ -5,7 +5,7 @@ import posixpath
 from collections.abc import Callable, Iterator, Sequence
 
 from heddled.authoring.detaching import check_no_step_uses, detaching
-from heddled.authoring.folders import changes_for_rename, moves_for_rename
+from heddled.authoring.folders import changes_for_rename, kept_for, moves_for_rename
 from heddled.authoring.plans import Deed, Plan
 from heddled.authoring.references import dependents, references
 from heddled.authoring.review import Desk, Review
@@ -67,6 +67,8 @@ def plan_delete(desk: Desk, subject: Subject, *, detach: bool) -> Plan:
     # A mount and its rules leave an agent in one write, and before the thing itself goes.
     steps: list[Step] = [_detached(source, user, subject) for user in users]
     steps += [desk.discard(path) for path in _belongings(source, subject)]
+    if subject.kind == "agent":
+        steps += [desk.discard(path) for path in kept_for(desk.root, subject.name)]
     review = Review(desk, steps)
     review.check_breaks_nothing()
     deeds = [Deed(subject.kind, subject.name, f"Deleted the {subject.noun}.")]

@@ -30,13 +30,9 @@ async def save(engine: Engine, agent: str, name: AppName, typed: Mapping[str, st
 
 
 def remove(conn: Connection, engine: Engine, agent: str, app: AppName, by: str) -> None:
-    """Its jobs end by themselves, on finding it gone."""
     if (bot := bots.of_agent(conn, agent).get(app)) is None:
         raise NotFound("That bot is gone already.")
-    bots.remove(conn, bot.id)
-    engine.vault.replace_tokens(conn, bot.token_owner, {})
-    what = f"Removed the {APP_TITLES[app]} bot of {agent}."
-    audit.add(conn, engine.clock.now(), by, "agent", agent, what)
+    bots.remove(conn, engine.vault, bot, by, engine.clock.now())
 
 
 def _values(app: App, typed: Mapping[str, str], saved: Mapping[str, str]) -> dict[str, str]:

@@ -8,6 +8,7 @@ from heddled.record.errors import Unavailable
 
 FOLDERS = ("agents", "tools", "work", "jarvis", "var", "data")
 WORKBENCH = "workbench"
+TRASH = "var/trash"
 
 
 @dataclass(frozen=True)
@@ -45,6 +46,10 @@ class Home:
     @property
     def tools(self) -> Path:
         return self.root / "tools"
+
+    def deletions(self) -> list["Home"]:
+        """What each deletion put in the trash, which is laid out as it was in the home."""
+        return [Home(folder) for folder in sorted((self.root / TRASH).glob("*/"))]
 
     @property
     def jarvis(self) -> "Home":

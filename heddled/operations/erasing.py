@@ -116,8 +116,10 @@ async def finish_wiping(store: Store) -> bool:
 
 
 def _delete_notes(home: Home, plan: Plan) -> None:
-    for kept in memory.that_came_of(home, {each.id for each in plan.sessions}, plan.person):
-        kept.shelf.notes(home).delete(kept.note.name)
+    going = {each.id for each in plan.sessions}
+    for place in (home, *home.deletions()):
+        for kept in memory.that_came_of(place, going, plan.person):
+            kept.shelf.notes(place).delete(kept.note.name)
 
 
 def _plan(conn: Connection, engine: Engine, person: str | None, named: list[Session]) -> Plan:

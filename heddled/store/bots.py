@@ -3,8 +3,10 @@
 from msgspec import Struct, structs
 from sqlalchemy import ColumnElement, Connection, delete, insert, select, update
 
-from heddled.record.chatting import AppName
+from heddled.record.chatting import APP_TITLES, AppName
 from heddled.record.clock import Millis
+from heddled.store import audit
+from heddled.store.settings import Vault
 from heddled.store.tables import chat_bots
 
 
@@ -32,7 +34,7 @@ class Bot(Struct, frozen=True):
 
 
 def put(conn: Connection, bot: Bot) -> None:
-    remove(conn, bot.id)
+    conn.execute(delete(chat_bots).where(chat_bots.c.id == bot.id))
     conn.execute(insert(chat_bots), structs.asdict(bot))
 
 
@@ -40,8 +42,12 @@ def change(conn: Connection, bot_id: str, **values: object) -> None:
     conn.execute(update(chat_bots).where(chat_bots.c.id == bot_id).values(values))
 
 
-def remove(conn: Connection, bot_id: str) -> None:
-    conn.execute(delete(chat_bots).where(chat_bots.c.id == bot_id))
+def remove(conn: Connection, vault: Vault, bot: Bot, by: str, now: Millis) -> None:
+    """With its secrets. Its jobs end by themselves, on finding it gone."""
+    conn.execute(delete(chat_bots).where(chat_bots.c.id == bot.id))
+    vault.replace_tokens(conn, bot.token_owner, {})
+    what = f"Removed the {APP_TITLES[bot.app]} bot of {bot.agent}."
+    audit.add(conn, now, by, "agent", bot.agent, what)
 
 
 def find(conn: Connection, bot_id: str) -> Bot | None:

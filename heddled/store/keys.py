@@ -134,9 +134,13 @@ def within_reach(name: str | ColumnElement[str], agent: ColumnElement[str]) -> C
     return ~limited | agent.in_(select(key_agents.c.agent).where(key_agents.c.key == name))
 
 
+def forget_agent(conn: Connection, agent: str) -> None:
+    """Leave to ask a deleted agent does not pass to the one that takes its name."""
+    conn.execute(delete(key_agents).where(key_agents.c.agent == agent))
+
+
 def rename_agent(conn: Connection, old: str, new: str) -> None:
-    # Leave to ask a deleted agent does not pass to the one that takes its name.
-    conn.execute(delete(key_agents).where(key_agents.c.agent == new))
+    forget_agent(conn, new)
     conn.execute(update(key_agents).where(key_agents.c.agent == old).values(agent=new))
 
 

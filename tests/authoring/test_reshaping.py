@@ -8,6 +8,7 @@ import pytest
 from heddled.authoring.author import WouldBreak
 from heddled.definitions.editing import CannotEdit
 from heddled.record.errors import BadInput, Conflict, Unavailable
+from heddled.store import keys
 from tests.support.heddled import Heddled
 
 BILLING = ("agent", "billing_support")
@@ -158,6 +159,17 @@ def test_deleting_an_agent_withdraws_its_requests(admin, heddled):
 
     assert heddled.api.finished(waiting)["error"] == "Stopped by ada."
     assert heddled.api.approvals() == []
+
+
+def test_a_key_that_could_ask_a_deleted_agent_may_not_ask_its_namesake(admin, heddled):
+    heddled.agent()
+    shop, only_helper = heddled.key("shop"), keys.Terms(agents=("helper",))
+    heddled.run(heddled.services.store.write(keys.set_terms, "shop", only_helper))
+
+    admin.delete("agent", "helper")
+    heddled.agent()
+
+    assert shop.post("/api/agents/helper/webhook", json={"text": "Hi"}).status_code == 403
 
 
 def test_a_failure_halfway_puts_everything_back(admin, heddled):

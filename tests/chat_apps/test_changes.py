@@ -3,6 +3,7 @@
 import pytest
 
 from heddled.authoring.author import TERMINAL
+from heddled.store import bots
 from tests.support import kit
 from tests.support.backups import back_up, restore
 from tests.support.model_server import Say, Use
@@ -35,6 +36,15 @@ def test_a_broken_or_deleted_assistant_is_unavailable_in_plain_words(chat):
     (chat.heddled.root / "agents/helper.yaml").unlink()
     chat.say("ann", "Hello")
     chat.hears("This assistant is unavailable.")
+
+
+@pytest.mark.parametrize("chat", ["telegram"], indirect=True)
+def test_deleting_an_assistant_removes_its_bot_and_the_secrets_of_that(chat):
+    heddled, services = chat.heddled, chat.heddled.services
+    heddled.run(services.author.delete(TERMINAL, "agent", "helper"))
+
+    assert heddled.run(services.store.read(bots.every)) == []
+    assert heddled.run(services.store.read(services.engine.vault.load)).tokens == {}
 
 
 @pytest.mark.parametrize("chat", ["slack"], indirect=True)

@@ -182,6 +182,19 @@ def test_notes_follow_a_rename_and_go_with_an_erasure_even_once_shared(heddled, 
     assert [path.rpartition("/")[2] for path in files(heddled)] == ["coffee.md"]
 
 
+def test_a_deleted_assistant_takes_its_notes_along_and_erasing_still_finds_them(
+    heddled, anna, console
+):
+    anna.ask(order(note("tea", "Anna drinks tea")))
+    heddled.run(heddled.services.author.delete(TERMINAL, "agent", "helper"))
+    heddled.agent(**NOTES)
+
+    assert NOTHING in anna.ask(RECALL)["reply"]
+    assert [path.name for path in heddled.root.glob("var/trash/**/*.md")] == ["tea.md"]
+    console.submit("/settings/record/erase?person=anna", "/settings/record/erase")
+    assert not list(heddled.root.glob("var/trash/**/*.md"))
+
+
 def test_a_replay_sees_the_recorded_list_and_leaves_real_notes_alone(heddled, anna):
     anna.ask(order(note("tea", "Anna drinks tea")))
     session = anna.ask(RECALL)["session_id"]

@@ -53,7 +53,7 @@ async def throw_away(services: Services, by: Actor, thing: Thing) -> None:
     def record(conn: Connection) -> None:
         now = engine.clock.now()
         if thing.kind == "agent":
-            conversations.stop_all(conn, engine.vault.key, name, by.name, now)
+            conversations.follow_deletion(conn, engine.vault, name, by.name, now)
         audit.add(conn, now, by.name, thing.kind, name, "Deleted what Jarvis had made.")
 
     await _take_off_the_shelf(services, thing)
