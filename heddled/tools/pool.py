@@ -5,6 +5,8 @@ actions share neither modules nor state.
 """
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
 from dataclasses import dataclass
 from weakref import WeakValueDictionary
 
@@ -23,9 +25,25 @@ class PoolLimits:
     workers: int = 64
     # Fewer than all, so that one action that hangs leaves room for the others.
     per_handler: int = 48
+    # Of each of those, how many a crowd leaves to calls that a person is waiting for.
+    kept_free: int = 4
     idle_s: float = 600
     # For the second and further idle processes of one handler, which a rush left behind.
     spare_idle_s: float = 30
+
+
+class _Gate:
+    """Lets so many calls through at once, and fewer of any one handler. The rest queue."""
+
+    def __init__(self, most: int, per_handler: int) -> None:
+        self._room = asyncio.Semaphore(max(1, most))
+        self._per_handler = max(1, per_handler)
+        self._shares: WeakValueDictionary[_Key, asyncio.Semaphore] = WeakValueDictionary()
+
+    @asynccontextmanager
+    async def passed(self, key: _Key) -> AsyncIterator[None]:
+        async with self._shares.setdefault(key, asyncio.Semaphore(self._per_handler)), self._room:
+            yield
 
 
 class Pool:
@@ -35,15 +53,17 @@ class Pool:
         self._busy: dict[Worker, _Key] = {}
         self._idle: dict[Worker, tuple[_Key, asyncio.TimerHandle]] = {}  # longest idle first
         self._stopping: set[asyncio.Future[None]] = set()
-        self._room = asyncio.Semaphore(limits.workers)
-        self._shares: WeakValueDictionary[_Key, asyncio.Semaphore] = WeakValueDictionary()
+        self._gate = _Gate(limits.workers, limits.per_handler)
+        # A crowd queues at a narrower gate first, so its queue is never in front of a person.
+        free = limits.kept_free
+        self._crowd_gate = _Gate(limits.workers - free, limits.per_handler - free)
         self._growing = asyncio.Lock()
         self._closed = False
 
     async def call(self, config: Python, attempt: Attempt) -> Json:
         key = tuple((file.path, file.digest) for file in (config.handler, *config.modules))
-        share = self._shares.setdefault(key, asyncio.Semaphore(self._limits.per_handler))
-        async with share, self._room:
+        ahead = self._crowd_gate.passed(key) if attempt.context.in_crowd else nullcontext()
+        async with ahead, self._gate.passed(key):
             worker = self._take_idle(key) or await self._grow(key)
             try:
                 return await worker.call(config, attempt)

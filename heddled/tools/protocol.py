@@ -34,6 +34,7 @@ class CallContext:
     version: str | None = None  # the id of the version that the turn runs
     untrusted: bool = False  # whether the conversation has taken in outside words
     sight: Sight | None = None  # for `read_picture` alone
+    in_crowd: bool = False  # no person sits waiting for the answer
 
 
 class Executor(Protocol):

@@ -24,6 +24,7 @@ from heddled.store.feed import Draft, Feed
 from heddled.store.sessions import Session
 from heddled.tools.protocol import CallContext
 from heddled.turns import finding
+from heddled.turns.crowds import crowd_of
 from heddled.turns.effects import Admitted, Ask, Effect, Hold, Pin, Run
 from heddled.turns.engine import Engine
 from heddled.turns.looking import Eyes
@@ -125,6 +126,7 @@ class Performer:
             version=self.state.open_turn.version,
             untrusted=self.state.untrusted,
             sight=eyes,
+            in_crowd=crowd_of(session) is not None,
         )
         return await self.engine.toolbox.run(call.tool, call.arguments, context)
 

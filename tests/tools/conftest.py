@@ -41,10 +41,12 @@ async def toolbox(tmp_path, limits):
 def run(toolbox):
     """Runs a config as an action. Unless told otherwise, it takes any input and changes things."""
 
-    async def run(config, arguments=None, *, secrets=None, stored=None, **fields):
+    async def run(config, arguments=None, *, secrets=None, stored=None, in_crowd=False, **fields):
         tool = Tool("action", "", config, **{"input_schema": {"type": "object"}, **fields})
         settings = Settings(stored=stored or {}, secrets=secrets or {})
-        context = CallContext(settings, "key-1", "ses_1", "billing", "webhook", "alex")
+        context = CallContext(
+            settings, "key-1", "ses_1", "billing", "webhook", "alex", in_crowd=in_crowd
+        )
         return await toolbox.run(tool, arguments or {}, context)
 
     return run

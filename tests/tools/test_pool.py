@@ -82,10 +82,10 @@ async def board():
 
 @pytest.fixture
 def call(run, pin, board):
-    def call(folder="a", timeout_s=60, **arguments):
+    def call(folder="a", timeout_s=60, in_crowd=False, **arguments):
         config = Python(pin(f"tools/{folder}/handler.py", CALL_IN))
         return asyncio.create_task(
-            run(config, {"port": board.port, **arguments}, timeout_s=timeout_s)
+            run(config, {"port": board.port, **arguments}, timeout_s=timeout_s, in_crowd=in_crowd)
         )
 
     return call
@@ -107,6 +107,17 @@ async def test_a_handler_that_hangs_leaves_room_for_others(call, board):
     assert (queued.status, queued.surely_not_done) == ("failed", True)
     board.hang_up()
     assert len({outcome.result for outcome in await asyncio.gather(*calls)}) == 2
+
+
+@pytest.mark.parametrize("limits", [PoolLimits(workers=3, per_handler=2, kept_free=1)])
+async def test_a_person_does_not_queue_behind_a_crowd(call, board):
+    crowd = [call(folder, wait=True, in_crowd=True) for folder in "aaaabbbb"]
+    await board.expect(2)
+    assert (await call()).status == "ok"
+    assert not any(each.done() for each in crowd)
+    for each in crowd:
+        each.cancel()
+    await asyncio.wait(crowd)
 
 
 @pytest.mark.parametrize("limits", [PoolLimits(idle_s=0.05)])
