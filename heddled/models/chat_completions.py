@@ -19,7 +19,8 @@ _FINISHES: dict[str, Finish] = {
     "model_length": "length",
     "max_tokens": "length",
     "content_filter": "refusal",
-    "safety": "refusal",
+    # Gemini's own words, which it passes on bare or as "content_filter: RECITATION".
+    **dict.fromkeys(("safety", "recitation", "blocklist", "prohibited_content", "spii"), "refusal"),
 }
 _BROKEN_OFF = ("error", "abort", "insufficient_system_resource", "malformed_function_call")
 # Gemini's own value for calls that it did not make.
@@ -140,7 +141,8 @@ class ChatDraft(Draft):
             raise reported_failure(self.route, choice.get("error") or f"It stopped with: {reason}")
         # Some servers follow the true reason with a plain "stop" beside the usage.
         if self.finish in (None, "stop"):
-            self.finish = "refusal" if self._refused else _FINISHES.get(reason, "stop")
+            said = _FINISHES.get(reason.partition(":")[0], "stop")
+            self.finish = "refusal" if self._refused else said
 
     def _take_delta(self, delta: dict[str, Json]) -> None:
         if content := delta.get("content"):

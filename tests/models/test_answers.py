@@ -78,6 +78,14 @@ async def test_a_refusal_makes_no_calls(each_wire):
     assert (reply.finish, reply.calls) == ("refusal", ())
 
 
+@pytest.mark.parametrize("reason", ["content_filter: PROHIBITED_CONTENT", "RECITATION"])
+async def test_an_answer_that_geminis_filter_cut_off_is_not_taken_for_whole(rig, reason):
+    rig.use("gemini/m")
+    rig.server.script(Use(("lookup", {"id": "7"}), text="The total is", finish=reason))
+    reply = await rig.ask()
+    assert (reply.finish, reply.calls) == ("refusal", ())
+
+
 async def test_what_no_store_accepts_is_replaced_both_ways(each_wire):
     arguments = r'{"k\u0000": ["\udc00", "\ud83d\ude00"]}'
     each_wire.server.script(Use(("lookup", arguments), text="a\0 b\ud800 c\u2028d", thinking="\0"))
