@@ -5,7 +5,7 @@ from typing import Literal, Protocol
 
 from msgspec import Struct
 
-from heddled.record.calls import Call, Json, Native, Reply
+from heddled.record.calls import Call, Json, Native
 from heddled.record.errors import HeddledError
 
 
@@ -100,7 +100,3 @@ class ModelError(HeddledError):
         self.too_long = too_long  # the prompt does not fit the model's window
         self.maybe_billed = maybe_billed  # some attempt had begun to answer
         self.retry = retry  # another attempt is left to the caller, who has to pay for it
-
-
-class Model(Protocol):
-    async def answer(self, prompt: Prompt, words: Words) -> Reply: ...
