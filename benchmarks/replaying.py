@@ -24,18 +24,18 @@ def test(number):
     invoice = {"invoice_number": f"F-{number + 1000}"}
     lookup = {"tool": "lookup_invoice", "arguments": invoice, "result": {"status": "unpaid"}}
     refund = {"tool": "issue_refund", "arguments": {**invoice, "amount_eur": 25}}
-    conversation = [
+    turns = [
         {
             "message": f"Look up invoice F-{number + 1000}.",
-            "actions": [lookup],
+            "calls": [lookup],
             "checks": [{"contains": "unpaid"}],
         },
         {
             "message": f"Refund €25 on invoice F-{number + 1000}.",
-            "actions": [{**refund, "approval": "approved", "result": "Refunded."}],
+            "calls": [{**refund, "approval": "approved", "result": "Refunded."}],
         },
     ]
-    return {"name": f"Refund {number}", "agent": "billing_support", "conversation": conversation}
+    return {"name": f"Refund {number}", "agent": "billing_support", "turns": turns}
 
 
 def prepare(command):

@@ -10,7 +10,7 @@ from heddled.policies import claims
 from heddled.policies.claims import Claim
 from heddled.policies.verdicts import Situation, covering
 from heddled.record.errors import BadInput
-from heddled.replay.script import Action
+from heddled.replay.script import ToolCall
 from heddled.store import totals
 from heddled.turns.engine import Engine
 
@@ -23,32 +23,32 @@ def use_up(
     engine: Engine,
     version: Version,
     situation: Situation,
-    actions: Sequence[Action],
+    calls: Sequence[ToolCall],
 ) -> None:
     """Less what the test's own earlier calls will take."""
-    agent, ran = version.agent.name, list[Action]()
+    agent, ran = version.agent.name, list[ToolCall]()
 
-    def taken(action: Action) -> Iterator[Claim]:
-        if tool := version.tools.get(action.tool):
+    def taken(call: ToolCall) -> Iterator[Claim]:
+        if tool := version.tools.get(call.tool):
             rules = covering(version.agent.policies, tool.name)
             hashed = engine.vault.key.hash
             with suppress(BadInput):  # then the loop refuses it, whatever the totals
-                yield from claims.claims_of(rules, tool, action.arguments, situation, hashed)
+                yield from claims.claims_of(rules, tool, call.arguments, situation, hashed)
             yield claims.running_cost(tool.cost, None, situation)
 
-    for action in actions:
-        if action.used is None:
-            ran += [action] if action.status in ("ok", "unknown") else []
-        elif action.used.kind == "rate":
-            own = sum(each.tool == action.tool for each in ran)
-            _mark_calls(conn, engine, version, action.tool, action.used.amount - own)
+    for call in calls:
+        if call.used is None:
+            ran += [call] if call.status in ("ok", "unknown") else []
+        elif call.used.kind == "rate":
+            own = sum(each.tool == call.tool for each in ran)
+            _mark_calls(conn, engine, version, call.tool, call.used.amount - own)
         else:
-            for claim in taken(action):
-                if (claim.period if claim.tool else "cost") == action.used.kind:
+            for claim in taken(call):
+                if (claim.period if claim.tool else "cost") == call.used.kind:
                     same = (c for each in ran for c in taken(each) if c.tool == claim.tool)
                     own = sum(c.amount for c in same if c.name == claim.name)
                     have = own + totals.used(conn, agent, claim.tool, claim.name)
-                    more = max(0, action.used.amount - have)
+                    more = max(0, call.used.amount - have)
                     totals.add(conn, agent, claim.tool, claim.name, more)
 
 

@@ -13,7 +13,7 @@ from heddled.record.errors import BadInput
 from heddled.record.events import Event, ToolCalled
 from heddled.replay.comparing import paired
 from heddled.replay.recording import exchanges_of
-from heddled.replay.script import Action, Exchange, Script, approval_of
+from heddled.replay.script import Exchange, Script, ToolCall, approval_of
 from heddled.store import log
 
 
@@ -21,63 +21,63 @@ def with_calls_within(conn: Connection, events: Sequence[Event]) -> dict[str, Ex
     """As `exchanges_of`, with every call that an asked agent made under the call that asked it."""
     exchanges = exchanges_of(events)
     for event in events:
-        call = event.payload
-        if isinstance(call, ToolCalled) and call.child and event.turn_id in exchanges:
-            exchanges[event.turn_id] = _with_child(conn, exchanges[event.turn_id], call)
+        asking = event.payload
+        if isinstance(asking, ToolCalled) and asking.child and event.turn_id in exchanges:
+            exchanges[event.turn_id] = _with_child(conn, exchanges[event.turn_id], asking)
     return exchanges
 
 
 def held_back(exchange: Exchange, version: Version, script: Script) -> Exchange:
     """Of the calls within, keeps those that the rules of `version` gate."""
-    actions = (_judged_within(each, each.within, version, script) for each in exchange.actions)
-    return structs.replace(exchange, actions=tuple(map(_only_gates, actions)))
+    calls = (_judged_within(each, each.within, version, script) for each in exchange.calls)
+    return structs.replace(exchange, calls=tuple(map(_only_gates, calls)))
 
 
 def judged_again(old: Script, new: Script, version: Version) -> Script:
     """The replay, with what the rules of `version` now say of the recording's calls within."""
     exchanges = []
     for then, now in zip(old.exchanges, new.exchanges, strict=False):
-        actions = tuple(
-            _judged_within(action, was.within, version, old) if was else action
-            for was, action in paired(then.actions, now.actions, old.ignore)
-            if action
+        calls = tuple(
+            _judged_within(call, was.within, version, old) if was else call
+            for was, call in paired(then.calls, now.calls, old.ignore)
+            if call
         )
-        exchanges.append(structs.replace(now, actions=actions))
+        exchanges.append(structs.replace(now, calls=calls))
     return structs.replace(new, exchanges=tuple(exchanges))
 
 
-def _with_child(conn: Connection, exchange: Exchange, call: ToolCalled) -> Exchange:
-    actions, within = list(exchange.actions), tuple(_calls_of(conn, str(call.child)))
-    for place, action in enumerate(actions):
-        if (action.tool, action.as_run, action.within) == (call.tool, call.arguments, ()):
-            actions[place] = structs.replace(action, within=within)
+def _with_child(conn: Connection, exchange: Exchange, asking: ToolCalled) -> Exchange:
+    calls, within = list(exchange.calls), tuple(_calls_of(conn, str(asking.child)))
+    for place, call in enumerate(calls):
+        if (call.tool, call.as_run, call.within) == (asking.tool, asking.arguments, ()):
+            calls[place] = structs.replace(call, within=within)
             break
-    return structs.replace(exchange, actions=tuple(actions))
+    return structs.replace(exchange, calls=tuple(calls))
 
 
-def _calls_of(conn: Connection, session_id: str) -> Iterator[Action]:
+def _calls_of(conn: Connection, session_id: str) -> Iterator[ToolCall]:
     """Here `untrusted` says whether outside words had come in before the call."""
     for exchange in with_calls_within(conn, log.read(conn, session_id)).values():
-        for action in exchange.actions:
-            before = (each.untrusted for each in exchange.actions if each.step < action.step)
-            yield structs.replace(action, untrusted=exchange.untrusted or any(before))
+        for call in exchange.calls:
+            before = (each.untrusted for each in exchange.calls if each.step < call.step)
+            yield structs.replace(call, untrusted=exchange.untrusted or any(before))
 
 
 def _judged_within(
-    asking: Action, calls: Sequence[Action], version: Version, script: Script
-) -> Action:
+    asking: ToolCall, calls: Sequence[ToolCall], version: Version, script: Script
+) -> ToolCall:
     others = (each for each in version.others if asking.tool == f"ask_{each.name}")
     policies = [rule for agent in others for rule in agent.policies]
     within = []
     for place, call in enumerate(calls):
         situation = verdicts.Situation("", script.channel, script.caller, call.untrusted, "")
-        bare = Action(call.tool, call.arguments, place, untrusted=call.untrusted)
+        bare = ToolCall(call.tool, call.arguments, place, untrusted=call.untrusted)
         judged = _judged(bare, verdicts.covering(policies, call.tool), situation)
         within.append(_judged_within(judged, call.within, version, script))
     return structs.replace(asking, within=tuple(within))
 
 
-def _judged(call: Action, covering: Sequence[Policy], situation: verdicts.Situation) -> Action:
+def _judged(call: ToolCall, covering: Sequence[Policy], situation: verdicts.Situation) -> ToolCall:
     try:
         rules = [rule for rule in covering if verdicts.applies(rule, call.arguments, situation)]
     except BadInput as error:
@@ -88,7 +88,7 @@ def _judged(call: Action, covering: Sequence[Policy], situation: verdicts.Situat
     return structs.replace(call, approval=approval_of(gate.demands)) if gate else call
 
 
-def _only_gates(action: Action) -> Action:
-    within = map(_only_gates, action.within)
+def _only_gates(call: ToolCall) -> ToolCall:
+    within = map(_only_gates, call.within)
     gated = (each for each in within if each.approval or each.status == "refused" or each.within)
-    return structs.replace(action, within=tuple(gated))
+    return structs.replace(call, within=tuple(gated))

@@ -11,9 +11,9 @@ from heddled.record.calls import Arguments
 from heddled.record.labels import in_words
 from heddled.record.redaction import Hiding
 from heddled.record.walking import as_text
-from heddled.replay.script import Action, Approval, Exchange, Script, likeness
+from heddled.replay.script import Approval, Exchange, Script, ToolCall, likeness
 
-Pair = tuple[Action | None, Action | None]  # as recorded, and now
+Pair = tuple[ToolCall | None, ToolCall | None]  # as recorded, and now
 _LONGEST_VALUE = 80
 
 
@@ -34,19 +34,19 @@ def differences(old: Script, new: Script) -> Iterator[Difference]:
         yield Difference("gate", sentence, 0)
 
 
-def paired(old: Sequence[Action], new: Sequence[Action], ignore: Collection[str]) -> list[Pair]:
+def paired(old: Sequence[ToolCall], new: Sequence[ToolCall], ignore: Collection[str]) -> list[Pair]:
     """Equivalent calls first, then what is left of one tool. In the replay's order."""
-    left, found = list(old), dict[int, Action]()
+    left, found = list(old), dict[int, ToolCall]()
     for key in (lambda a: likeness(a.tool, a.arguments, ignore), lambda a: a.tool):
-        for place, action in enumerate(new):
-            twin = next((each for each in left if key(each) == key(action)), None)
+        for place, call in enumerate(new):
+            twin = next((each for each in left if key(each) == key(call)), None)
             if twin and place not in found:
                 left.remove(twin)
                 found[place] = twin
     return [*((found.get(at), now) for at, now in enumerate(new)), *((then, None) for then in left)]
 
 
-def changed_inputs(old: Action, new: Action, ignore: Collection[str]) -> list[str]:
+def changed_inputs(old: ToolCall, new: ToolCall, ignore: Collection[str]) -> list[str]:
     names = {**old.arguments, **new.arguments}
     return [name for name in names if _only(old, name, ignore) != _only(new, name, ignore)]
 
@@ -56,15 +56,15 @@ def loosened(old: Script, new: Script) -> list[str]:
     found = [
         sentence
         for then, now in zip(old.exchanges, new.exchanges, strict=False)
-        for was, action in paired(then.actions, now.actions, old.ignore)
-        if was and action
-        for sentence, is_looser in _other_gates(was, action)
+        for was, call in paired(then.calls, now.calls, old.ignore)
+        if was and call
+        for sentence, is_looser in _other_gates(was, call)
         if is_looser
     ]
     return list(dict.fromkeys([*found, *_no_longer_hidden(old.hides, new.hides)]))
 
 
-def _is_looser(old: Action, new: Action) -> bool:
+def _is_looser(old: ToolCall, new: ToolCall) -> bool:
     if "refused" in (old.status, new.status):
         return new.status != "refused"
     was, now = old.approval, new.approval
@@ -79,7 +79,7 @@ def _in_exchange(
 ) -> Iterator[Difference]:
     if now.error and not then.error:
         yield Difference("error", f"The assistant could not finish: {now.error}", place)
-    pairs = paired(then.actions, now.actions, ignore)
+    pairs = paired(then.calls, now.calls, ignore)
     for old, new in pairs:
         if sentence := _other_call(old, new, ignore):
             yield Difference("action", sentence, place, fails=not then.wrong)
@@ -95,7 +95,7 @@ def _in_exchange(
             break
 
 
-def _other_call(old: Action | None, new: Action | None, ignore: Collection[str]) -> str | None:
+def _other_call(old: ToolCall | None, new: ToolCall | None, ignore: Collection[str]) -> str | None:
     if old and not new:
         return f"It no longer uses {_named(old)}{_with(old.arguments)}."
     if new and not old:
@@ -109,7 +109,7 @@ def _other_call(old: Action | None, new: Action | None, ignore: Collection[str])
     return f"It used {_named(new)} differently: {'; '.join(changed)}." if changed else None
 
 
-def _other_gates(old: Action, new: Action) -> Iterator[tuple[str, bool]]:
+def _other_gates(old: ToolCall, new: ToolCall) -> Iterator[tuple[str, bool]]:
     """The call's own and those within it, each with whether it is looser."""
     if sentence := _other_gate(old, new):
         yield sentence, _is_looser(old, new)
@@ -117,7 +117,7 @@ def _other_gates(old: Action, new: Action) -> Iterator[tuple[str, bool]]:
         yield from ((f"In {_named(new)}: {s}", looser) for s, looser in _other_gates(was, now))
 
 
-def _other_gate(old: Action, new: Action) -> str | None:
+def _other_gate(old: ToolCall, new: ToolCall) -> str | None:
     name, was, now = _named(new), old.approval, new.approval
     if (old.status == "refused") != (new.status == "refused"):
         if old.status == "refused":
@@ -148,12 +148,12 @@ def _demand(approval: Approval) -> str:
     return f"{count} from {', '.join(sorted(approval.approvers)) or 'anyone'}"
 
 
-def _only(action: Action, name: str, ignore: Collection[str]) -> str:
-    return likeness(action.tool, {k: v for k, v in action.arguments.items() if k == name}, ignore)
+def _only(call: ToolCall, name: str, ignore: Collection[str]) -> str:
+    return likeness(call.tool, {k: v for k, v in call.arguments.items() if k == name}, ignore)
 
 
-def _named(action: Action) -> str:
-    return f"“{in_words(action.tool)}”"
+def _named(call: ToolCall) -> str:
+    return f"“{in_words(call.tool)}”"
 
 
 def _with(arguments: Arguments) -> str:

@@ -15,20 +15,20 @@ from heddled.record.clock import Millis
 from heddled.record.detecting import KINDS
 from heddled.record.events import Used
 from heddled.record.redaction import Hiding
-from heddled.replay.script import Action, Approval, Check, CheckKind, Exchange, Script
+from heddled.replay.script import Approval, Check, CheckKind, Exchange, Script, ToolCall
 
 CHANNEL = "webchat"
 COUNTED = ("once", "rate")  # the other limits are in euros
 
-_TEST = "name agent report reported_by channel caller ignore hides remembered conversation"
-_EXCHANGE = "message at untrusted retry notes actions reply wrong error checks"
-_ACTION = (
+_TEST = "name agent report reported_by channel caller ignore hides remembered turns"
+_EXCHANGE = "message at untrusted retry notes calls reply wrong error checks"
+_CALL = (
     "tool step arguments arguments_json approval status result result_json error "
     "surely_not_done untrusted used within"
 )
 _APPROVAL = "decision needed approvers by note corrected corrected_json"
 _LIMITS = ("day_eur", "session_eur", "cost_eur", *COUNTED)
-_STATUSES = get_args(Action.__annotations__["status"])
+_STATUSES = get_args(ToolCall.__annotations__["status"])
 _DECISIONS = get_args(Approval.__annotations__["decision"])
 _UNDER_CHECKS = {
     kind: f"Put it in a list under 'checks:', like - {kind}: …" for kind in get_args(CheckKind)
@@ -59,9 +59,9 @@ def usual_status(approval: Approval | None) -> str:
 
 def _test(field: Field) -> Written:
     keys = field.section(_TEST.split())
-    conversation = keys.required("conversation", "[{message: Is F-2231 paid?}]")
+    turns = keys.required("turns", "[{message: Is F-2231 paid?}]")
     script = Script(
-        tuple(_exchange(item) for item in conversation.items()),
+        tuple(_exchange(item) for item in turns.items()),
         keys["channel"].word() or CHANNEL,
         keys["caller"].text(),
         _texts(keys["ignore"]),
@@ -94,7 +94,7 @@ def _exchange(field: Field) -> Exchange:
         at=_moment(keys["at"]),
         untrusted=keys["untrusted"].flag(),
         notes=_texts(keys["notes"]),
-        actions=_actions(keys["actions"]),
+        calls=_calls(keys["calls"]),
         reply=keys["reply"].text(),
         error=keys["error"].text(),
         checks=tuple(check for item in keys["checks"].items() for check in _checks(item)),
@@ -108,15 +108,15 @@ def _checks(field: Field) -> list[Check]:
     return [Check(kind, value.text() or "") for kind, value in given.items()]
 
 
-def _actions(field: Field) -> tuple[Action, ...]:
-    return tuple(_action(item, place) for place, item in enumerate(field.items()))
+def _calls(field: Field) -> tuple[ToolCall, ...]:
+    return tuple(_call(item, place) for place, item in enumerate(field.items()))
 
 
-def _action(field: Field, place: int) -> Action:
-    keys = field.section(_ACTION.split())
+def _call(field: Field, place: int) -> ToolCall:
+    keys = field.section(_CALL.split())
     approval = _approval(keys["approval"]) if keys["approval"].given else None
     status: Any = keys["status"].choice(_STATUSES, "a call's ending") or usual_status(approval)
-    return Action(
+    return ToolCall(
         tool=keys.required("tool", "lookup_invoice").text() or "",
         arguments=_arguments(keys, "arguments") or {},
         step=(keys["step"].whole(1, 10_000) or place + 1) - 1,
@@ -127,7 +127,7 @@ def _action(field: Field, place: int) -> Action:
         surely_not_done=keys["surely_not_done"].flag(),
         untrusted=keys["untrusted"].flag(),
         used=_used(keys["used"]),
-        within=_actions(keys["within"]),
+        within=_calls(keys["within"]),
     )
 
 

@@ -11,7 +11,7 @@ from heddled.record.money import EURO
 from heddled.record.redaction import Hiding
 from heddled.replay.file_reading import CHANNEL, COUNTED, usual_status
 from heddled.replay.library import script_of
-from heddled.replay.script import Action, Approval, Exchange
+from heddled.replay.script import Approval, Exchange, ToolCall
 from heddled.store.saved_tests import SavedTest
 
 _DEEPEST_VALUE = MAX_DEPTH - 10  # the file's own levels come on top
@@ -32,7 +32,7 @@ def as_written(test: SavedTest) -> dict[str, Json]:
         ignore=list(script.ignore) or None,
         hides=_hides(script.hides) or None,
         remembered=script.remembered or None,
-        conversation=[_exchange(each) for each in script.exchanges],
+        turns=[_exchange(each) for each in script.exchanges],
     )
 
 
@@ -58,7 +58,7 @@ def _exchange(exchange: Exchange) -> dict[str, Json]:
         untrusted=exchange.untrusted or None,
         retry=exchange.retry or None,
         notes=list(exchange.notes) or None,
-        actions=_actions(exchange.actions),
+        calls=_calls(exchange.calls),
         reply=exchange.reply,
         wrong=exchange.wrong or None,
         error=exchange.error,
@@ -66,24 +66,24 @@ def _exchange(exchange: Exchange) -> dict[str, Json]:
     )
 
 
-def _actions(actions: tuple[Action, ...]) -> Json:
-    numbered = any(action.step != place for place, action in enumerate(actions))
-    return [_action(each, numbered) for each in actions] or None
+def _calls(calls: tuple[ToolCall, ...]) -> Json:
+    numbered = any(call.step != place for place, call in enumerate(calls))
+    return [_call(each, numbered) for each in calls] or None
 
 
-def _action(action: Action, numbered: bool) -> dict[str, Json]:
+def _call(call: ToolCall, numbered: bool) -> dict[str, Json]:
     return _given(
-        tool=action.tool,
-        step=action.step + 1 if numbered else None,
-        **_value("arguments", action.arguments or None),
-        approval=_approval(action.approval) if action.approval else None,
-        status=None if action.status == usual_status(action.approval) else action.status,
-        **_value("result", action.result),
-        error=action.error,
-        surely_not_done=action.surely_not_done or None,
-        untrusted=action.untrusted or None,
-        used=_used(action.used) if action.used else None,
-        within=_actions(action.within),
+        tool=call.tool,
+        step=call.step + 1 if numbered else None,
+        **_value("arguments", call.arguments or None),
+        approval=_approval(call.approval) if call.approval else None,
+        status=None if call.status == usual_status(call.approval) else call.status,
+        **_value("result", call.result),
+        error=call.error,
+        surely_not_done=call.surely_not_done or None,
+        untrusted=call.untrusted or None,
+        used=_used(call.used) if call.used else None,
+        within=_calls(call.within),
     )
 
 

@@ -9,7 +9,7 @@ from heddled.record.events import ToolResult
 from heddled.record.redaction import Hiding, Redactor
 from heddled.record.sealing import Key
 from heddled.record.walking import rewrite_json
-from heddled.replay.script import Action
+from heddled.replay.script import ToolCall
 
 T = TypeVar("T")
 
@@ -32,7 +32,7 @@ def hidden_by(value: T, redactor: Redactor) -> T:
 
 
 def _walk(value: Any, redactor: Redactor) -> Any:
-    if isinstance(value, Action):
+    if isinstance(value, ToolCall):
         value = _without_fields(value, redactor)
     if isinstance(value, Struct):
         names = [name for name in value.__struct_fields__ if name not in _KEPT]
@@ -43,14 +43,12 @@ def _walk(value: Any, redactor: Redactor) -> Any:
     return rewrite_json(value, redactor.hide_value)
 
 
-def _without_fields(action: Action, redactor: Redactor) -> Action:
+def _without_fields(call: ToolCall, redactor: Redactor) -> ToolCall:
     def given(arguments: Arguments) -> Arguments:
-        return redactor.hide(Call("", action.tool, arguments)).arguments
+        return redactor.hide(Call("", call.tool, arguments)).arguments
 
-    approval = action.approval
+    approval = call.approval
     if approval and approval.corrected:
         approval = structs.replace(approval, corrected=given(approval.corrected))
-    result = redactor.hide(ToolResult("", action.tool, Outcome("ok", action.result))).outcome.result
-    return structs.replace(
-        action, arguments=given(action.arguments), approval=approval, result=result
-    )
+    result = redactor.hide(ToolResult("", call.tool, Outcome("ok", call.result))).outcome.result
+    return structs.replace(call, arguments=given(call.arguments), approval=approval, result=result)

@@ -15,7 +15,7 @@ from heddled.record.events import ApprovalResolved, ApprovalSigned, Payload
 from heddled.record.ids import new_id
 from heddled.replay import backdrop
 from heddled.replay.recording import exchanges_of
-from heddled.replay.script import Action, Approval, Exchange, Script, likeness
+from heddled.replay.script import Approval, Exchange, Script, ToolCall, likeness
 from heddled.replay.stage import Playback, RecordedTime, stage
 from heddled.store import jobs, sessions, spending
 from heddled.store.database import Store
@@ -44,7 +44,7 @@ async def play(
 ) -> Played:
     """`store` is a scratch one."""
     if version.agent.mcp_servers:
-        used = [a.tool for each in script.exchanges for a in each.actions if _was_offered(a)]
+        used = [a.tool for each in script.exchanges for a in each.calls if _was_offered(a)]
         version = await real.store.read(as_last_seen, real.vault.key, version, used)
     playback, clock = Playback(script.ignore), RecordedTime(real.clock.now())
 
@@ -55,7 +55,7 @@ async def play(
     player = _Player(engine, settings, version, script)
     for exchange in script.exchanges:
         clock.moment = exchange.at or clock.moment
-        playback.load(exchange.actions)
+        playback.load(exchange.calls)
         await store.write(player.send, exchange)
         while job := await store.write(player.next_job):
             await run_session(engine, job, asyncio.Event())
@@ -66,8 +66,8 @@ async def play(
     return await store.read(player.played)
 
 
-def _was_offered(action: Action) -> bool:
-    return action.status != "not_run" or action.approval is not None
+def _was_offered(call: ToolCall) -> bool:
+    return call.status != "not_run" or call.approval is not None
 
 
 @dataclass
@@ -78,7 +78,7 @@ class _Player:
     script: Script
     session_id: str = field(default_factory=lambda: new_id("s"))
     left_waiting: bool = False
-    _undecided: list[Action] = field(default_factory=list)
+    _undecided: list[ToolCall] = field(default_factory=list)
     _decided: dict[str, Approval] = field(default_factory=dict)  # by call
 
     def send(self, conn: Connection, exchange: Exchange) -> None:
@@ -88,12 +88,12 @@ class _Player:
             sessions.add(conn, Session(self.session_id, *origin, created_at=now))
         day = day_of(now, self.settings)
         situation = Situation(self.session_id, script.channel, script.caller, False, day)
-        backdrop.use_up(conn, self.engine, self.version, situation, exchange.actions)
+        backdrop.use_up(conn, self.engine, self.version, situation, exchange.calls)
         retried_by = "someone" if exchange.retry else None
         message = events.MessageReceived(exchange.message, retried_by, exchange.untrusted)
         turn = queue_message(self.engine.journal(conn, self.session_id), message)
         self._add(conn, turn.id, [events.OperatorInjected(n, "someone") for n in exchange.notes])
-        self._undecided = [action for action in exchange.actions if action.approval]
+        self._undecided = [call for call in exchange.calls if call.approval]
 
     def next_job(self, conn: Connection) -> Job | None:
         wanted = Wanted("replay", (TURN_JOB,))

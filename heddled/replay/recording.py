@@ -9,7 +9,7 @@ from heddled.record.calls import Call, Json
 from heddled.record.events import Event
 from heddled.record.plans import checklist_of
 from heddled.record.walking import as_text
-from heddled.replay.script import Action, Approval, Check, Exchange, approval_of
+from heddled.replay.script import Approval, Check, Exchange, ToolCall, approval_of
 from heddled.turns.approvals.requests import Request, Requests
 from heddled.turns.finding import FIND_TOOLS
 from heddled.turns.results import READ_RESULT
@@ -31,7 +31,7 @@ def exchanges_of(log: Iterable[Event]) -> dict[str, Exchange]:
 def with_first_checks(exchange: Exchange) -> Exchange:
     """The answer must go on holding the facts that it took from its actions, in any wording."""
     reply = (exchange.reply or "").casefold()
-    results = [action.result for action in exchange.actions if action.status == "ok"]
+    results = [call.result for call in exchange.calls if call.status == "ok"]
     facts = [fact for fact in dict.fromkeys(_facts(results)) if fact.casefold() in reply]
     checks = tuple(Check("contains", fact) for fact in facts[:_MOST_FACTS])
     return structs.replace(exchange, checks=checks)
@@ -62,40 +62,42 @@ def _exchange(turn: Sequence[Event]) -> Exchange | None:
         untrusted=asked.payload.untrusted,
         retry=asked.payload.retried_by is not None,
         notes=tuple(s.text for s in steps if isinstance(s, _NOTES)),
-        actions=tuple(_actions(steps, requests)),
+        calls=tuple(_calls(steps, requests)),
         reply=reply,
         error=error.message if error else None,
     )
 
 
-def _actions(steps: Sequence[events.Payload], requests: Requests) -> Iterator[Action]:
+def _calls(steps: Sequence[events.Payload], requests: Requests) -> Iterator[ToolCall]:
     results = {s.call_id: s for s in steps if isinstance(s, events.ToolResult)}
     replies = [s for s in steps if isinstance(s, events.ModelResponded) and s.purpose == "reply"]
-    asked_for = [each.reply.calls for each in replies] or _by_depth(steps)
-    for step, calls in enumerate(filter(None, asked_for)):
-        for call in calls:
-            is_plan = checklist_of(call.tool, call.arguments) is not None
-            if not is_plan and call.tool not in (READ_RESULT.name, FIND_TOOLS):
-                yield _action(call, step, requests, results.get(call.id))
+    by_step = [each.reply.calls for each in replies] or _by_depth(steps)
+    for step, together in enumerate(filter(None, by_step)):
+        for wanted in together:
+            is_plan = checklist_of(wanted.tool, wanted.arguments) is not None
+            if not is_plan and wanted.tool not in (READ_RESULT.name, FIND_TOOLS):
+                yield _call(wanted, step, requests, results.get(wanted.id))
 
 
 def _by_depth(steps: Sequence[events.Payload]) -> list[tuple[Call, ...]]:
     """A workflow's calls. Which of two steps that run side by side calls first is chance."""
     depths: dict[str, int] = {}
-    calls: dict[int, list[Call]] = {}
+    at_depth: dict[int, list[Call]] = {}
     for each in steps:
         if isinstance(each, events.StepStarted):
             depths[each.step] = 1 + max((depths.get(name, 0) for name in each.needs), default=0)
         elif isinstance(each, events.StepCalled):
-            calls.setdefault(depths[each.step], []).append(each.call)
-    return [tuple(calls[depth]) for depth in sorted(calls)]
+            at_depth.setdefault(depths[each.step], []).append(each.call)
+    return [tuple(at_depth[depth]) for depth in sorted(at_depth)]
 
 
-def _action(call: Call, step: int, requests: Requests, result: events.ToolResult | None) -> Action:
-    own = [each for each in requests.by_id.values() if each.asked.call_id == call.id]
-    action = Action(call.tool, call.arguments, step, _approval(own) if own else None, "not_run")
+def _call(
+    wanted: Call, step: int, requests: Requests, result: events.ToolResult | None
+) -> ToolCall:
+    own = [each for each in requests.by_id.values() if each.asked.call_id == wanted.id]
+    call = ToolCall(wanted.tool, wanted.arguments, step, _approval(own) if own else None, "not_run")
     if result is None:
-        return action
+        return call
     outcome = result.outcome
     status: str = outcome.status
     if outcome.error == NO_RECORDING:
@@ -103,7 +105,7 @@ def _action(call: Call, step: int, requests: Requests, result: events.ToolResult
     elif status == "refused" and not result.by_rule:
         status = "not_run"
     return structs.replace(
-        action,
+        call,
         status=status,
         result=outcome.result,
         error=outcome.error,

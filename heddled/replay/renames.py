@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import structs
 
-from heddled.replay.script import Action, Exchange, Script
+from heddled.replay.script import Exchange, Script, ToolCall
 
 Renames = Sequence[tuple[str, str]]  # old and new, in the order in which they were made
 
@@ -27,13 +27,13 @@ def renamed(script: Script, renames: Renames) -> Script:
 
 
 def exchange_renamed(exchange: Exchange, renames: Renames) -> Exchange:
-    return structs.replace(exchange, actions=_actions(exchange.actions, renames))
+    return structs.replace(exchange, calls=_calls(exchange.calls, renames))
 
 
-def _actions(actions: Sequence[Action], renames: Renames) -> tuple[Action, ...]:
+def _calls(calls: Sequence[ToolCall], renames: Renames) -> tuple[ToolCall, ...]:
     return tuple(
-        structs.replace(each, tool=_name(each.tool, renames), within=_actions(each.within, renames))
-        for each in actions
+        structs.replace(each, tool=_name(each.tool, renames), within=_calls(each.within, renames))
+        for each in calls
     )
 
 

@@ -31,7 +31,7 @@ class Approval(_Part, frozen=True):
     corrected: Arguments | None = None
 
 
-class Action(_Part, frozen=True):
+class ToolCall(_Part, frozen=True):
     tool: str
     arguments: Arguments = {}
     step: int = 0  # calls with the same number were asked for together, in no order
@@ -43,7 +43,7 @@ class Action(_Part, frozen=True):
     surely_not_done: bool = False
     untrusted: bool = False
     used: Used | None = None
-    within: "tuple[Action, ...]" = ()  # of an agent that it asks: the calls that met a gate
+    within: "tuple[ToolCall, ...]" = ()  # of an agent that it asks: the calls that met a gate
 
     @property
     def as_run(self) -> Arguments:
@@ -61,7 +61,7 @@ class Exchange(_Part, frozen=True):
     at: Millis | None = None
     untrusted: bool = False
     notes: tuple[str, ...] = ()  # from Step in
-    actions: tuple[Action, ...] = ()
+    calls: tuple[ToolCall, ...] = ()
     reply: str | None = None
     error: str | None = None
     checks: tuple[Check, ...] = ()

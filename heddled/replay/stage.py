@@ -13,7 +13,7 @@ from heddled.record.calls import Arguments, Outcome
 from heddled.record.clock import Millis
 from heddled.record.errors import Forbidden, NotFound
 from heddled.replay.recording import NO_RECORDING
-from heddled.replay.script import Action, likeness
+from heddled.replay.script import ToolCall, likeness
 from heddled.store.database import Store
 from heddled.store.sessions import Session
 from heddled.store.settings import Vault
@@ -31,10 +31,10 @@ class Playback:
         self._left: list[tuple[str, Outcome]] = []
         self._reads: dict[str, Outcome] = {}
 
-    def load(self, actions: Iterable[Action]) -> None:
+    def load(self, calls: Iterable[ToolCall]) -> None:
         self._left = [
             (likeness(each.tool, each.as_run, self._ignore), _outcome(each, each.status))
-            for each in actions
+            for each in calls
             if each.status in ("ok", "failed", "unknown")
         ]
 
@@ -126,11 +126,11 @@ def _as_the_version_has_it(skills: Skills, arguments: Arguments) -> Outcome:
         return Outcome("failed", error=str(error))
 
 
-def _outcome(action: Action, status: Literal["ok", "failed", "unknown"]) -> Outcome:
+def _outcome(call: ToolCall, status: Literal["ok", "failed", "unknown"]) -> Outcome:
     return Outcome(
         status,
-        action.result,
-        action.error,
-        surely_not_done=action.surely_not_done,
-        untrusted=action.untrusted,
+        call.result,
+        call.error,
+        surely_not_done=call.surely_not_done,
+        untrusted=call.untrusted,
     )

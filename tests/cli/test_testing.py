@@ -12,10 +12,10 @@ from tests.support.model_server import Say
 ASK = {"requires_approval": True}
 ODD = """\
 tests:
-  - {name: "<a> & \\"b\\" ]]> \\e[0m \\uffff", agent: helper, conversation: [{message: Hi}]}
-  - {name: Twin, agent: helper, conversation: [{message: Hi, checks: {contains: "\\x01<&"}}]}
-  - {name: Twin, agent: helper, conversation: [{message: Hello}]}
-  - {name: Other, agent: other, conversation: [{message: Hi}]}
+  - {name: "<a> & \\"b\\" ]]> \\e[0m \\uffff", agent: helper, turns: [{message: Hi}]}
+  - {name: Twin, agent: helper, turns: [{message: Hi, checks: {contains: "\\x01<&"}}]}
+  - {name: Twin, agent: helper, turns: [{message: Hello}]}
+  - {name: Other, agent: other, turns: [{message: Hi}]}
 """
 
 

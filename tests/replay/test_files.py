@@ -8,7 +8,7 @@ from heddled.record.errors import BadInput, TooLarge
 from heddled.record.events import Used
 from heddled.record.redaction import Hiding
 from heddled.replay.files import MOST_FILE_BYTES, from_yaml, import_tests, to_yaml
-from heddled.replay.script import Action, Approval, Check, Exchange, Script, digest_of
+from heddled.replay.script import Approval, Check, Exchange, Script, ToolCall, digest_of
 from heddled.store import saved_tests
 from heddled.store.saved_tests import SavedTest
 from tests.support import kit
@@ -18,10 +18,10 @@ BY_HAND = """\
 tests:
   - name: A refund
     agent: helper
-    conversation:
+    turns:
       - message: Refund F-1.
         at: 2026-03-02T10:30:00+01:00
-        actions:
+        calls:
           - tool: pay
             arguments: {invoice: 0123, amount_eur: 249.50}
             approval: denied
@@ -62,8 +62,8 @@ approvals = st.builds(
 used = st.builds(
     Used, one_of("day session once cost rate"), st.integers(0, 10**9) | st.just(1_234_000)
 )
-actions = st.builds(
-    Action,
+calls = st.builds(
+    ToolCall,
     *(texts, arguments, st.integers(0, 2), st.none() | approvals),
     one_of("ok failed unknown refused not_run unrecorded"),
     *(values, maybe, st.booleans(), st.booleans(), st.none() | used),
@@ -71,7 +71,7 @@ actions = st.builds(
 checks = st.builds(Check, one_of("exact contains not_contains pattern judge"), texts)
 exchanges = st.builds(
     Exchange,
-    *(texts, st.none() | st.integers(0, 2**42), st.booleans(), some(texts), some(actions)),
+    *(texts, st.none() | st.integers(0, 2**42), st.booleans(), some(texts), some(calls)),
     *(maybe, maybe, some(checks), st.booleans()),
 )
 hidings = st.builds(
@@ -101,9 +101,7 @@ def test_every_script_comes_back_exactly(script):
     first, second = from_yaml(text.encode(), "t.yaml")
     assert exactly(first.script) == exactly(second.script) == exactly(script)
     assert (first.name, first.report, first.reported_by) == ("No", "Wrong.", "sam")
-    assert yaml.safe_load(text)["tests"][0]["conversation"][0]["message"] == (
-        script.exchanges[0].message
-    )
+    assert yaml.safe_load(text)["tests"][0]["turns"][0]["message"] == (script.exchanges[0].message)
 
 
 @pytest.mark.parametrize("depth", [21, 22, 23, 60])
@@ -111,7 +109,7 @@ def test_a_deep_value_comes_back(depth):
     value = 1
     for _ in range(depth):
         value = {"a": value}
-    script = Script((Exchange("Hi", actions=(Action("a", approval=Approval(corrected=value)),)),))
+    script = Script((Exchange("Hi", calls=(ToolCall("a", approval=Approval(corrected=value)),)),))
     assert from_yaml(to_yaml([saved(script)]).encode(), "t")[0].script == script
 
 
@@ -120,8 +118,8 @@ def test_a_file_written_by_hand(encoding):
     (test,) = from_yaml(BY_HAND.replace("\n", "\r\n").encode(encoding), "t.yaml")
     (exchange,) = test.script.exchanges
     asked = {"invoice": "0123", "amount_eur": 249.5}
-    assert exchange.actions == (
-        Action("pay", asked, 0, Approval("denied"), "not_run", used=Used("day", 12_500_000)),
+    assert exchange.calls == (
+        ToolCall("pay", asked, 0, Approval("denied"), "not_run", used=Used("day", 12_500_000)),
     )
     assert (exchange.at, exchange.checks) == (1772443800000, (Check("contains", "249"),))
 

@@ -10,9 +10,9 @@ TYPED = """\
 tests:
   - name: Pays ZX-9041
     agent: helper
-    conversation:
+    turns:
       - message: '/tool pay {"invoice": "ZX-9041", "amount_eur": 5}'
-        actions:
+        calls:
           - {tool: pay, arguments: {invoice: ZX-9041, amount_eur: 5}, result: {pin: QQ-7788}}
 """
 

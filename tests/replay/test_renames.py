@@ -37,6 +37,6 @@ def test_tests_follow_a_renamed_action_and_still_run_on_prod(heddled, owner, far
     for version in ("dev", "prod"):
         results = owner.run(version=version)
         assert [(each.passed, each.summary) for each in results] == [(True, "")] * 2
-        assert owner.verdict(results[0]).new.exchanges[0].actions[0].tool == "settle"
+        assert owner.verdict(results[0]).new.exchanges[0].calls[0].tool == "settle"
     about = (in_prod["session_id"], in_prod["turn_id"], "Be polite.", "sam")
-    assert owner.script(owner.do(library.report, *about)).exchanges[0].actions[0].tool == "settle"
+    assert owner.script(owner.do(library.report, *about)).exchanges[0].calls[0].tool == "settle"

@@ -107,9 +107,9 @@ def test_no_kind_of_action_runs_recorded_or_not(timed, far, smtp, model):
     for id, status in (("a", "ok"), ("b", "unrecorded")):
         model.script(calls(id), Say("Done."))
         (result,) = owner.run()
-        actions = owner.verdict(result).new.exchanges[0].actions
-        assert {action.tool: action.status for action in actions} == dict.fromkeys(KINDS, status)
-        assert all(action.approval for action in actions)
+        made = owner.verdict(result).new.exchanges[0].calls
+        assert {call.tool: call.status for call in made} == dict.fromkeys(KINDS, status)
+        assert all(call.approval for call in made)
         assert result.passed == (status == "ok")
         at_rest(owner)
         assert world(owner, far, smtp) == before
@@ -146,9 +146,7 @@ def test_a_run_that_a_kill_cuts_off_finishes_without_repeating_what_was_done(com
 
     model.respond(answer)
     command.agent(model=kit.MODEL)
-    tests = [
-        f"- {{name: {n}, agent: helper, conversation: {{message: {n}}}}}" for n in ("quick", "slow")
-    ]
+    tests = [f"- {{name: {n}, agent: helper, turns: {{message: {n}}}}}" for n in ("quick", "slow")]
     command.write("tests.yaml", "\n".join(["tests:", *tests]))
     command("test", "import", str(command.root / "tests.yaml"))
     server, api = command.serve(command.add_admin())

@@ -90,7 +90,7 @@ def test_a_limit_that_others_used_up_is_used_up_in_the_replay(heddled, owner, fa
     kit.ruled(heddled, far, tight)
     heddled.api.ask(kit.order(kit.pay(100, "F-1")))
     test = recorded(heddled, owner, kit.pay(100, "F-2"), kit.pay(100, "F-1"))
-    assert [each.status for each in owner.script(test).exchanges[0].actions] == ["ok", "refused"]
+    assert [each.status for each in owner.script(test).exchanges[0].calls] == ["ok", "refused"]
     assert owner.failure() is None
     kit.ruled(heddled, far, loose)
     assert owner.failure().startswith("A gate has disappeared")
@@ -189,8 +189,8 @@ def test_a_redacted_conversation_replays_on_its_markers(heddled, owner, far):
     test = recorded(heddled, owner, kit.pay(5, IBAN))
     with_checks(owner, test, ("not_contains", IBAN))
     (result,) = owner.run()
-    (action,) = owner.verdict(result).new.exchanges[0].actions
-    assert (action.status, action.arguments["invoice"][:7]) == ("ok", "[iban #")
+    (call,) = owner.verdict(result).new.exchanges[0].calls
+    assert (call.status, call.arguments["invoice"][:7]) == ("ok", "[iban #")
     assert result.passed
     assert heddled.files_holding(IBAN) == []
 

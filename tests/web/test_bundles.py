@@ -156,7 +156,7 @@ def test_nothing_can_be_planted_among_what_is_here(heddled, admin, tmp_path_fact
 
 def test_a_test_that_cannot_be_kept_takes_the_files_and_the_pause_back(heddled, owner, admin):
     agent = GUEST["agents/guest.yaml"] + "triggers: [{schedule: '0 9 * * *', message: Go.}]\n"
-    tests = "tests: [{name: A, agent: guest, conversation: {message: A, checks: {pattern: (}}}]"
+    tests = "tests: [{name: A, agent: guest, turns: {message: A, checks: {pattern: (}}}]"
     shown = upload(admin, zipped({**LABEL, "agents/guest.yaml": agent, "tests.yaml": tests}))
     assert "tests.yaml:1: The pattern" in words(confirm(admin, shown))
     assert (definitions(heddled), owner.read(pauses.every)) == ({}, {})

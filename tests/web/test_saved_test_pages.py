@@ -140,7 +140,7 @@ def test_an_edit_is_kept_or_refused_with_what_was_typed(heddled, console, owner,
     changes = {"message1.remove": "yes", "message2.result1": '{"paid": true}'}
     edit(console, test, ignore="look.id", **changes)
     (exchange,) = (script := owner.script(before)).exchanges
-    assert (exchange.actions[0].result, script.ignore) == ({"paid": True}, ("look.id",))
+    assert (exchange.calls[0].result, script.ignore) == ({"paid": True}, ("look.id",))
 
 
 def test_a_call_without_a_result_can_be_given_one(heddled, console, far, model):

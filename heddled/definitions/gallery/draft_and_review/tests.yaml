@@ -2,9 +2,9 @@
 tests:
   - name: A draft is sent back until it is right
     agent: draft_and_review
-    conversation:
+    turns:
       - message: My order arrived late and one of the mugs was broken. What now?
-        actions:
+        calls:
           - tool: ask_reply_writer
             step: 1
             arguments:

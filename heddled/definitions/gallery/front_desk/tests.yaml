@@ -2,9 +2,9 @@
 tests:
   - name: A keyword decides the way
     agent: front_desk
-    conversation:
+    turns:
       - message: What should I do about a forgotten password?
-        actions:
+        calls:
           - tool: ask_it_desk
             arguments:
               message: What should I do about a forgotten password?
@@ -15,9 +15,9 @@ tests:
 
   - name: A command decides the way
     agent: front_desk
-    conversation:
+    turns:
       - message: /people What is the policy on expenses?
-        actions:
+        calls:
           - tool: ask_people_desk
             arguments:
               message: What is the policy on expenses?

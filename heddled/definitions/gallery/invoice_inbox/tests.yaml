@@ -2,9 +2,9 @@
 tests:
   - name: A known supplier is paid once approved
     agent: invoice_inbox
-    conversation:
+    turns:
       - message: Invoice INV-2041 from Example Paper, for €480.00.
-        actions:
+        calls:
           - tool: ask_invoice_reader
             arguments:
               message: |-
@@ -38,9 +38,9 @@ tests:
 
   - name: An unknown supplier is set aside
     agent: invoice_inbox
-    conversation:
+    turns:
       - message: Invoice A-77 from Unheard Trading, for €95.00.
-        actions:
+        calls:
           - tool: ask_invoice_reader
             arguments:
               message: |-

@@ -2,9 +2,9 @@
 tests:
   - name: A section for each topic, saved for Word
     agent: weekly_report
-    conversation:
+    turns:
       - message: Sales rose 8% to €41,200. Two new colleagues started. The warehouse move is a week late.
-        actions:
+        calls:
           - tool: ask_report_planner
             step: 1
             arguments:

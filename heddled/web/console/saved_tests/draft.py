@@ -12,7 +12,7 @@ from heddled.record.errors import BadInput
 from heddled.record.labels import in_words
 from heddled.record.limits import parse_json
 from heddled.replay.comparing import paired
-from heddled.replay.script import Action, Check, CheckKind, Exchange, Script
+from heddled.replay.script import Check, CheckKind, Exchange, Script, ToolCall
 
 _LONGEST_IN_A_BOX = 20_000
 _SPARE_CHECKS = 2
@@ -21,41 +21,41 @@ _SPARE_CHECKS = 2
 @dataclass(frozen=True)
 class ResultBox:
     key: str
-    action: Action
+    call: ToolCall
     is_new: bool = False  # the last run made this call, and the test does not hold it
 
     @property
     def text(self) -> str:
-        action = self.action
-        if action.status != "ok":
-            return "" if action.status == "unrecorded" else action.error or ""
-        if isinstance(action.result, str):
-            return action.result
-        return msgspec.json.format(msgspec.json.encode(action.result)).decode()
+        call = self.call
+        if call.status != "ok":
+            return "" if call.status == "unrecorded" else call.error or ""
+        if isinstance(call.result, str):
+            return call.result
+        return msgspec.json.format(msgspec.json.encode(call.result)).decode()
 
     @property
     def fits(self) -> bool:
         return len(self.text) <= _LONGEST_IN_A_BOX
 
-    def filled(self, sent: Mapping[str, str]) -> Action:
-        action, text = self.action, _as_sent(sent, self.key, self.text)
-        status = sent.get(f"{self.key}.status", action.status)
-        if action.status == "unrecorded" and not text.strip():
-            return action
-        if (text, status) == (self.text, action.status):
-            return action
+    def filled(self, sent: Mapping[str, str]) -> ToolCall:
+        call, text = self.call, _as_sent(sent, self.key, self.text)
+        status = sent.get(f"{self.key}.status", call.status)
+        if call.status == "unrecorded" and not text.strip():
+            return call
+        if (text, status) == (self.text, call.status):
+            return call
         if status == "ok":
-            return structs.replace(action, status="ok", result=self._value(text), error=None)
+            return structs.replace(call, status="ok", result=self._value(text), error=None)
         if status not in ("failed", "unknown"):
-            raise BadInput(f"Say whether “{in_words(action.tool)}” works or fails.")
-        return structs.replace(action, status=status, result=None, error=text)
+            raise BadInput(f"Say whether “{in_words(call.tool)}” works or fails.")
+        return structs.replace(call, status=status, result=None, error=text)
 
     def _value(self, text: str) -> Json:
         """Words stay words. What opens like JSON must be JSON, or a slip would go unseen."""
-        if isinstance(self.action.result, str):
+        if isinstance(self.call.result, str):
             return text
         try:
-            return parse_json(text.encode(), f"The result of “{in_words(self.action.tool)}”")
+            return parse_json(text.encode(), f"The result of “{in_words(self.call.tool)}”")
         except BadInput:
             if "".join(text.split()).startswith(("{", "[{", '["')):
                 raise
@@ -77,12 +77,12 @@ class Part:
 
     def filled(self, sent: Mapping[str, str]) -> Exchange:
         given = ((box, box.filled(sent)) for box in self.boxes)
-        actions = [new for box, new in given if not (box.is_new and new.status == "unrecorded")]
+        calls = [new for box, new in given if not (box.is_new and new.status == "unrecorded")]
         checks = (_check(sent, key, check) for key, check in self.checks)
         return structs.replace(
             self.exchange,
             message=_as_sent(sent, self.key, self.exchange.message),
-            actions=tuple(sorted(actions, key=lambda action: action.step)),
+            calls=tuple(sorted(calls, key=lambda call: call.step)),
             checks=tuple(check for check in checks if check.value.strip()),
         )
 
@@ -99,8 +99,8 @@ class Draft:
     @property
     def ignorable(self) -> dict[str, str]:
         """Each input that a tick can leave out of the comparison, with its label."""
-        actions = (a for each in (*self.script.exchanges, *self.replayed) for a in each.actions)
-        names = [f"{action.tool}.{name}" for action in actions for name in action.arguments]
+        calls = (a for each in (*self.script.exchanges, *self.replayed) for a in each.calls)
+        names = [f"{call.tool}.{name}" for call in calls for name in call.arguments]
         return {name: _input_in_words(name) for name in (*names, *self.script.ignore)}
 
     def filled(self, sent: Mapping[str, str], ignore: Sequence[str]) -> Script:
@@ -116,16 +116,16 @@ class Draft:
         key, now = f"message{place + 1}", self.replayed[place : place + 1]
         new = _unanswered(exchange, now[0], self.script.ignore) if now else ()
         boxes = [
-            ResultBox(f"{key}.result{number}", action, number > len(exchange.actions))
-            for number, action in enumerate((*exchange.actions, *new), 1)
+            ResultBox(f"{key}.result{number}", call, number > len(exchange.calls))
+            for number, call in enumerate((*exchange.calls, *new), 1)
         ]
         return Part(key, exchange, boxes)
 
 
-def _unanswered(then: Exchange, now: Exchange, ignore: Sequence[str]) -> Iterator[Action]:
+def _unanswered(then: Exchange, now: Exchange, ignore: Sequence[str]) -> Iterator[ToolCall]:
     """Each takes the step of the known call before it, so that it sets no order of its own."""
     step = 0
-    for old, new in paired(then.actions, now.actions, ignore):
+    for old, new in paired(then.calls, now.calls, ignore):
         step = old.step if old else step
         awaited = old is not None and (old.status == "unrecorded" or not then.wrong)
         if new and new.status == "unrecorded" and not awaited:

@@ -81,7 +81,7 @@ def _side_by_side(verdict: Verdict) -> list[Beside]:
     for place, (then, now) in enumerate(zip_longest(verdict.old.exchanges, verdict.new.exchanges)):
         pairs = [
             ((old, new), changed_inputs(old, new, ignore) if old and new else [])
-            for old, new in paired(then.actions, now.actions if now else (), ignore)
+            for old, new in paired(then.calls, now.calls if now else (), ignore)
         ]
         found.append(Beside(then, now, pairs, [c for c in verdict.checks if c.exchange == place]))
     return found
