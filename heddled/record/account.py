@@ -253,7 +253,7 @@ def _about_an_approval(payload: events.Payload) -> Line | None:
             return _decision(payload)
         case events.ApprovalReminded():
             return Line("note", "The approvers were reminded.")
-        case events.DeliveryFailed(recipient=recipient, error=error):
+        case events.ApprovalUndelivered(recipient=recipient, error=error):
             return Line(
                 "failed", f"The request has not reached {recipient}.", detail("Reason", error)
             )

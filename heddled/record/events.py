@@ -268,8 +268,10 @@ class ApprovalReminded(_Payload, frozen=True):
     approval_id: str
 
 
-class DeliveryFailed(_Payload, frozen=True):
-    type = "delivery.failed"
+class ApprovalUndelivered(_Payload, frozen=True):
+    """The request is not reaching one approver. It still waits."""
+
+    type = "approval.undelivered"
     approval_id: str
     adapter: str
     recipient: str
@@ -415,7 +417,7 @@ Payload = (
     | ApprovalSigned
     | ApprovalResolved
     | ApprovalReminded
-    | DeliveryFailed
+    | ApprovalUndelivered
     | QuestionAsked
     | QuestionAnswered
     | QuestionHeld

@@ -95,7 +95,9 @@ def test_home_points_admins_to_the_page_when_something_is_wrong(heddled, far):
     far.answer(410)
     heddled.set("approval_webhook_url", far.url)
     ruled(heddled, far, {"requires_approval": True})
-    heddled.api.wait_for(heddled.key("shop").ask(order(pay()))["session_id"], "delivery.failed")
+    heddled.api.wait_for(
+        heddled.key("shop").ask(order(pay()))["session_id"], "approval.undelivered"
+    )
 
     assert "Heddled needs attention" in words(admin.get("/"))
     assert "not getting through by webhook" in words(admin.submit(HEALTH))

@@ -80,7 +80,7 @@ def test_a_failing_notice_is_retried_as_the_same_notice_and_is_visible(timed, fa
     hook.answer(lambda _: Answer(503 if len(hook.requests) < 4 else 200))
     session = ask(timed)["session_id"]
 
-    timed.skip_until(lambda: timed.api.events(session, "delivery.failed"), step=5)
+    timed.skip_until(lambda: timed.api.events(session, "approval.undelivered"), step=5)
     [undelivered] = timed.api.approvals()[0]["undelivered"]
     assert "503" in undelivered["error"]
     assert "secret-path" not in undelivered["error"]
@@ -173,7 +173,7 @@ def test_a_rule_chooses_the_way_and_one_that_is_not_set_up_says_so(timed, far, h
     timed.set("approval_webhook_url", hook.url)
     session = ask(timed)["session_id"]
 
-    timed.skip_until(lambda: timed.api.events(session, "delivery.failed"), step=5)
+    timed.skip_until(lambda: timed.api.events(session, "approval.undelivered"), step=5)
 
     assert "slack_webhook_url" in timed.api.approvals()[0]["undelivered"][0]["error"]
     assert not hook.requests

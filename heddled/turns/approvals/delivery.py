@@ -12,7 +12,7 @@ from heddled.definitions.settings import Settings
 from heddled.record.chatting import APP_TITLES
 from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError
-from heddled.record.events import DeliveryFailed
+from heddled.record.events import ApprovalUndelivered
 from heddled.record.scrubbing import Scrubber
 from heddled.record.sealing import hash_token
 from heddled.store import approvals, jobs, log, outbox, sessions
@@ -118,5 +118,7 @@ def _record_failure(conn: Connection, engine: Engine, notice: Notice, error: str
     logger.warning("The %s notice of %s is not getting through. %s", notice.adapter, row.id, error)
     journal = engine.journal(conn, row.session_id)
     if row.waiting:
-        journal.add(row.turn_id, DeliveryFailed(row.id, notice.adapter, notice.recipient, error))
+        journal.add(
+            row.turn_id, ApprovalUndelivered(row.id, notice.adapter, notice.recipient, error)
+        )
         journal.close(journal.session.status)

@@ -188,7 +188,7 @@ def _is_for_the_panel(payload: events.Payload) -> bool:
         | events.HistorySummarised
         | events.ApprovalSigned
         | events.ApprovalReminded
-        | events.DeliveryFailed
+        | events.ApprovalUndelivered
         | events.ServerDown,
     )
 

@@ -33,7 +33,7 @@ _NAMES = {
     "approval.signed": "Approval given",
     "approval.resolved": "Decision",
     "approval.reminded": "Reminder",
-    "delivery.failed": "Not delivered",
+    "approval.undelivered": "Not delivered",
     "question.asked": "Question asked",
     "question.answered": "Question closed",
     "turn.steered": "Steered",
