@@ -11,7 +11,7 @@ from heddled.channels import slack, webhook
 from heddled.channels.notice import NotDelivered
 from heddled.channels.posting import Address, post_to
 from heddled.definitions.destinations import WHOLE_SECRET
-from heddled.definitions.known_settings import split_addresses
+from heddled.definitions.setting_values import split_addresses
 from heddled.definitions.settings import Settings
 from heddled.net.letters import Mail, reply_subject
 from heddled.net.mail import send_mail

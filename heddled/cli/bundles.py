@@ -54,7 +54,7 @@ def _bring_in(path: Path, model: str | None, *, for_real: bool) -> Contents:
     from heddled.authoring.author import TERMINAL
     from heddled.authoring.bundles import MOST_BYTES
     from heddled.authoring.claude_folder.finding import alone, in_folder
-    from heddled.definitions.agent_file import is_model_name
+    from heddled.definitions.names import is_model_name
     from heddled.web import bundling, claude_import
 
     if model is not None and not is_model_name(model):

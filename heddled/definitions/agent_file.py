@@ -1,14 +1,14 @@
 """agents/NAME.yaml as an `Agent`."""
 
-import posixpath
 import re
 
 from heddled.definitions.built_ins.knowledge import SEARCH_KNOWLEDGE, read_sources
 from heddled.definitions.built_ins.memory import MEMORY_TOOLS
 from heddled.definitions.documents import NOT_TEXT, Document, text_of
 from heddled.definitions.fields import Field, Section
-from heddled.definitions.home import FOLDERS
+from heddled.definitions.home import is_own_folder
 from heddled.definitions.mounts import Mounts
+from heddled.definitions.names import is_model_name
 from heddled.definitions.nodes import Scalar
 from heddled.definitions.policy_entries import KEYS as POLICY_KEYS
 from heddled.definitions.policy_entries import OPEN_CHANNELS, read_policy
@@ -37,7 +37,6 @@ _POINTERS = {
     "schedule": "It belongs in a trigger: indent it under 'triggers:'.",
     **dict.fromkeys(("prompt", "system", "system_prompt"), "Did you mean 'instructions'?"),
 }
-_MODEL = re.compile(r"[a-z0-9][a-z0-9_-]*/\S+")
 # Instructions that name a file: one line that starts like a path, or one word that ends like one.
 _PATH = re.compile(r"\.\.?[/\\].*|(~?/|[A-Za-z]:\\)\S*|\S+\.(md|markdown|txt|docx?)", re.IGNORECASE)
 
@@ -99,10 +98,6 @@ def names_a_file(instructions: str) -> bool:
     return bool(_PATH.fullmatch(instructions.strip()))
 
 
-def is_model_name(name: str) -> bool:
-    return bool(_MODEL.fullmatch(name)) and name.isprintable()
-
-
 def _steps(section: Section, mounts: Mounts, name: str) -> tuple[Step, ...]:
     if "steps" not in section:
         return ()
@@ -149,9 +144,7 @@ def _workspace(field: Field, agent: str) -> str | None:
     if not field.given or switch is False:
         return None
     path = f"work/{agent}" if switch else field.word()
-    place = posixpath.normpath((path or "work").replace("\\", "/"))
-    top = place.partition("/")[0]
-    if top == "." or set(place.split("/")) == {".."} or (top in FOLDERS and top != "work"):
+    if path and is_own_folder(path):
         field.error(
             "A workspace cannot be one of Heddled's own folders.",
             "Write 'workspace: true', or name a folder under work/.",

@@ -1,5 +1,6 @@
 """The folder that holds everything of one Heddled."""
 
+import posixpath
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -9,6 +10,12 @@ from heddled.record.errors import Unavailable
 FOLDERS = ("agents", "tools", "work", "jarvis", "var", "data")
 WORKBENCH = "workbench"
 TRASH = "var/trash"
+
+
+def is_own_folder(path: str) -> bool:
+    """By its spelling alone: the home, a folder above it, or any of its folders but work/."""
+    parts = posixpath.normpath(path.replace("\\", "/")).split("/")
+    return set(parts) in ({"."}, {".."}) or (parts[0] in FOLDERS and parts[0] != "work")
 
 
 @dataclass(frozen=True)

@@ -31,6 +31,15 @@ def is_among(hosts: Iterable[str], host: str, port: int) -> bool:
     return False
 
 
+def is_web_address(address: str) -> bool:
+    try:
+        parts = urlsplit(address)
+        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        return False
+    return bool(usable) and address.isprintable() and " " not in parts.netloc
+
+
 def destination(address: str) -> tuple[str, int] | None:
     """The host and the port of a web address."""
     try:

@@ -74,3 +74,7 @@ def _tidied(name: str) -> str:
     plain = unicodedata.normalize("NFKD", name[:200]).encode("ascii", "ignore").decode().lower()
     joined = "_".join(re.findall(r"[a-z0-9]+", plain)).lstrip("0123456789_")
     return joined[:MAX_NAME_LENGTH] or "billing_support"
+
+
+def is_model_name(name: str) -> bool:
+    return re.fullmatch(r"[a-z0-9][a-z0-9_-]*/\S+", name) is not None and name.isprintable()

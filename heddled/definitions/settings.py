@@ -7,21 +7,15 @@ from datetime import tzinfo
 from functools import lru_cache
 from zoneinfo import ZoneInfo
 
-from heddled.definitions.known_settings import find_setting
+from heddled.definitions.known_settings import SETTINGS, find_setting
 from heddled.record.errors import BadInput, HeddledError
 
 _SIGN_IN = re.compile(r"(?<=://)[^/?#]*@")
 _QUERY = re.compile(r"(://[^?#]*[?#]).+")
+# How the name ends of a variable that holds the key, or stands in for a sealed setting.
 _PRIVATE_VARIABLES = (
-    "_API_KEY",
-    "SMTP_PASSWORD",
-    "IMAP_PASSWORD",
-    "IMAP_CLIENT_SECRET",
-    "OIDC_CLIENT_SECRET",
     "HEDDLED_KEY",
-    "BRAVE_KEY",
-    "TAVILY_KEY",
-    "BACKUP_PASSPHRASE",
+    *(each.name.removeprefix("<service>").upper() for each in SETTINGS if each.sealed),
 )
 
 

@@ -3,10 +3,10 @@
 import re
 from collections.abc import Callable, Collection
 from dataclasses import dataclass
-from urllib.parse import urlsplit
 
 from heddled.definitions.documents import Document
 from heddled.definitions.fields import Field, Section
+from heddled.definitions.hosts import is_web_address
 from heddled.definitions.nodes import Entries, Items, Scalar
 from heddled.definitions.placeholders import PLACEHOLDER
 from heddled.definitions.problems import quoted, suggest
@@ -171,12 +171,7 @@ def _url(config: Config, field: Field) -> str:
 
 
 def check_url(url: str, field: Field) -> None:
-    try:
-        parts = urlsplit(url)
-        usable = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        usable = False
-    if not usable or not url.isprintable() or " " in parts.netloc:
+    if not is_web_address(url):
         field.must_be("a web address", "Write it like https://api.example.com/invoices")
 
 

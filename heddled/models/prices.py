@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct
 
-from heddled.definitions.known_settings import PRICE_PARTS, parse_price
+from heddled.definitions.setting_values import PRICE_PARTS, parse_price
 from heddled.definitions.settings import Settings
 from heddled.models.services import service_named, split_model
 from heddled.record.calls import Usage

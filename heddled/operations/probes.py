@@ -8,7 +8,7 @@ import msgspec
 
 from heddled.channels import webhook
 from heddled.channels.posting import post
-from heddled.definitions.known_settings import split_addresses
+from heddled.definitions.setting_values import split_addresses
 from heddled.definitions.settings import Settings
 from heddled.models.protocol import PictureMessage, Prompt, Unheard, UserMessage
 from heddled.net.imap import MailFolder

@@ -2,8 +2,8 @@
 
 from sqlalchemy import Connection
 
-from heddled.definitions.known_settings import SHORTEST_QUEUE
 from heddled.definitions.realm import CHANNEL as JARVIS
+from heddled.definitions.setting_values import SHORTEST_QUEUE
 from heddled.record.clock import Millis
 from heddled.record.errors import TooMany
 from heddled.record.events import ENDED

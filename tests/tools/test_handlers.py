@@ -179,14 +179,10 @@ async def test_logs_are_bounded_without_halving_a_secret(run, handler):
 
 
 async def test_a_handler_is_not_handed_heddleds_keys_or_libraries(run, handler, monkeypatch):
-    for name in ("HEDDLED_KEY", "OPENAI_API_KEY", "HEDDLED_DATABASE_URL", "ERP_HOST"):
+    private = {"HEDDLED_KEY", "OPENAI_API_KEY", "HEDDLED_DATABASE_URL", "SALES_IMAP_PASSWORD"}
+    private |= {"APPROVAL_WEBHOOK_SECRET", "SLACK_WEBHOOK_URL", "OTEL_EXPORTER_OTLP_HEADERS"}
+    for name in (*private, "ERP_HOST"):
         monkeypatch.setenv(name, "some value")
     names = set((await run(handler(doing("return [*os.environ, *sys.modules]")))).result)
     assert "ERP_HOST" in names
-    assert not names & {
-        "HEDDLED_KEY",
-        "OPENAI_API_KEY",
-        "HEDDLED_DATABASE_URL",
-        "msgspec",
-        "asyncio",
-    }
+    assert not names & {*private, "msgspec", "asyncio"}

@@ -1,16 +1,16 @@
 """Checks for what is pasted into the boxes of a bot's form."""
 
-from urllib.parse import urlsplit
-
+from heddled.definitions.hosts import is_web_address
 from heddled.record.errors import BadInput
 
 
 def web_address(typed: str) -> str:
     address = typed.strip()
-    try:
-        parts = urlsplit(address)
-    except ValueError:
-        parts = urlsplit("")
-    if parts.scheme not in ("http", "https") or not parts.hostname or len(address.split()) > 1:
+    if not is_web_address(address) or " " in address:
         raise BadInput("Give the whole address, from https:// to its end.")
     return address
+
+
+def api_address(typed: str) -> str:
+    """One that paths are put after."""
+    return web_address(typed).rstrip("/")

@@ -3,7 +3,7 @@
 import posixpath
 
 from heddled.definitions.fields import Field
-from heddled.definitions.home import FOLDERS
+from heddled.definitions.home import is_own_folder
 from heddled.definitions.nodes import Scalar
 from heddled.definitions.values import Builtin, Tool
 
@@ -55,11 +55,9 @@ def _source(item: Field) -> str | None:
         return None
     if not (path := item.word()):
         return None
-    place = spelt(path)
-    top = place.partition("/")[0]
-    if top == "." or set(place.split("/")) == {".."} or (top in FOLDERS and top != "work"):
+    if is_own_folder(path):
         item.error(
             "Knowledge cannot come from one of Heddled's own folders.",
             "Name a file or a folder under work/, or one outside Heddled's home.",
         )
-    return place
+    return spelt(path)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterator
 
 from msgspec import structs
 
-from heddled.definitions.known_settings import split_addresses
+from heddled.definitions.setting_values import split_addresses
 from heddled.definitions.settings import Settings
 from heddled.policies.signing import Decider, why_not_approve
 from heddled.record.approvals import Via

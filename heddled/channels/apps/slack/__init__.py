@@ -3,7 +3,7 @@
 import re
 from functools import partial
 
-from heddled.channels.apps.boxes import web_address
+from heddled.channels.apps.boxes import api_address
 from heddled.channels.apps.protocol import App, Field
 from heddled.channels.apps.slack.blocks import fits
 from heddled.channels.apps.slack.incoming import COMMAND_PREFIX
@@ -45,7 +45,7 @@ APP = App(
             "address",
             "Address of Slack's API",
             default="https://slack.com/api",
-            clean=lambda typed: web_address(typed).rstrip("/"),
+            clean=api_address,
         ),
     ),
     wire=SlackWire,

@@ -2,10 +2,10 @@
 
 import re
 
+from heddled.channels.apps.boxes import api_address
 from heddled.channels.apps.protocol import App, Field
 from heddled.channels.apps.telegram.markup import fits
 from heddled.channels.apps.telegram.wire import TelegramWire
-from heddled.definitions.known_settings import find_setting
 from heddled.record.errors import BadInput
 
 
@@ -14,10 +14,6 @@ def _token(typed: str) -> str:
     if not (found := re.search(r"[0-9]{5,}:[A-Za-z0-9_-]{20,}", typed)):
         raise BadInput("That is not a bot's token, which is digits, a colon and then letters.")
     return found[0]
-
-
-def _address(typed: str) -> str:
-    return find_setting("<service>_base_url").clean(typed).rstrip("/")
 
 
 APP = App(
@@ -34,7 +30,7 @@ APP = App(
             "Telegram's address",
             "Change it only if you run a Bot API server of your own.",
             default="https://api.telegram.org",
-            clean=_address,
+            clean=api_address,
         ),
     ),
     wire=TelegramWire,

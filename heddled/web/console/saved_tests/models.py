@@ -8,7 +8,7 @@ from litestar.params import FromPath
 from litestar.response import Stream
 from sqlalchemy import Connection
 
-from heddled.definitions.agent_file import is_model_name
+from heddled.definitions.names import is_model_name
 from heddled.record.errors import BadInput, HeddledError, NotFound
 from heddled.record.ids import new_id
 from heddled.replay import running

@@ -7,7 +7,7 @@ from litestar import get, post
 
 from heddled.authoring.releases import published_versions
 from heddled.definitions.catalogue import AgentEntry
-from heddled.definitions.known_settings import PRICE_PARTS, parse_price
+from heddled.definitions.setting_values import PRICE_PARTS, parse_price
 from heddled.definitions.settings import fit_to_show
 from heddled.models.services import SERVICES, STAND_IN
 from heddled.operations.findings import Finding
