@@ -6,6 +6,8 @@ from collections.abc import AsyncIterator, Mapping
 from contextlib import AsyncExitStack, asynccontextmanager
 from functools import partial
 
+from argon2 import PasswordHasher
+
 from heddled.authoring.author import Author
 from heddled.chat_apps.listening import BOT_JOB, listen
 from heddled.definitions.catalogue import Catalogue
@@ -27,7 +29,7 @@ from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
 from heddled.people.passwords import Passwords
 from heddled.record.clock import Clock, SystemClock
-from heddled.replay import library
+from heddled.replay import library, rehiding
 from heddled.replay.running import REPLAY_JOB, run_tests
 from heddled.store.addresses import address_of
 from heddled.store.database import Store
@@ -59,6 +61,7 @@ async def open_heddled(
     store_type: type[Store] = Store,
     *,
     any_key: bool = False,
+    hasher: PasswordHasher | None = None,
 ) -> AsyncIterator[Services]:
     """`any_key` is for the doctor, who must get in where a shared database refuses the key."""
     clock = clock or SystemClock()
@@ -92,7 +95,7 @@ async def open_heddled(
             store, vault, versions, models, executor, outbound, clock, notes_for=memory.lines_for
         )
         toolbox.built_ins["search_knowledge"] = Library(engine, home).search_knowledge
-        passwords = Passwords()
+        passwords = Passwords(hasher)
         yield Services(
             home=home,
             catalogue=catalogue,
@@ -154,6 +157,7 @@ def _chores(engine: Engine) -> list[Chore]:
     return [
         engine.versions.notice_changes,
         partial(bring_up_to_date, engine),
+        partial(rehiding.catch_up, engine),
         tracer.catch_up,
         Housekeeper(engine).look_round,
     ]

@@ -99,9 +99,9 @@ def import_tests(files: tuple[Path, ...]) -> None:
 
 
 async def _tests_of(services: Services, agent: str | None) -> list[SavedTest]:
-    from heddled.store import saved_tests
+    from heddled.replay.rehiding import for_export
 
-    tests = await services.store.read(saved_tests.every, agent)
+    tests = await for_export(services.engine, agent)
     if agent and not tests:
         await services.engine.versions.current(agent, "prod")  # says so if the name is mistyped
     return tests

@@ -12,18 +12,15 @@ from heddled.operations import brought_files
 from heddled.operations.brought_files import BroughtFile
 from heddled.record.errors import Conflict, NotFound, Unavailable
 from heddled.record.events import ENDED
-from heddled.record.ids import new_id
 from heddled.record.labels import counted, in_words
 from heddled.record.limits import storable
-from heddled.store import audit, erasing, facts, saved_tests, sessions, wiping
-from heddled.store.database import Store
+from heddled.store import audit, erasing, saved_tests, sessions, wiping
 from heddled.store.saved_tests import SavedTest
 from heddled.store.sessions import Session
 from heddled.turns.engine import Engine
 from heddled.workspace import memory
 
 _AT_ONCE = 20
-_UNWIPED = "erased but not wiped"
 _LATER = (
     "The database is busy, so the words are still in its file. "
     "A running Heddled overwrites them within the hour."
@@ -100,19 +97,10 @@ async def erase(engine: Engine, home: Home, plan: Plan, by: str, *, tests_too: b
     left = await asyncio.to_thread(brought_files.delete, home, plan.files)
     caveat = _LARGE if wiping.is_large(engine.store) else None
     try:
-        wiped = await finish_wiping(engine.store)
+        wiped = await wiping.finish(engine.store)
     except Unavailable as error:
         wiped, caveat = True, f"The words are still in the database's file for now. {error}"
     return Done(plan, () if tests_too else plan.tests, left, caveat if wiped else _LATER)
-
-
-async def finish_wiping(store: Store) -> bool:
-    """False if it has to be tried again. An erasure leaves a note, so a crash only delays it."""
-    if not (note := await store.read(facts.get, _UNWIPED)):
-        return True
-    if wiped := await wiping.wipe(store, rewrite=not wiping.is_large(store)):
-        await store.write(_note_wiped, note)
-    return wiped
 
 
 def _delete_notes(home: Home, plan: Plan) -> None:
@@ -158,14 +146,9 @@ def _erase_some(
             erasing.erase(conn, engine.vault.key, session, now, by)
         for test in tests:
             saved_tests.remove(conn, test.id)
-    facts.put(conn, _UNWIPED, new_id("e"))
+    wiping.note_due(conn)
     subject = person or some[0].id
     which = f"the conversations of {person}" if person else f"the conversation {subject}"
     and_tests = f" and {counted(len(tests), 'saved test')}" if tests else ""
     what = f"Erased {which}: {counted(len(going), 'conversation')}{and_tests} in all."
-    audit.add(conn, now, by, "conversation", subject, what)
-
-
-def _note_wiped(conn: Connection, note: str) -> None:
-    if facts.get(conn, _UNWIPED) == note:
-        facts.put(conn, _UNWIPED, "")
+    audit.add(conn, now, by, "session", subject, what)

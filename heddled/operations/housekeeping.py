@@ -2,10 +2,9 @@
 
 from sqlalchemy import Connection
 
-from heddled.operations.erasing import finish_wiping
 from heddled.operations.pruning import prune
 from heddled.record.clock import Millis
-from heddled.store import bookmark, facts, leftovers
+from heddled.store import bookmark, facts, leftovers, wiping
 from heddled.turns.engine import Engine
 
 _LOOK_EVERY_MS = 60_000
@@ -37,7 +36,7 @@ async def tidy(engine: Engine) -> tuple[int, int]:
         while keys := await store.read(leftovers.find, table, condition):
             await store.write(leftovers.remove, table, keys)
             removed += len(keys)
-    await finish_wiping(store)
+    await wiping.finish(store)
     return events, removed
 
 

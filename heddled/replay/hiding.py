@@ -14,7 +14,9 @@ from heddled.replay.script import ToolCall
 T = TypeVar("T")
 
 # What rules are judged by, and the patterns themselves, stay as they are.
-_KEPT = ("caller", "channel", "hides", "approvers", "by", "tool", "at", "used")
+_JUDGED_BY = ("caller", "channel", "hides", "approvers", "by", "tool", "at", "used", "ignore")
+# So do Heddled's own words and counts: with a marker for one, the test could not be read again.
+_OURS = ("status", "kind", "decision", "step", "needed", "exchange")
 
 
 def hidden(value: T, hiding: Hiding, key: Key) -> T:
@@ -35,7 +37,7 @@ def _walk(value: Any, redactor: Redactor) -> Any:
     if isinstance(value, ToolCall):
         value = _without_fields(value, redactor)
     if isinstance(value, Struct):
-        names = [name for name in value.__struct_fields__ if name not in _KEPT]
+        names = [name for name in value.__struct_fields__ if name not in _JUDGED_BY + _OURS]
         changed = {name: _walk(getattr(value, name), redactor) for name in names}
         return structs.replace(value, **changed)
     if isinstance(value, list | tuple):

@@ -1,7 +1,6 @@
 """Saving, changing and removing tests. Each verb is a function for `Store.write`."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 
 import msgspec
 from msgspec import structs
@@ -150,8 +149,10 @@ def _fit_to_keep(
 ) -> tuple[str, Script, str | None]:
     _check(script)
     hiding: Hiding = script.hides
-    with suppress(Conflict, NotFound):  # with its files broken, the script's own list must do
+    try:
         hiding |= hiding_in(engine.versions.live(conn, agent, "dev"))
+    except (Conflict, NotFound):  # its own list must do, until the files are mended
+        saved_tests.note_hidden_to(conn, agent, None)
     name, script, reported = hidden((storable(name), script, reported), hiding, engine.vault.key)
     name = " ".join(name.split())[:LONGEST_NAME]
     if not name:

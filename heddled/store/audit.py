@@ -8,9 +8,7 @@ from sqlalchemy import Connection, insert, select
 from heddled.record.clock import Millis
 from heddled.store.tables import audit
 
-Kind = Literal[
-    "agent", "tool", "skill", "rule", "setting", "secret", "account", "key", "conversation"
-]
+Kind = Literal["agent", "tool", "skill", "rule", "setting", "secret", "account", "key", "session"]
 
 # `by` for what is done in a terminal, where nobody signs in.
 COMMAND_LINE = "the command line"

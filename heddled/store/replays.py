@@ -99,6 +99,12 @@ def verdict_of(conn: Connection, replay_id: str, test_id: str, attempt: int) -> 
     return verdict
 
 
+def verdicts_on(conn: Connection, test_id: str) -> list[tuple[Result, str]]:
+    query = _RESULTS.add_columns(results.c.verdict)
+    rows = conn.execute(query.where(results.c.test_id == test_id, results.c.verdict.is_not(None)))
+    return [(Result(*result), verdict) for *result, verdict in rows]
+
+
 def latest(conn: Connection, agent: str, version: str | None = None) -> dict[str, Result]:
     """For each test, its last result as it now stands, on the agent's own model.
 

@@ -7,6 +7,7 @@ from sqlalchemy import Connection, delete, insert, select, update
 
 from heddled.record.clock import Millis
 from heddled.record.errors import NotFound
+from heddled.store import facts
 from heddled.store.tables import replay_results, saved_tests
 
 
@@ -56,6 +57,15 @@ def reported(conn: Connection) -> list[SavedTest]:
 def made_from(conn: Connection, session_ids: Container[str]) -> list[SavedTest]:
     sources = conn.execute(select(*saved_tests.c["id", "session_id"]).order_by(saved_tests.c.id))
     return [get(conn, row.id) for row in sources.all() if row.session_id in session_ids]
+
+
+def hidden_to(conn: Connection, agent: str) -> str | None:
+    """What has been taken out of every test of the agent, as a session's `hiding` is stored."""
+    return facts.get(conn, f"tests of {agent} hide") or None
+
+
+def note_hidden_to(conn: Connection, agent: str, hiding: str | None) -> None:
+    facts.put(conn, f"tests of {agent} hide", hiding or "")
 
 
 def change(conn: Connection, test_id: str, **values: object) -> None:

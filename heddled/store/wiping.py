@@ -8,13 +8,15 @@ from pathlib import Path
 
 from sqlalchemy import Connection
 
-from heddled.store import search_sqlite
+from heddled.record.ids import new_id
+from heddled.store import facts, search_sqlite
 from heddled.store.database import Store
 from heddled.store.sqlite import driver, failures_in_words
 
 # Writing the file anew holds up every other write. Up to this size, that is a few seconds at most.
 LARGEST_REWRITTEN = 250 * 10**6
 _PATIENCE_S = 5
+_UNWIPED = "erased but not wiped"
 
 
 @contextmanager
@@ -35,6 +37,20 @@ def is_large(store: Store) -> bool:
     return isinstance(store.address, Path) and store.address.stat().st_size > LARGEST_REWRITTEN
 
 
+def note_due(conn: Connection) -> None:
+    """For `finish`, so that a crash only delays it."""
+    facts.put(conn, _UNWIPED, new_id("e"))
+
+
+async def finish(store: Store) -> bool:
+    """Wipes, if that is due. False if it has to be tried again."""
+    if not (note := await store.read(facts.get, _UNWIPED)):
+        return True
+    if wiped := await wipe(store, rewrite=not is_large(store)):
+        await store.write(_note_wiped, note)
+    return wiped
+
+
 async def wipe(store: Store, *, rewrite: bool) -> bool:
     """False if a long read, such as a backup, still needs the old pages.
 
@@ -46,6 +62,11 @@ async def wipe(store: Store, *, rewrite: bool) -> bool:
     while more:
         more = await store.write(_merge_index, begin=False)
     return await asyncio.to_thread(_empty_the_log, store.address, rewrite)
+
+
+def _note_wiped(conn: Connection, note: str) -> None:
+    if facts.get(conn, _UNWIPED) == note:
+        facts.put(conn, _UNWIPED, "")
 
 
 def _merge_index(conn: Connection, *, begin: bool) -> bool:

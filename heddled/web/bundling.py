@@ -14,7 +14,7 @@ from heddled.authoring.bundles_arriving import Parts
 from heddled.authoring.claude_folder.finding import in_zip
 from heddled.record.errors import BadInput
 from heddled.replay.files import Written, from_yaml, import_tests, to_yaml
-from heddled.store import saved_tests
+from heddled.replay.rehiding import for_export
 from heddled.web import claude_import
 from heddled.web.bundle_contents import Contents, contents_of
 from heddled.web.services import Services
@@ -32,7 +32,7 @@ async def export(services: Services, agent: str, *, with_tests: bool) -> Exporte
     version = await asyncio.to_thread(services.catalogue.version, agent)
     parts = Parts.of(version)
     owners = [each.name for each in parts.agents] if with_tests else []
-    tests = [test for owner in owners for test in await store.read(saved_tests.every, owner)]
+    tests = [test for owner in owners for test in await for_export(services.engine, owner)]
     secrets = (await store.read(services.engine.vault.load)).sensitive_values()
 
     def pack() -> bytes:

@@ -8,6 +8,7 @@ from litestar.params import FromPath
 from heddled.record.errors import BadInput, HeddledError, NotFound
 from heddled.replay import library
 from heddled.replay.files import MOST_FILE_BYTES, Written, from_yaml, import_tests, to_yaml
+from heddled.replay.rehiding import for_export
 from heddled.store import saved_tests
 from heddled.store.saved_tests import SavedTest
 from heddled.web.access import BUILDERS
@@ -47,7 +48,7 @@ async def save_raw(request: Visit, test_id: FromPath[str]) -> Page:
 
 @get("/tests/export", access=BUILDERS)
 async def export_tests(request: Visit) -> Response[str]:
-    tests = await request.services.store.read(saved_tests.every, request.query_params.get("agent"))
+    tests = await for_export(request.services.engine, request.query_params.get("agent"))
     if not tests:
         raise NotFound("There are no tests to export.")
     name = f"{tests[0].agent}-tests" if request.query_params.get("agent") else "tests"

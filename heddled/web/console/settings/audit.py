@@ -31,7 +31,7 @@ _KINDS = {
     "secret": "Secrets",
     "account": "People",
     "key": "Keys",
-    "conversation": "Erasures",
+    "session": "Erasures",
 }
 _BOXES = {f.name: (part.title, f.label) for part in SECTIONS.values() for f in part.fields}
 _BOXES |= {f.name: ("Jarvis", f.label) for fields in JARVIS_FORMS.values() for f in fields}
