@@ -51,6 +51,12 @@ class Client:
     audience: str = ""
     tries_basic: bool = False  # for a server that may want the secret in a header, not the form
     basic_first: bool = False  # with that, for one that is known to take it there
+    issuer: str = ""  # who must be the one to send a person back, where that is known (RFC 9207)
+    names_issuer: bool = False  # it has said that it always tells so
+
+    def is_issued_by(self, named: str | None) -> bool:
+        """Or a server could send people to another's consent page, and be handed the code."""
+        return not self.names_issuer if named is None else self.issuer in ("", named)
 
     def token_name(self, which: str) -> str:
         """Changes with anything that would send a token somewhere that it was not meant for."""

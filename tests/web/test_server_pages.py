@@ -139,6 +139,12 @@ def with_sign_in(crm, resource=None):
         crm.tokens = {access := f"access-token-{len(asked)}"}
         return JSONResponse({"access_token": access, "refresh_token": "refresh-token-1"})
 
+    async def register(request):
+        about = await request.json()
+        as_offered = about["token_endpoint_auth_method"] == "client_secret_post"
+        welcome = as_offered and about["application_type"] == "native"
+        return JSONResponse({"client_id": "heddled-1"}, 201 if welcome else 400)
+
     crm.pages = {
         "/.well-known/oauth-protected-resource/mcp": saying(
             resource=resource or crm.url, authorization_servers=[f"{crm.origin}/id"]
@@ -149,8 +155,10 @@ def with_sign_in(crm, resource=None):
             token_endpoint=f"{crm.origin}/token",
             registration_endpoint=f"{crm.origin}/register",
             code_challenge_methods_supported=["S256"],
+            token_endpoint_auth_methods_supported=["client_secret_basic", "client_secret_post"],
+            authorization_response_iss_parameter_supported=True,
         ),
-        "/register": saying(client_id="heddled-1"),
+        "/register": register,
         "/token": token,
     }
     return asked
@@ -163,7 +171,10 @@ def test_signing_in_and_renewing_a_refused_token(heddled, forms, crm):
     there = dict(parse_qsl(urlsplit(forms.http.get(f"{CRM}/connect").headers["location"]).query))
     back = f"{urlsplit(there['redirect_uri']).path}?code=c1&state={there['state']}"
     assert "did not begin in this browser" in words(Forms(heddled).sign_in().get(back))
-    assert "Connected. It answers." in words(forms.get(back))
+    for other in ("", "&iss=https://bank.example"):
+        assert "from another sign-in service" in words(forms.get(back + other))
+    assert asked == []
+    assert "Connected. It answers." in words(forms.get(f"{back}&iss={crm.origin}/id"))
     proof = base64.urlsafe_b64encode(hashlib.sha256(asked[0]["code_verifier"].encode()).digest())
     assert proof.decode().rstrip("=") == there["code_challenge"]
     assert (there["client_id"], there["resource"], asked[0]["resource"]) == (

@@ -25,6 +25,7 @@ T = TypeVar("T")
 _USE_A_TOKEN = "Ask its maker for a token, and use that instead."
 _ASKS = {"accept": "application/json, text/event-stream"}
 _LASTING = "offline_access"
+_AUTH_METHODS = ("none", "client_secret_post", "client_secret_basic")  # the simplest first
 
 
 class _Resource(Struct):
@@ -40,6 +41,13 @@ class _Service(Struct):
     registration_endpoint: str | None = None
     code_challenge_methods_supported: list[str] = []
     scopes_supported: list[str] = []
+    token_endpoint_auth_methods_supported: list[str] = []
+    authorization_response_iss_parameter_supported: bool = False
+
+    @property
+    def auth_method(self) -> str:
+        offered = self.token_endpoint_auth_methods_supported
+        return next((each for each in _AUTH_METHODS if each in offered), "none")
 
 
 class _Registration(Struct):
@@ -84,6 +92,7 @@ async def register(
         raise NotSent(f"Its sign-in service lacks a safeguard (PKCE). {_USE_A_TOKEN}")
     scopes = scope.split() or resource.scopes_supported
     scopes = [*scopes, *([_LASTING] if _LASTING in service.scopes_supported else [])]
+    basic = service.auth_method == "client_secret_basic"
     wanted = oauth.Client(
         _owner(url),
         service.token_endpoint,
@@ -93,6 +102,10 @@ async def register(
         used_at=f"{url} {back_to}",
         resource=resource.resource,
         public_only=finder.is_elsewhere(service.token_endpoint),
+        tries_basic=basic,
+        basic_first=basic,
+        issuer=service.issuer,
+        names_issuer=service.authorization_response_iss_parameter_supported,
     )
     if known and replace(known, id="", secret=None) == wanted:
         return known
@@ -152,7 +165,9 @@ class _Finder:
             "redirect_uris": [back_to],
             "grant_types": ["authorization_code", "refresh_token"],
             "response_types": ["code"],
-            "token_endpoint_auth_method": "none",
+            "token_endpoint_auth_method": service.auth_method,
+            # Left out, it is "web", for which a service may refuse an address on localhost.
+            "application_type": "web" if back_to.startswith("https:") else "native",
             **({"scope": scope} if scope else {}),
         }
         answer = await self._send("POST", service.registration_endpoint, about)

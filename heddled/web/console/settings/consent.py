@@ -56,6 +56,8 @@ async def redeemed(request: Visit, asked: Asked, client: oauth.Client, back: str
     engine, said = request.services.engine, request.query_params
     if asked.until < engine.clock.now() or asked.client != _mark(request, client):
         raise BadInput("That took too long, or the details have changed. Press Connect again.")
+    if not client.is_issued_by(said.get("iss")):
+        raise BadInput("The answer came from another sign-in service than the one that was asked.")
     if not (code := said.get("code")):
         reason = said.get("error_description") or said.get("error") or "no reason given"
         raise BadInput(f"The provider did not give its consent ({reason[:300].rstrip('.')}).")
