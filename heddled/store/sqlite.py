@@ -61,7 +61,8 @@ def open_engine(path: Path) -> Engine:
         raw = sqlite3.connect(path, timeout=_BUSY_TIMEOUT_S, check_same_thread=False)
         _use_wal(raw)
         # Full sync: an intent must be on disk before its effect, even if the power goes.
-        raw.executescript("PRAGMA synchronous=FULL; PRAGMA secure_delete=FAST;")
+        # On macOS that also takes `fullfsync`: a plain sync there stops at the drive's cache.
+        raw.executescript("PRAGMA synchronous=FULL; PRAGMA fullfsync=ON; PRAGMA secure_delete=FAST")
         return raw
 
     # Private from the start. SQLite gives its other files the same permissions.
