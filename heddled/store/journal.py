@@ -106,7 +106,7 @@ class Journal:
 
     def _session_row(self, status: Status) -> dict[str, object]:
         title, cost, tokens = self.session.title, self.session.cost, self.session.tokens
-        unsure = self.session.unsure
+        unsure, refused = self.session.unsure, self.session.refused
         for event in self._added:
             match event.payload:
                 case TriggerFired(kind="folder" | "mailbox", about=about):
@@ -121,10 +121,11 @@ class Journal:
                     tokens += result.child_tokens
                     tokens += result.model_use.tokens if result.model_use else 0
                     unsure += result.outcome.status == "unknown"
+                    refused += result.by_rule
                 case OutcomeSettled():
                     unsure = max(0, unsure - 1)
                 case SessionBranched():  # they are the original's to settle
-                    unsure = 0
+                    unsure = refused = 0
         return {
             "session": self.session.id,
             "title": title,
@@ -133,6 +134,7 @@ class Journal:
             "cost": cost,
             "tokens": tokens,
             "unsure": unsure,
+            "refused": refused,
             "updated_at": self.now,
             "hiding": sealed.as_stored(self.redactor.hiding),
         }

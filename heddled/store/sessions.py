@@ -46,6 +46,7 @@ class Session(Struct, frozen=True):
     hiding: str | None = None
     practice: bool = False
     unsure: int = 0
+    refused: int = 0
     private: bool = False  # kept from viewers other than its caller
     parent: str | None = None
     root: str | None = None
@@ -85,6 +86,7 @@ class Search(Struct, frozen=True):
     caller: str | None = None
     words: str | None = None
     unsure: bool = False  # only those with an unknown outcome to settle
+    refused: bool = False  # only those in which a rule did not let a call run
     since: Millis | None = None
     until: Millis | None = None
     before: str | None = None  # the id of the last session on the page before
@@ -225,6 +227,8 @@ def _conditions(conn: Connection, search: Search) -> Iterator[ColumnElement[bool
         yield sessions.c.parent.is_(None)
     if search.unsure:
         yield sessions.c.unsure > literal_column("0")  # as a literal, or its index is not used
+    if search.refused:
+        yield sessions.c.refused > literal_column("0")
     if search.since is not None:
         yield sessions.c.created_at >= search.since
     if search.until is not None:

@@ -23,6 +23,7 @@ _COUNTER = BigInteger().with_variant(Integer, "sqlite")
 
 # Which rows the partial indexes hold.
 _UNSURE = text("unsure > 0")
+_REFUSED = text("refused > 0")
 _IS_CHILD = text("root IS NOT NULL")
 _IS_BRANCH = text("source IS NOT NULL")
 _HAS_KEY = text("idempotency_key IS NOT NULL")
@@ -281,6 +282,7 @@ sessions = Table(
     Column("hiding", Text),  # JSON: what is kept out of its record. It only ever grows.
     Column("practice", Boolean, nullable=False),
     Column("unsure", Integer, nullable=False),  # unknown outcomes that nobody has settled
+    Column("refused", Integer, nullable=False),  # calls that a rule did not let run
     Column("private", Boolean, nullable=False),  # a chat, or a branch of one
     Column("parent", Text),  # the session whose agent asked this one
     Column("root", Text),  # the session at the top of that chain
@@ -296,6 +298,7 @@ sessions = Table(
     Index("sessions_by_time", "created_at"),
     Index("sessions_by_root", "root", sqlite_where=_IS_CHILD, postgresql_where=_IS_CHILD),
     Index("sessions_unsure", "unsure", sqlite_where=_UNSURE, postgresql_where=_UNSURE),
+    Index("sessions_refused", "number", sqlite_where=_REFUSED, postgresql_where=_REFUSED),
     Index("sessions_by_source", "source", sqlite_where=_IS_BRANCH, postgresql_where=_IS_BRANCH),
 )
 

@@ -14,7 +14,7 @@ from litestar.response import Redirect
 from heddled.definitions.realm import is_jarvis
 from heddled.policies.words import channel_in_words
 from heddled.record.labels import file_size, in_words, input_label
-from heddled.record.money import format_euros
+from heddled.record.money import EURO, Micros, format_euros
 from heddled.record.walking import as_text
 from heddled.store import approvals
 from heddled.web.exact_text import chips, exact
@@ -105,6 +105,11 @@ def _pairs(environment: Environment, values: Iterable[str], by: str = "") -> lis
     return [(value, label[:1].upper() + label[1:] if by else label) for value, label in labels]
 
 
+def _whole_cents(amount: Micros) -> str:
+    """For a figure that is only glanced at."""
+    return "< €0.01" if 0 < amount < EURO // 100 else format_euros(amount)
+
+
 @cache
 def _templates() -> Environment:
     environment = Environment(
@@ -116,6 +121,7 @@ def _templates() -> Environment:
         auto_reload=False,
     )
     environment.filters.update(markdown=markdown, in_words=in_words, chips=chips, exact=exact)
+    environment.filters.update(whole_cents=_whole_cents)
     environment.filters.update(euros=format_euros, way_in=channel_in_words, as_text=as_text)
     environment.filters.update(pairs=_pairs, input_label=input_label, file_size=file_size)
     environment.tests.update(of_jarvis=is_jarvis)

@@ -43,6 +43,17 @@ def test_search_and_filters_narrow_the_list(heddled, forms, far, model):
         assert "Nothing matches" in words(forms.get(f"/activity?{query}"))
 
 
+def test_a_payment_that_a_rule_refused_does_not_pass_for_done(heddled, forms, far):
+    ruled(heddled, far, {"budget": {"max_eur_per_day": 100}})
+    heddled.api.ask("Small\n" + order(pay(40)))
+    heddled.api.ask("Large\n" + order(pay(400)))
+
+    refused = forms.get("/activity?status=refused")
+    assert [title.split()[0] for title in titles(refused)] == ["Large"]
+    assert "Action refused" in words(refused).partition("Large")[2]
+    assert "A rule refused an action In the last seven days. Large" in words(forms.get("/"))
+
+
 def test_a_period_counts_whole_days_on_the_owners_clock(timed):
     timed.agent()
     for text, days in (("oldest", 20), ("older", 9), ("old", 1), ("new", 0)):

@@ -9,7 +9,7 @@ from sqlalchemy import Connection
 
 from heddled.operations.doctor.doctor import Depth
 from heddled.policies.signing import Decider
-from heddled.record.clock import as_datetime
+from heddled.record.clock import Millis, as_datetime
 from heddled.record.money import Micros
 from heddled.store import sessions, spending
 from heddled.store.sessions import Search, Session
@@ -37,6 +37,7 @@ class Today:
     requests: list[Pending]
     unsure: list[Session]
     failed: list[Session]  # in the last week
+    refused: list[Session]  # likewise
     latest: list[Session]
     ran: int
     failed_today: int
@@ -89,11 +90,13 @@ def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
     requests = waiting_for(conn, engine, decider, limit=4 * _SHOWN)
     theirs = partial(Search, reader=decider)
     failed = sessions.find(conn, theirs(status="error", limit=_SHOWN))
+    refused = sessions.find(conn, theirs(refused=True, limit=4 * _SHOWN))
     return Today(
         day=str(local.date()),
         requests=[each for each in requests if not each.cannot_approve][:_SHOWN],
         unsure=sessions.find(conn, theirs(unsure=True, limit=_SHOWN)),
-        failed=[session for session in failed if session.updated_at > now - _WEEK_MS],
+        failed=_of_last_week(failed, now),
+        refused=_of_last_week([each for each in refused if not each.practice], now),
         latest=sessions.find(conn, theirs(limit=_SHOWN + 3, top=True)),
         ran=sessions.count(conn, theirs(since=midnight)),
         failed_today=sessions.count(conn, theirs(status="error", since=midnight)),
@@ -102,6 +105,10 @@ def _today(conn: Connection, engine: Engine, decider: Decider) -> Today:
         unpriced=sum(row.unpriced for row in spent),
         testing=[row for row in rows if row.kind == "testing"],
     )
+
+
+def _of_last_week(found: list[Session], now: Millis) -> list[Session]:
+    return [session for session in found if session.updated_at > now - _WEEK_MS][:_SHOWN]
 
 
 ROUTES = [show_home]

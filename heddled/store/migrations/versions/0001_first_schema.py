@@ -373,6 +373,7 @@ def upgrade() -> None:
         sa.Column("hiding", sa.Text(), nullable=True),
         sa.Column("practice", sa.Boolean(), nullable=False),
         sa.Column("unsure", sa.Integer(), nullable=False),
+        sa.Column("refused", sa.Integer(), nullable=False),
         sa.Column("private", sa.Boolean(), nullable=False),
         sa.Column("parent", sa.Text(), nullable=True),
         sa.Column("root", sa.Text(), nullable=True),
@@ -405,6 +406,14 @@ def upgrade() -> None:
     )
     op.create_index("sessions_by_status", "sessions", ["status"], unique=False)
     op.create_index("sessions_by_time", "sessions", ["created_at"], unique=False)
+    op.create_index(
+        "sessions_refused",
+        "sessions",
+        ["number"],
+        unique=False,
+        sqlite_where=sa.text("refused > 0"),
+        postgresql_where=sa.text("refused > 0"),
+    )
     op.create_index(
         "sessions_unsure",
         "sessions",

@@ -24,6 +24,7 @@ from heddled.web.visit import Visit
 
 PER_PAGE = 30
 _FILTERS = ("q", "agent", "status", "channel", "period", "unsure")
+_REFUSED = "refused"  # offered among the statuses, although a conversation has one besides
 _DAYS = {"today": 1, "7": 7, "30": 30}
 _CHANNELS = ("webchat", "chat", "webhook", "cli", "schedule", "poll", "mcp", *APP_TITLES)
 
@@ -65,11 +66,13 @@ async def list_conversations(request: Visit) -> Page:
 
 
 async def _search(request: Visit, chosen: dict[str, str], before: str) -> Search:
-    if chosen.get("status") not in (None, *get_args(Status)):
+    status = chosen.get("status")
+    if status not in (None, _REFUSED, *get_args(Status)):
         raise BadInput("That is not a status that a conversation can have. Pick one from the list.")
     return Search(
         agent=chosen.get("agent"),
-        status=chosen.get("status"),
+        status=None if status == _REFUSED else status,
+        refused=status == _REFUSED,
         channel=chosen.get("channel"),
         words=chosen.get("q"),
         unsure=chosen.get("unsure") == "yes",
