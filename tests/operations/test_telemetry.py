@@ -1,7 +1,10 @@
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
 from prometheus_client.parser import text_string_to_metric_families
 
+from heddled.operations.telemetry.spans import spans_of
+from heddled.store import turns
 from tests.support import kit
+from tests.support.crew import Crew
 from tests.support.far_end import FarEnd
 from tests.support.model_server import Say, Use
 
@@ -43,6 +46,22 @@ def test_a_turn_and_its_child_are_one_trace_with_no_words_in_it(heddled, far, mo
     assert chat["gen_ai.provider.name"] == "scripted"
     assert chat["gen_ai.usage.input_tokens"] > 0
     assert (attributes(refused)["error.type"], refused.status.code) == ("refused", 2)
+
+
+def test_each_message_through_a_front_door_is_a_trace_of_its_own(heddled, far, model):
+    crew = Crew(heddled, model, far)
+    crew.hire("billing", "Paid.")
+    crew.workflow("- {id: door, route: [{to: billing, keywords: [bill]}], message: '{input}'}")
+    first = heddled.api.ask("A bill")
+    second = heddled.api.ask("Another bill", session_id=first["session_id"])
+    store = heddled.services.store
+    (child,) = {call["child"] for call in heddled.api.payloads(first["session_id"], "tool.called")}
+
+    childs_turns = heddled.run(store.read(turns.of_session, child))
+    for answer, turn in zip((first, second), childs_turns, strict=True):
+        _, asking = heddled.run(store.read(spans_of, answer["turn_id"]))
+        asked, _ = heddled.run(store.read(spans_of, turn.id))
+        assert (asked.trace, asked.parent) == (asking.trace, asking.id)
 
 
 def test_turns_and_a_stop_go_on_while_the_collector_hangs(heddled, far):

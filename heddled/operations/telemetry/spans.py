@@ -39,7 +39,8 @@ def id_of(name: str, size: int = 8) -> int:
 def spans_of(conn: Connection, turn_id: str) -> list[Span]:
     turn = turns.get(conn, turn_id)
     session, record = sessions.get(conn, turn.session_id), excerpts.of_turns(conn, [turn])
-    trace, own = id_of(_first_turn(conn, session, turn_id), 16), id_of(turn_id)
+    asked_by = list(_asked_by(conn, session, turn_id))
+    trace, own = id_of(asked_by[-1].turn_id if asked_by else turn_id, 16), id_of(turn_id)
     errors = [e.payload.kind for e in record if isinstance(e.payload, events.ErrorRaised)]
     common: Attributes = {"gen_ai.conversation.id": session.id, "gen_ai.agent.name": session.agent}
     whole: Attributes = {
@@ -49,7 +50,10 @@ def spans_of(conn: Connection, turn_id: str) -> list[Span]:
         "heddled.environment": session.env,
         **({"error.type": errors[-1]} if errors else {}),
     }
-    parent, times = id_of(session.id) if session.parent else None, (record[0].ts, record[-1].ts)
+    parent, times = (
+        id_of(_name_of(asked_by[0])) if asked_by else None,
+        (record[0].ts, record[-1].ts),
+    )
     name = f"invoke_agent {session.agent}"
     return [
         Span(trace, own, parent, name, "INTERNAL", *times, common | whole),
@@ -69,19 +73,24 @@ class _Step:
     facts: Attributes
 
 
-def _first_turn(conn: Connection, session: Session, turn_id: str) -> str:
-    """The turn at the top of the chain that led to this one."""
-    if session.parent is None:
-        return turn_id
-    calls = excerpts.of_kinds(conn, session.parent, events.ToolCalled)
-    asked = next(e for e in calls if getattr(e.payload, "child", None) == session.id)
-    return _first_turn(conn, sessions.get(conn, session.parent), asked.turn_id)
+def _asked_by(conn: Connection, session: Session, turn_id: str) -> Iterator[Event]:
+    """The calls that led to this turn, nearest first. A workflow asks one session many times."""
+    if session.parent:
+        place = [turn.id for turn in turns.of_session(conn, session.id)].index(turn_id)
+        calls = excerpts.of_kinds(conn, session.parent, events.ToolCalled)
+        asked = [e for e in calls if getattr(e.payload, "child", None) == session.id][place]
+        yield asked
+        yield from _asked_by(conn, sessions.get(conn, session.parent), asked.turn_id)
+
+
+def _name_of(event: Event) -> str:
+    return f"{event.session_id} {event.seq}"
 
 
 def _steps(record: list[Event]) -> Iterator[_Step]:
     began: dict[str, Event] = {}
     for event in record:
-        own_id = f"{event.session_id} {event.seq}"
+        own_id = _name_of(event)
         match step := event.payload:
             case events.ModelInvoked():
                 began["model"] = event
@@ -97,7 +106,7 @@ def _steps(record: list[Event]) -> Iterator[_Step]:
                 start = began.pop(step.call_id, event)
                 # A name that a model made up could be anything, a hidden value included.
                 tool = step.tool if start is not event or step.by_rule else "unknown"
-                own_id = getattr(start.payload, "child", None) or own_id
+                own_id = _name_of(start)  # by which the turn of an agent that it asks finds it
                 times = (start.ts, event.ts)
                 yield _Step(own_id, f"execute_tool {tool}", "INTERNAL", times, _of_tool(step, tool))
             case events.ApprovalResolved():
