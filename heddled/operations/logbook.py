@@ -28,6 +28,7 @@ _ENDINGS = {
     "step_limit": "it ran out of steps",
     "repeating": "it kept repeating a call",
     "cancelled": "it was stopped",
+    "step": "a step of the workflow failed",
 }
 
 
@@ -54,7 +55,7 @@ def _trouble(payload: Payload) -> str | None:
         case MessageDelivered() if payload.error:
             return f"The answer is not getting through by {payload.adapter}."
         case ErrorRaised():
-            return f"The turn did not finish: {_ENDINGS.get(payload.kind, payload.kind)}."
+            return f"The turn did not finish: {_ENDINGS[payload.kind]}."
     return None
 
 
