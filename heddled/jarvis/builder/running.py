@@ -22,14 +22,13 @@ from heddled.record.calls import Arguments, Json, Outcome
 from heddled.record.clock import Clock
 from heddled.record.errors import BadInput, HeddledError
 from heddled.record.fencing import fenced
-from heddled.store import jarvis_made, log
+from heddled.store import jarvis_made
 from heddled.store.database import Store
 from heddled.tools.arguments import check_arguments
 from heddled.tools.attempt import Attempt
 from heddled.tools.files import FileWork
 from heddled.tools.protocol import CallContext
 from heddled.tools.web import page_result
-from heddled.turns.fold import fold
 from heddled.workspace.folder import Workspace
 from heddled.workspace.notes import Notes
 
@@ -148,8 +147,7 @@ class Builder:
 
     async def _write_note(self, attempt: Attempt) -> Json:
         name, summary, text = (attempt.arguments[key] for key in ("name", "summary", "text"))
-        session_id = attempt.context.session_id or ""
-        untrusted = await self.store.read(lambda conn: fold(log.read(conn, session_id)).untrusted)
+        untrusted = attempt.context.untrusted
         new = await asyncio.to_thread(self.notes.write, name, summary, text, untrusted=untrusted)
         await self._made("note", [name] if new else [], attempt)
         return {"name": name, "new": new}
@@ -173,11 +171,11 @@ class Builder:
 
     async def _run_command(self, attempt: Attempt) -> Json:
         given, settings = attempt.arguments, attempt.context.settings
+        attempt.untrusted = await self.terminal.has_network(settings)
         async with self._making_files(attempt):
             entry = await self.terminal.run(
                 given["command"], BUILDER, settings, given.get("timeout_s", COMMAND_TIMEOUT_S)
             )
-        attempt.untrusted = settings.is_on("jarvis_terminal_network")
         output = _both_ends(entry.output)
         return {
             "status": entry.status,

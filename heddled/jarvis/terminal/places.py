@@ -48,6 +48,11 @@ class Places:
         sentence = f"Runs in a sandbox (bubblewrap), which sees only this folder and {reach}."
         return TerminalStanding(True, "bubblewrap", sentence)
 
+    async def has_network(self, settings: Settings) -> bool:
+        """In the container the setting has no say."""
+        greeting = await greet(self._socket)
+        return greeting.network if greeting else settings.is_on(NETWORK)
+
     async def ready(self, settings: Settings) -> Place:
         if place := await self._container():
             return place

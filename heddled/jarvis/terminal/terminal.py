@@ -34,6 +34,9 @@ class Terminal:
     async def standing(self, settings: Settings) -> TerminalStanding:
         return await self._places.standing(settings)
 
+    async def has_network(self, settings: Settings) -> bool:
+        return await self._places.has_network(settings)
+
     async def run(
         self, command: str, by: str, settings: Settings, timeout_s: float | None = None
     ) -> Entry:

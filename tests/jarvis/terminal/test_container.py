@@ -74,6 +74,7 @@ async def test_the_container_is_preferred_and_runs_programs_outside_the_transcri
     missing = await terminal.run_apart(["no-such-program"], b"", 20)
 
     assert (standing.how, "has no network" in standing.sentence) == ("container", True)
+    assert not await terminal.has_network(Settings({"jarvis_terminal_network": "yes"}))
     assert both == (4, b"\xff" * 99_999, b"no\n")
     assert (late[0], missing[0], b"no-such-program" in missing[2]) == (124, 127, True)
     assert await terminal.transcript() == []
