@@ -2,7 +2,7 @@
 
 import hashlib
 import posixpath
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import msgspec
@@ -49,12 +49,11 @@ def earlier(conn: Connection, versions: Versions, agent: str, version_id: str) -
     version = version_of(conn, versions, agent, version_id)
     then, now = version.agent, Subject("agent", agent)
     today = {Subject("agent", then.name): now}
-    for name in then.tools:
-        today[Subject("tool", name)] = Subject(
-            "tool", former_names.tool_now(conn, version_id, name)
-        )
-    for name in then.agents:
-        today[Subject("agent", name)] = Subject("agent", former_names.agent_now(conn, name))
+    mounted: dict[former_names.Kind, Iterable[str]] = {"tool": then.tools, "agent": then.agents}
+    for kind, names in mounted.items():
+        for name in names:
+            name_now = former_names.name_now(conn, version_id, kind, name)
+            today[Subject(kind, name)] = Subject(kind, name_now)
     today |= {Subject("skill", name): Subject("skill", name) for name in then.skills}
     if len(set(today.values())) < len(today):
         raise Conflict("Two things that it used have the same name today. Rename that one first.")

@@ -65,6 +65,19 @@ def test_it_is_compared_and_put_back_under_todays_names(crew, admin, heddled, ow
     assert catalogue.version("flow").agent.steps == renamed.agent.steps
 
 
+def test_putting_back_keeps_to_the_assistant_that_took_a_freed_name(crew, admin, heddled, owner):
+    admin.rename("agent", "bob", "robert")
+    crew.hire("bob", "I am new here.")
+    crew.workflow("- { id: only, ask: bob, message: Hi }", name="flow")
+    version = heddled.services.catalogue.version("flow")
+    owner.publish("flow")
+    crew.workflow("- { id: only, ask: ann, message: Hi }", name="flow")
+
+    admin.put_back("flow", version.id, admin.would_put_back("flow", version.id).mark)
+
+    assert heddled.services.catalogue.version("flow").agent.steps[0].ask == ("bob",)
+
+
 def test_it_is_cloned_and_moved_with_what_its_steps_use(crew, admin, heddled, tmp_path_factory):
     admin.clone("agent", "flow", "copy")
     exported = heddled.run(bundling.export(heddled.services, "copy", with_tests=False))
