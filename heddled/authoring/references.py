@@ -40,6 +40,12 @@ def steps_using(document: dict[str, Json] | None, target: Subject) -> list[str]:
     return [step for step in dict.fromkeys(found) if step is not None]
 
 
+def tools_in(document: dict[str, Json]) -> set[str]:
+    """What it mounts or has a step use, by the names that rules use."""
+    named = (subject for subject, _ in (*_mounts(document), *_steps(document)))
+    return {f"ask_{s.name}" if s.kind == "agent" else s.name for s in named if s.kind != "skill"}
+
+
 def mcp_commands(document: dict[str, Json] | None) -> list[Json]:
     """Each with its `env`, which can make a program load other code."""
     servers = (_at(item, "mcp") for item in _items(_at(document, *_MOUNTS)))

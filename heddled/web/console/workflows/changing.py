@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator, Sequence
 
+from heddled.authoring.references import tools_in
 from heddled.definitions.editing import Append, Change, Remove, Set
-from heddled.definitions.mounts import AGENT_PREFIX
 from heddled.definitions.values import Agent
 from heddled.definitions.workflows.references import REFERENCE, head_of, unbraced
 from heddled.record.calls import Json
@@ -55,29 +55,14 @@ def _setting(entries: Sequence[Entry]) -> Iterator[Change]:
 
 def _following(document: Json, agent: Agent, entries: Sequence[Entry]) -> Iterator[Change]:
     """What no step uses any more stays mounted if a rule is about it, so that no rule is lost."""
-    used = {tool for entry in entries for tool in _tools_of(entry)}
-    was = {tool for entry in entries_in(document) for tool in _tools_of(entry)}
-    listed = {_as_tool(each) for each in _as_list((document.get("adapters") or {}).get("tools"))}
-    for tool in sorted((was - used - listed) & {rule.tool for rule in agent.policies}):
+    unused = tools_in(document) - tools_in({**document, "steps": list(entries)})
+    for tool in sorted(unused & {rule.tool for rule in agent.policies}):
         if tool in agent.tools or tool in agent.built_ins:
             yield Append(("adapters", "tools"), tool)
         elif tool.removeprefix("ask_") in agent.agents:
             yield Append(("adapters", "tools"), f"agent:{tool.removeprefix('ask_')}")
     if not any("route" in entry for entry in entries):
         yield from (Remove(("model",)), Remove(("fallback_models",)))
-
-
-def _as_tool(mount: Json) -> str:
-    if isinstance(mount, dict):
-        return f"ask_{mount.get('agent')}"
-    return AGENT_PREFIX.sub("ask_", str(mount), count=1)
-
-
-def _tools_of(entry: Entry) -> list[str]:
-    asked = [name for key in ("ask", "first_of", "otherwise") for name in _as_list(entry.get(key))]
-    asked += [way["to"] for way in _as_list(entry.get("route"))]
-    asked += [check["by"] for check in _as_list(entry.get("check"))]
-    return [*_as_list(entry.get("run")), *(f"ask_{name}" for name in asked)]
 
 
 def _renamed(entry: Entry, old: str, new: str) -> Entry:
