@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from heddled.record import events, plans
 from heddled.record.calls import Json, Outcome
+from heddled.record.chatting import APP_TITLES
 from heddled.record.events import Event
 from heddled.record.labels import Detail, detail, details, in_words
 from heddled.record.money import format_euros
@@ -25,14 +26,13 @@ Kind = Literal[
     "approved",
 ]
 
-_HOW = {
+_HOW: dict[str, str] = {
     "console": "in the console",
     "try_it": "in Try it",
     "api": "through the API",
     "cli": "on the command line",
     "email_link": "with the link in their mail",
-    "telegram": "in Telegram",
-    "slack": "in Slack",
+    **{str(app): f"in {title}" for app, title in APP_TITLES.items()},
 }
 _PROGRESS = {"todo": "To do", "doing": "Doing", "done": "Done"}
 

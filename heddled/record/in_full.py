@@ -1,14 +1,11 @@
 """A call's arguments for whoever approves it. Unlike the account's summary, nothing is left out."""
 
-import re
 from collections import Counter
 from collections.abc import Collection, Iterator
 from decimal import Decimal
 
 from heddled.record.calls import Arguments, Json
-from heddled.record.labels import Detail, in_words, is_in_euros, without_euros
-
-_AMOUNT = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
+from heddled.record.labels import AMOUNT, Detail, in_words, is_in_euros, without_euros
 
 
 def in_full(arguments: Arguments, in_euros: Collection[str]) -> dict[str, list[Detail]]:
@@ -34,7 +31,7 @@ def as_table(value: Json) -> list[list[str]] | None:
 
 def as_money(value: Json) -> str | None:
     """Never rounded: €40.004 is not €40.00."""
-    if isinstance(value, dict | list) or not _AMOUNT.fullmatch(str(value)):
+    if isinstance(value, dict | list) or not AMOUNT.fullmatch(str(value)):
         return None
     amount = Decimal(str(value))
     whole, _, part = f"{amount.copy_abs():,f}".partition(".")

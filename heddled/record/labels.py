@@ -16,7 +16,7 @@ LONGEST_VALUE = 400
 OF_JARVIS = "Jarvis:"  # before the name of an agent that is still Jarvis's
 
 _EURO_SUFFIX = re.compile(r"[_ -](in[_ -])?eur(os?)?$", re.IGNORECASE)
-_AMOUNT = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
+AMOUNT = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
 _WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z][a-z])")
 _SIZES = ((10**9, "GB"), (10**6, "MB"), (1000, "kB"))
 _INITIALS = frozenset({"api", "bsn", "crm", "hr", "iban", "id", "pdf", "sku", "url", "vat"})
@@ -82,7 +82,7 @@ def detail(label: str, text: str) -> tuple[Detail, ...]:
 
 def _fields(fields: dict[str, Json], path: tuple[str, ...]) -> Iterator[Detail]:
     for name, value in fields.items():
-        if is_in_euros(name) and _AMOUNT.fullmatch(str(value)):
+        if is_in_euros(name) and AMOUNT.fullmatch(str(value)):
             label = " › ".join((*path, in_words(without_euros(name))))
             yield Detail(_shortened(label), format_euros(to_micros(Decimal(str(value)))))
         else:

@@ -10,6 +10,7 @@ from heddled.record.events import (
     QuestionAsked,
     TurnSteered,
 )
+from heddled.record.labels import counted
 
 ASK_USER = "ask_user"
 MOST_CHOICES = 10
@@ -73,5 +74,4 @@ def _can_be_numbered(choices: Sequence[str]) -> bool:
 
 def _span(length: Millis) -> str:
     minutes = max(1, round(length / 60_000))
-    count, unit = (minutes, "minute") if minutes % 60 else (minutes // 60, "hour")
-    return f"{count} {unit}{'' if count == 1 else 's'}"
+    return counted(minutes, "minute") if minutes % 60 else counted(minutes // 60, "hour")

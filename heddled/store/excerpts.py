@@ -71,7 +71,4 @@ def messages_holding(conn: Connection, signs: Collection[str]) -> Iterator[tuple
 
 def _where(conn: Connection, session_id: str, *conditions: ColumnElement[bool]) -> list[Event]:
     query = select(*log.COLUMNS).where(events.c.session_id == session_id, *conditions)
-    return [
-        Event(session, seq, turn, ts, msgspec.json.decode(payload, type=PAYLOADS[kind]))
-        for session, seq, turn, kind, ts, payload in conn.execute(query.order_by(events.c.seq))
-    ]
+    return log.decoded(conn.execute(query.order_by(events.c.seq)))

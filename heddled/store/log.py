@@ -1,6 +1,7 @@
 """Reading a session's events. The one way to add to them is `journal`."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any
 
 import msgspec
 from sqlalchemy import Connection, bindparam, select
@@ -27,7 +28,11 @@ _WITH_PROOFS = Prepared(_FROM_SEQ.add_columns(events.c.proof))
 def read(
     conn: Connection, session_id: str, after: int = 0, limit: int = _EVERYTHING
 ) -> list[Event]:
-    rows = _AFTER.rows(conn, {"session": session_id, "after": after, "limit": limit})
+    return decoded(_AFTER.rows(conn, {"session": session_id, "after": after, "limit": limit}))
+
+
+def decoded(rows: Iterable[Sequence[Any]]) -> list[Event]:
+    """Of rows with the `COLUMNS`."""
     return [
         Event(session, seq, turn, ts, msgspec.json.decode(payload, type=PAYLOADS[kind]))
         for session, seq, turn, kind, ts, payload in rows

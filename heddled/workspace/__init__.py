@@ -1,1 +1,1 @@
-"""People's documents, read as they would see them."""
+"""Assistants' folders, and the documents in them: read as people see them, and written."""

@@ -2,7 +2,6 @@
 
 import codecs
 import re
-import unicodedata
 from contextlib import suppress
 from email.errors import HeaderParseError
 from email.header import decode_header
@@ -11,6 +10,7 @@ from email.policy import Compat32
 from email.utils import getaddresses
 
 from heddled.definitions.decoding import decode
+from heddled.workspace.paths import safe_name
 
 _ENCODED_WORDS = re.compile(r"(?:=\?[^?\s]+\?[bq]\?[^?]*\?=(?:\s+(?==\?))?)+", re.IGNORECASE)
 _ADDRESS = re.compile(r"""[^\s<>,;:"()@]{1,200}@[^\s<>,;:"()@]{1,255}""")
@@ -20,7 +20,6 @@ _WIDER = {
     **{"shift_jis": "cp932", "euc_kr": "cp949", "tis-620": "cp874", "ascii": "utf-8"},
 }
 _ALIASES = {"windows-874": "cp874", "iso-8859-8-i": "iso-8859-8", "x-sjis": "cp932"}
-_LONGEST_NAME_BYTES = 150
 
 
 class Lenient(Compat32):
@@ -65,17 +64,7 @@ def address_in(header: str | None) -> str:
 def file_name(part: Message) -> str:
     """What the sender called the part, made safe on every system. Empty if it has no name."""
     name = _parameter(part, "filename", "content-disposition") or _parameter(part, "name")
-    return safe_name(re.split(r"[/\\]", words(name))[-1])
-
-
-def safe_name(name: str) -> str:
-    name = "".join(c for c in unicodedata.normalize("NFC", name) if c.isprintable())
-    name = re.sub(r'[<>:"|?*/\\]', "_", name).strip(". ")
-    if re.fullmatch(r"(?i)(con|prn|aux|nul|com\d|lpt\d)(\..*)?", name):
-        name = f"_{name}"
-    ending = found[0] if (found := re.search(r"\.\w{1,10}$", name)) else ""
-    stem = name.removesuffix(ending).encode()[:_LONGEST_NAME_BYTES].decode(errors="ignore")
-    return stem + ending
+    return safe_name(said) if (said := words(name)) else ""
 
 
 def _parameter(part: Message, name: str, header: str = "content-type") -> str:

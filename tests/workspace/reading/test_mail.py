@@ -52,8 +52,8 @@ def test_character_sets(headers, body, text, noted):
         ('filename="Zürich.csv"', "Zürich.csv"),
         ('filename="../../.profile"', "profile"),
         ('filename="C:\\\\temp\\\\a?.csv"', "a_.csv"),
-        ("filename=con.txt", "_con.txt"),
-        (f"filename={'é' * 200}.csv", f"{'é' * 75}.csv"),
+        ("filename=con.txt", "con_.txt"),
+        (f"filename={'é' * 200}.csv", f"{'é' * 90}.csv"),
         ("size=1", "attachment.txt"),
     ],
 )
