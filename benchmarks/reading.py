@@ -18,7 +18,7 @@ from heddled.workspace.reading import read_parts
 from heddled.workspace.reading.apart import read_apart
 from heddled.workspace.tables import read_table
 from tests.support.documents import office_file
-from tests.support.heddled import Command
+from tests.support.heddled import ColdCommand
 from tests.support.model_server import ModelServer, Say, Use
 
 ROWS = 100_000
@@ -102,7 +102,7 @@ def chat_times(command, model, offset):
 
 def main():
     with tempfile.TemporaryDirectory() as home, ModelServer() as model:
-        command = Command(Path(home), SCRIPTED_BASE_URL=model.url)
+        command = ColdCommand(Path(home), SCRIPTED_BASE_URL=model.url)
         command.agent(model="scripted/one", workspace=True)
         path = Path(home, "work", "helper", "orders.xlsx")
         path.parent.mkdir(parents=True)

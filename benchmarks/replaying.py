@@ -13,7 +13,7 @@ import tempfile
 import time
 from pathlib import Path
 
-from tests.support.heddled import Command
+from tests.support.heddled import ColdCommand
 
 TESTS = 200
 RUNS = 3
@@ -57,7 +57,7 @@ def timed(command):
 
 def main():
     with tempfile.TemporaryDirectory() as home:
-        command = Command(Path(home))
+        command = ColdCommand(Path(home))
         prepare(command)
         clock, processor = zip(*(timed(command) for _ in range(RUNS)), strict=True)
     for name, times in (("by the clock", clock), ("processor time", processor)):

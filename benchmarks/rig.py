@@ -11,7 +11,7 @@ from subprocess import Popen
 
 from benchmarks.load import Caller
 from benchmarks.model import HOURS, Steady, model_service
-from tests.support.heddled import Command
+from tests.support.heddled import ColdCommand
 
 
 @dataclass
@@ -19,7 +19,7 @@ class Running:
     process: Popen
     caller: Caller
     database: Path | None = None
-    command: Command | None = None
+    command: ColdCommand | None = None
 
     def memory_mb(self, peak=False):
         lines = Path(f"/proc/{self.process.pid}/status").read_text().splitlines()
@@ -79,7 +79,7 @@ def home(model_url, **agent):
     """With the assistant `helper`, whose turn is two model calls and one action."""
     with (
         tempfile.TemporaryDirectory() as folder,
-        closing(Command(Path(folder), SCRIPTED_BASE_URL=model_url)) as command,
+        closing(ColdCommand(Path(folder), SCRIPTED_BASE_URL=model_url)) as command,
     ):
         command.tool("hours", type="fixed", config={"value": HOURS})
         command.agent(model="scripted/one", tools=["hours"], **agent)

@@ -22,7 +22,7 @@ import httpx2
 from benchmarks import model, rig
 from benchmarks.rig import Target
 from tests.support.far_end import Answer, FarEnd
-from tests.support.heddled import ENDED, Command
+from tests.support.heddled import ENDED, ColdCommand
 
 CUSTOMERS, NEEDS_APPROVAL_ABOVE = 5, 100
 SENDERS = 8
@@ -95,7 +95,7 @@ def zone_at_noon():
 
 @dataclass
 class Run:
-    command: Command
+    command: ColdCommand
     token: str
     key: str
     dice: random.Random
@@ -260,7 +260,7 @@ def torture(folder, turns, kills, seed):
     with (
         model.model_service(Unreliable(seed)) as url,
         FarEnd() as bank,
-        closing(Command(folder, SCRIPTED_BASE_URL=url, TIMEZONE=zone_at_noon())) as command,
+        closing(ColdCommand(folder, SCRIPTED_BASE_URL=url, TIMEZONE=zone_at_noon())) as command,
         ThreadPoolExecutor(1) as office,
     ):
         bank.answer(lambda _: time.sleep(_BANK_S) or Answer(json={"paid": True}))

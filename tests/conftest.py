@@ -10,6 +10,7 @@ from tests.support.heddled import Command, Heddled
 from tests.support.model_server import ModelServer
 from tests.support.postgres import SHARED, drop_database_for, postgres
 from tests.support.releasing import Owner
+from tests.support.tls import trusting_nobody
 
 # Only a real model can answer these, so they are collected only when one is named.
 collect_ignore = [] if os.environ.get("HEDDLED_TEST_MODEL_URL") else ["live"]
@@ -23,9 +24,10 @@ def pytest_configure(config):
     # A shell's background job ignores Ctrl-C, and so would the commands that tests interrupt.
     if signal.getsignal(signal.SIGINT) == signal.SIG_IGN:
         signal.signal(signal.SIGINT, signal.default_int_handler)
+    running = ExitStack()
+    config.add_cleanup(running.close)
+    running.enter_context(trusting_nobody())
     if config.getoption("database") == "postgresql" and SHARED not in os.environ:
-        running = ExitStack()
-        config.add_cleanup(running.close)
         os.environ[SHARED] = running.enter_context(postgres()).url
 
 

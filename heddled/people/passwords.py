@@ -13,9 +13,9 @@ LONGEST = 1000
 
 
 class Passwords:
-    def __init__(self) -> None:
+    def __init__(self, hasher: PasswordHasher | None = None) -> None:
         # OWASP's figures for argon2id. Each hash names its own, so they can be raised later.
-        self._hasher = PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
+        self._hasher = hasher or PasswordHasher(time_cost=2, memory_cost=19 * 1024, parallelism=1)
         self._room = asyncio.Semaphore(2)  # each check holds 19 MB
 
     async def hash(self, password: str) -> str:

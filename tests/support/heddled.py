@@ -5,28 +5,37 @@ import gc
 import json
 import os
 import re
+import ssl
 import subprocess
 import sys
+import tempfile
 import textwrap
 import threading
 import time
-from contextlib import AsyncExitStack
+from contextlib import AsyncExitStack, ExitStack, closing
 from functools import cache
+from pathlib import Path
 
 import httpx2
 import yaml
+from argon2 import PasswordHasher
 
 from heddled.app import make_worker, open_heddled
 from heddled.authoring.author import TERMINAL
 from heddled.definitions.home import Home
+from heddled.store.addresses import database_at
 from heddled.store.database import Store
+from heddled.store.migrate import migrate
 from heddled.web.server import listen, serving
 from heddled.web.site import make_site
 from tests.support.postgres import database_for, tables_holding
+from tests.support.processes import Cold, Forked, run_module
 
 ADMIN, PASSWORD = "owner", "correct horse battery"
 ENDED = ("completed", "error")
 PATIENCE_S = 30
+NO_AUTHORITIES = ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # loading the usual ones is slow
+QUICK_HASHER = PasswordHasher(time_cost=1, memory_cost=8, parallelism=1)
 
 
 class Files:
@@ -76,9 +85,8 @@ class Client(httpx2.Client):
     def __init__(self, url, token=None):
         headers = {"Authorization": f"Bearer {token}"} if token else {}
         limits = httpx2.Limits(max_connections=None)
-        super().__init__(
-            base_url=url, headers=headers, timeout=PATIENCE_S, trust_env=False, limits=limits
-        )
+        options = {"timeout": PATIENCE_S, "trust_env": False, "limits": limits}
+        super().__init__(base_url=url, headers=headers, verify=NO_AUTHORITIES, **options)
 
     def send_message(self, text, agent="helper", headers=None, **body):
         response = self.post(
@@ -162,6 +170,16 @@ def _site():
     return site
 
 
+@cache
+def _empty_database():
+    """So does migrating. Commands are not given one, and make their own."""
+    with tempfile.TemporaryDirectory() as folder:
+        file = Path(folder, "heddled.db")
+        with closing(database_at(file).link()) as link:
+            migrate(link)
+        return file.read_bytes()
+
+
 class Heddled(Files):
     """`with Heddled(tmp_path) as heddled:` serves on a free loopback port."""
 
@@ -230,8 +248,13 @@ class Heddled(Files):
 
     async def _start(self):
         enter = self._parts.enter_async_context
+        home = Home(self.root)
+        if not home.database.exists() and "HEDDLED_DATABASE_URL" not in self.environ:
+            home.make_folders()
+            home.database.touch(0o600)
+            home.database.write_bytes(_empty_database())
         self.services = await enter(
-            open_heddled(Home(self.root), self.environ, self.clock, self._store)
+            open_heddled(home, self.environ, self.clock, self._store, hasher=QUICK_HASHER)
         )
         if self._claimed and not await self.services.accounts.claimed():
             await self.services.accounts.claim(ADMIN, PASSWORD)
@@ -245,37 +268,24 @@ class Heddled(Files):
 class Command(Files):
     """The `heddled` command, run as a user runs it."""
 
+    launch = Forked
+
     def __init__(self, root, **environ):
         super().__init__(root)
         kept = {k: v for k, v in os.environ.items() if k in ("PATH", "SYSTEMROOT", "HOME")}
         self.environ = {**kept, "HEDDLED_ROOT": str(root), "HEDDLED_PORT": "0", **environ}
         self.environ = {**database_for(root), **self.environ, "PYTHONUTF8": "1"}
-        self.processes = []
+        self._processes = ExitStack()
 
     def __call__(self, *arguments, stdin="", fails=False):
-        done = subprocess.run(
-            [sys.executable, "-m", "heddled", *arguments],
-            input=stdin,
-            env=self.environ,
-            capture_output=True,
-            encoding="utf-8",
-            timeout=PATIENCE_S * 2,
-        )
+        done = run_module("heddled", arguments, self.environ, stdin, self.launch)
         assert "Traceback" not in done.stderr, done.stderr
         assert (done.returncode != 0) == fails, done.stdout + done.stderr
         return done
 
     def spawn(self, *arguments):
-        with (self.root / "stderr.log").open("ab") as log:
-            process = subprocess.Popen(
-                [sys.executable, "-m", "heddled", *arguments],
-                env=self.environ,
-                stdout=subprocess.PIPE,
-                stderr=log,
-                encoding="utf-8",
-            )
-        self.processes.append(process)
-        return process
+        process = self.launch("heddled", arguments, self.environ, self.root / "stderr.log")
+        return self._processes.enter_context(process)
 
     def start(self, *arguments):
         """Starts a command that keeps running, and returns it with its first line of output."""
@@ -293,7 +303,10 @@ class Command(Files):
         return f"{ADMIN}:{PASSWORD}"
 
     def close(self):
-        for process in self.processes:
-            process.kill()
-            process.communicate()
-        self.processes.clear()
+        self._processes.close()
+
+
+class ColdCommand(Command):
+    """For measuring time and memory, and for what only a new interpreter shows."""
+
+    launch = Cold

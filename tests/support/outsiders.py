@@ -7,7 +7,7 @@ import mcp
 import openai
 from mcp.client.streamable_http import streamable_http_client
 
-from tests.support.heddled import PATIENCE_S
+from tests.support.heddled import NO_AUTHORITIES, PATIENCE_S
 
 
 class McpCaller:
@@ -22,7 +22,10 @@ class McpCaller:
         async def connected():
             async with (
                 httpx2.AsyncClient(
-                    headers=self._headers, timeout=PATIENCE_S, trust_env=False
+                    headers=self._headers,
+                    timeout=PATIENCE_S,
+                    trust_env=False,
+                    verify=NO_AUTHORITIES,
                 ) as http,
                 mcp.Client(
                     streamable_http_client(self._url, http_client=http), mode=self._mode

@@ -12,6 +12,7 @@ import httpx2
 
 from heddled.record.clock import SystemClock, as_iso
 from tests.support.far_end import Answer, FarEnd
+from tests.support.heddled import NO_AUTHORITIES
 
 KEY = bytes(range(32))
 NAME, TENANT, CHANNEL = "Office helper", "tenant-1", "19:office@thread.tacv2"
@@ -95,7 +96,8 @@ class Teams:
 
     def post(self, body, headers=None):
         headers = self.signed(body) if headers is None else headers
-        return httpx2.post(self.callback, content=body, headers=headers, timeout=5, trust_env=False)
+        options = {"timeout": 5, "trust_env": False, "verify": NO_AUTHORITIES}
+        return httpx2.post(self.callback, content=body, headers=headers, **options)
 
     def mention(self, person, markup):
         """Returns what appears under the message."""

@@ -1,7 +1,9 @@
 """Certificates for servers on loopback."""
 
 import ssl
+from contextlib import contextmanager
 
+import pytest
 import trustme
 
 
@@ -18,3 +20,11 @@ def trusted_tls(tmp_path, monkeypatch, *names):
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
     monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "authority.pem"))
     return server_tls(*names, authority=authority)
+
+
+@contextmanager
+def trusting_nobody():
+    """No test meets a public server, and each new client would load all their authorities."""
+    with trustme.CA().cert_pem.tempfile() as file, pytest.MonkeyPatch.context() as environment:
+        environment.setenv("SSL_CERT_FILE", file)
+        yield

@@ -1,6 +1,4 @@
 import signal
-import subprocess
-import sys
 
 import pytest
 
@@ -10,6 +8,7 @@ from tests.support.crashing import DIED
 from tests.support.heddled import Heddled
 from tests.support.kit import MODEL, look, order, pay, payments, shop, texts
 from tests.support.model_server import Gate, Say, Use
+from tests.support.processes import run_module
 
 # Asking, reading, asking, paying, paying, asking, and the reply.
 COMMITS = 7
@@ -31,8 +30,7 @@ def accept_without_running(command, text):
 
 
 def run_until(command, when, commit):
-    program = [sys.executable, "-m", "tests.support.crashing", command.root, when, str(commit)]
-    return subprocess.run(program, env=command.environ, capture_output=True, text=True)
+    return run_module("tests.support.crashing", [command.root, when, commit], command.environ)
 
 
 def after_the_lease(command):
