@@ -19,11 +19,14 @@ from tests.support.heddled import PASSWORD, Heddled
 from tests.support.model_server import ModelServer, Say, Use
 
 DOCS = Path(__file__).parent.parent / "docs"
-SCREEN = {"viewport": {"width": 1280, "height": 800}, "device_scale_factor": 1.25}
+WIDTH = 1280
+SCREEN = {"viewport": {"width": WIDTH, "height": 1100}, "device_scale_factor": 1.25}
 USAGE = Usage(input=1300, output=50)
 
 
-def snap(page, file):
+def snap(page, file, height):
+    page.set_viewport_size({"width": WIDTH, "height": height})
+    page.evaluate("document.activeElement.blur(); scrollTo(0, 0)")
     page.mouse.move(0, 0)
     taken = Image.open(io.BytesIO(page.screenshot(animations="disabled")))
     taken.save(file.with_suffix(".webp"), quality=85, method=6)
@@ -56,9 +59,7 @@ def first_steps(page, folder):
     fill(page, Name="Look up order", Paste_it_from_a_spreadsheet=rows)
     page.get_by_label("What it does").fill("Finds an order by its number, with status and amount.")
     expect(page.get_by_role("cell", name="Demo Logistics")).to_be_visible()
-    page.get_by_label("What it does").evaluate("e => e.scrollIntoView()")
-    page.evaluate("scrollBy(0, -150)")
-    snap(page, folder / "new-action")
+    snap(page, folder / "new-action", 1100)
     press(page, "button", "Create and test")
 
     page.goto("/tools/new")
@@ -71,28 +72,30 @@ def first_steps(page, folder):
     fill(page, Name="Order desk", Instructions="Answer questions about orders. Look them up first.")
     page.get_by_role("checkbox", name=re.compile("^Look up order")).check()
     page.get_by_label("Ask me before “Refund order”").check()
-    page.get_by_label("Ask me before “Refund order”").evaluate(
-        "e => e.scrollIntoView({block: 'center'})"
-    )
-    snap(page, folder / "new-assistant")
+    snap(page, folder / "new-assistant", 1200)
     press(page, "button", "Create and try it")
 
     done = page.locator(".exchange[data-state=done]")
     say(page, "What is the status of order A-1002?", done)
     say(page, "Refund €40 on order A-1002", page.get_by_role("button", name="Approve"))
-    snap(page, folder / "try-it")
+    page.reload()  # without the greeting that floats over a new assistant
+    snap(page, folder / "try-it", 930)
     press(page, "button", "Approve")
     expect(done).to_have_count(2)
 
     page.goto("/activity")
     press(page, "link", "What is the status of order A-1002?")
     expect(page.get_by_text("alex approved")).to_be_visible()
-    snap(page, folder / "activity")
+    snap(page, folder / "activity", 1180)
 
 
 def a_company(page, model, folder):
     sign_in(page, "/agents/payables/rules")
-    snap(page, folder / "rules")
+    fill(page, Supplier="Example Paper")
+    page.get_by_label("Amount").fill("640")
+    press(page, "button", "Check this call")
+    page.wait_for_load_state()
+    snap(page, folder / "rules", 800)
 
     model.script(
         Use(("pay_supplier", {"supplier": "Demo Cleaning", "amount_eur": 85}), usage=USAGE),
@@ -102,7 +105,7 @@ def a_company(page, model, folder):
     page.goto("/agents/payables/try")
     say(page, "Pay Demo Cleaning €85 for January.", page.locator(".exchange[data-state=done]"))
     say(page, "And Example Paper's €640, please.", page.get_by_role("button", name="Approve"))
-    snap(page, folder / "approval")
+    snap(page, folder / "approval", 1030)
 
 
 @contextmanager
