@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import partial
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -42,6 +43,7 @@ __all__ = [
     "starting_handler",
 ]
 
+T = TypeVar("T")
 TERMINAL = Actor(audit.COMMAND_LINE, is_admin=True)
 
 
@@ -174,10 +176,7 @@ class Author:
 
     async def consider_import(self, by: Actor, version: Version) -> Arrival:
         """Writes nothing, and refuses what `take_import` would."""
-        may = await self.may_write_code(by)
-        async with self._lock:
-            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may)
-            return await asyncio.to_thread(plan_arrival, desk, Parts.of(version))
+        return await self._consider(by, lambda desk: plan_arrival(desk, Parts.of(version)))
 
     async def take_import(
         self, by: Actor, version: Version, also: Callable[[Connection], object]
@@ -210,11 +209,8 @@ class Author:
 
     async def consider_adoption(self, by: Actor, parts: Parts) -> Arrival:
         """Writes nothing, and refuses what `adopt` would."""
-        may = await self.may_write_code(by)
         live = await self._store.read(published_names, self._versions, parts)
-        async with self._lock:
-            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may)
-            return await asyncio.to_thread(plan_adoption, desk, parts, live)
+        return await self._consider(by, lambda desk: plan_adoption(desk, parts, live))
 
     async def adopt(self, by: Actor, parts: Parts, also: Callable[[Connection], object]) -> None:
         """Takes files of Jarvis's. If `also` fails, nothing is taken."""
@@ -226,10 +222,7 @@ class Author:
     async def would_put_back(self, by: Actor, agent: str, version: str) -> restoring.Restoration:
         """Writes nothing, and raises what `put_back` would."""
         earlier = await self._store.read(restoring.earlier, self._versions, agent, version)
-        may_code = await self.may_write_code(by)
-        async with self._lock:
-            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may_code)
-            return await asyncio.to_thread(restoring.restoration, desk, earlier)
+        return await self._consider(by, lambda desk: restoring.restoration(desk, earlier))
 
     async def put_back(self, by: Actor, agent: str, version: str, seen: str) -> None:
         """`seen` is the `mark` of what `would_put_back` said."""
@@ -240,6 +233,12 @@ class Author:
         """Takes back any change that a crash left half made."""
         for note in await asyncio.to_thread(plans.notes, self._home.root):
             await self._store.write(plans.settle, self._home.root, self._catalogue, note)
+
+    async def _consider(self, by: Actor, plan: Callable[[Desk], T]) -> T:
+        may_write_code = await self.may_write_code(by)
+        async with self._lock:
+            desk = Desk(self._home.root, self._catalogue, self._disk(), TRASH, may_write_code)
+            return await asyncio.to_thread(plan, desk)
 
     async def _do(self, by: Actor, plan: Callable[[Desk], Plan]) -> Plan:
         # Shielded, or a browser that goes away could leave a failed change unsettled.

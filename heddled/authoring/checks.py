@@ -23,29 +23,27 @@ def every_problem(home: Home, catalogue: Catalogue, callers: Collection[str] = (
     for agent in catalogue.agents():
         if agent.version:
             problems += _doubts(agent.version, agent.file, callers)
-            problems += _about_its_workspace(home, agent.version, agent.file)
-            problems += _about_its_knowledge(home, agent.version, agent.file)
+            problems += _about_its_folders(home, agent.version, agent.file)
     return problems
 
 
-def _about_its_workspace(home: Home, version: Version, path: str) -> Iterator[Problem]:
-    if version.agent.workspace and (fault := workspace_fault(home, version.agent.workspace)):
-        text = next(decode(file.content) for file in version.files if file.path == path)
-        line = f"\n{text}".partition("\nworkspace")[0].count("\n") + 1
-        yield Problem(path, line, fault[0], "", warning=fault[1])
-
-
-def _about_its_knowledge(home: Home, version: Version, path: str) -> Iterator[Problem]:
-    for source in version.agent.knowledge:
-        if fault := knowledge_fault(home, source):
-            text = next(decode(file.content) for file in version.files if file.path == path)
-            line = f"\n{text}".partition("\nknowledge")[0].count("\n") + 1
+def _about_its_folders(home: Home, version: Version, path: str) -> Iterator[Problem]:
+    agent = version.agent
+    faults = [("workspace", workspace_fault(home, agent.workspace))] if agent.workspace else []
+    faults += [("knowledge", knowledge_fault(home, source)) for source in agent.knowledge]
+    for key, fault in faults:
+        if fault:
+            line = f"\n{_text_of(version, path)}".partition(f"\n{key}")[0].count("\n") + 1
             yield Problem(path, line, fault[0], "", warning=fault[1])
+
+
+def _text_of(version: Version, path: str) -> str:
+    return next(decode(file.content) for file in version.files if file.path == path)
 
 
 def _doubts(version: Version, path: str, callers: Collection[str]) -> Iterator[Problem]:
     """Only warnings: each of these names may be meant, or may come to exist."""
-    text = next(decode(file.content) for file in version.files if file.path == path)
+    text = _text_of(version, path)
     for name, what, close in _unknown_names(version, callers):
         line = text.partition(name)[0].count("\n") + 1
         fix = f"Did you mean '{close[0]}'?" if close else "Add them, or correct the name."

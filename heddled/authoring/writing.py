@@ -13,6 +13,7 @@ from heddled.authoring.steps import Move, Step, Write
 from heddled.definitions.home import FOLDERS
 from heddled.record.errors import Conflict, Unavailable
 from heddled.record.ids import new_id
+from heddled.workspace.directory import sync_folder
 
 
 class Overtaken(Conflict):
@@ -65,7 +66,7 @@ def write_whole(path: Path, content: bytes, mode: int = 0o666) -> None:
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
-    _sync(path.parent)
+    sync_folder(path.parent)
 
 
 def _take(root: Path, step: Step) -> None:
@@ -108,8 +109,8 @@ def _move(path: Path, to: Path) -> None:
         if error.errno != errno.EXDEV:  # the trash may be on another volume
             raise
         _move_by_copying(path, to)
-    _sync(to.parent)
-    _sync(path.parent)
+    sync_folder(to.parent)
+    sync_folder(path.parent)
 
 
 def _move_by_copying(path: Path, to: Path) -> None:
@@ -136,13 +137,3 @@ def _copy_rights(original: Path, draft: Path) -> None:
         draft.chmod(stat.S_IMODE(status.st_mode))
         if sys.platform != "win32":
             os.chown(draft, status.st_uid, status.st_gid)
-
-
-def _sync(folder: Path) -> None:
-    """So that a power cut keeps the order of the steps. Windows and some shares cannot."""
-    with suppress(OSError):
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)

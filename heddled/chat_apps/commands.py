@@ -104,8 +104,7 @@ def _stop(seat: Seat) -> str | None:
 
 def _unfinished(seat: Seat) -> list[turns.Turn]:
     session = seat.session()
-    every = turns.of_session(seat.conn, session.id) if session else []
-    return [turn for turn in every if turn.status not in ENDED]
+    return turns.unfinished(seat.conn, session.id) if session else []
 
 
 COMMANDS: dict[str, Callable[[Seat], str | None]] = {

@@ -12,8 +12,9 @@ import click
 from heddled.cli.common import find_home, json_option, print_json, say
 from heddled.definitions.home import Home
 from heddled.operations.doctor.folders import check_folders, shut_data
-from heddled.operations.doctor.report import AREAS, Check, count
+from heddled.operations.doctor.report import AREAS, Check
 from heddled.record.errors import HeddledError, Unavailable
+from heddled.record.labels import counted
 
 if TYPE_CHECKING:
     from heddled.operations.doctor.doctor import Depth
@@ -115,8 +116,8 @@ def _tell(checks: list[Check], failed: int) -> None:
         if check.fix:
             say(f"{'':<21} Fix: {check.fix}")
     warnings = sum(check.status == "warning" for check in checks)
-    verdict = count(failed, "problem") if failed else "No problems"
-    say(f"\n{verdict}{', and ' + count(warnings, 'warning') if warnings else ''}.")
+    verdict = counted(failed, "problem") if failed else "No problems"
+    say(f"\n{verdict}{', and ' + counted(warnings, 'warning') if warnings else ''}.")
 
 
 COMMANDS = [doctor]

@@ -8,7 +8,7 @@ from msgspec import Struct
 
 from heddled.definitions.settings import Settings
 from heddled.models.gateway import Models
-from heddled.models.protocol import ModelError, Prompt, UserMessage
+from heddled.models.protocol import ModelError, Prompt, Unheard, UserMessage
 from heddled.record.calls import Reply
 from heddled.record.detecting import own_patterns
 from heddled.record.fencing import fenced
@@ -56,7 +56,7 @@ class Judge:
         )
         try:
             prompt = Prompt(_BRIEF, (UserMessage(question),))
-            reply = await self.models.answer(self.model, prompt, _Unheard(), self.settings)
+            reply = await self.models.answer(self.model, prompt, Unheard(), self.settings)
         except ModelError as error:
             said = Scrubber(self.settings.sensitive_values()).text(str(error))
             return False, f"The judge could not be asked. {said}"
@@ -90,11 +90,3 @@ def _by_its_text(check: Check, answer: str) -> tuple[bool, str]:
 
 def _plain(text: str) -> str:
     return " ".join(unicodedata.normalize("NFKC", text).casefold().split())
-
-
-class _Unheard:
-    def add(self, text: str) -> None:
-        pass
-
-    def restart(self) -> None:
-        pass

@@ -3,6 +3,7 @@
 import threading
 from collections import OrderedDict
 from contextlib import suppress
+from typing import TypeVar
 
 from sqlalchemy import Connection
 
@@ -21,6 +22,7 @@ from heddled.store.sessions import Session
 from heddled.store.turns import Turn
 from heddled.turns.realm import Realm
 
+K = TypeVar("K")
 _MOST_KEPT = 200
 
 
@@ -70,10 +72,7 @@ class Versions:
     def mounted(self, conn: Connection, above: Version, name: str) -> Version:
         """The agent that `above` mounts as `name`, as it pins it and by the name it has today."""
         version = self._mounted.get((above.id, name)) or load_version(name, above.files)
-        with self._lock:
-            self._mounted[above.id, name] = version
-            if len(self._mounted) > _MOST_KEPT:
-                self._mounted.popitem(last=False)
+        self._keep(self._mounted, (above.id, name), version)
         return self._under(version, _name_now(conn, above, name))
 
     def all_live(self, conn: Connection) -> dict[str, Version | None]:
@@ -110,7 +109,7 @@ class Versions:
         if version.id not in self._stored:
             await self._store.write(self._save, version)
             if not is_jarvis(session.agent):  # what is kept is as its files give it
-                self._keep(version)
+                self._keep(self._stored, version.id, version)
         return version
 
     def pinned_before(self, conn: Connection, session: Session) -> Version | None:
@@ -129,7 +128,7 @@ class Versions:
             raise
         except HeddledError as error:
             raise VersionUnusable(f"The version {version_id} is lost. {error}") from error
-        self._keep(version)
+        self._keep(self._stored, version.id, version)
         return version
 
     def furnish(self, conn: Connection, version: Version, listing: str | None) -> Version:
@@ -143,10 +142,7 @@ class Versions:
             )
         except CannotUnseal as error:
             raise VersionUnusable(f"The list of its servers' tools is lost. {error}") from error
-        with self._lock:
-            self._furnished[place] = found
-            if len(self._furnished) > _MOST_KEPT:
-                self._furnished.popitem(last=False)
+        self._keep(self._furnished, place, found)
         return found
 
     def of_turn(self, conn: Connection, turn: Turn) -> Version:
@@ -173,11 +169,11 @@ class Versions:
         versions.save(conn, self._key, version, self._clock.now())
         self.keep_history(conn)
 
-    def _keep(self, version: Version) -> None:
+    def _keep(self, kept: OrderedDict[K, Version], key: K, version: Version) -> None:
         with self._lock:
-            self._stored[version.id] = version
-            if len(self._stored) > _MOST_KEPT:
-                self._stored.popitem(last=False)
+            kept[key] = version
+            if len(kept) > _MOST_KEPT:
+                kept.popitem(last=False)
 
 
 def _name_now(conn: Connection, above: Version, name: str) -> str:

@@ -178,6 +178,16 @@ def opened(path: Path, make: bool, descriptors: bool = HAS_DESCRIPTORS) -> Itera
         yield held.enter_context(Directory(Path(path.anchor), fd).below(path.parts[1:], make=make))
 
 
+def sync_folder(folder: Path) -> None:
+    """So that a power cut keeps what was renamed in it. Windows and some shares cannot."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
 def is_link(status: os.stat_result) -> bool:
     tag = getattr(status, "st_reparse_tag", 0)
     return stat.S_ISLNK(status.st_mode) or bool(tag & _NAMES_ANOTHER_PLACE)

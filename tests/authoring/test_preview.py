@@ -4,7 +4,7 @@ import pytest
 
 from heddled.authoring.preview import hindsight
 from heddled.store import past_calls
-from heddled.turns import operating
+from heddled.turns import branching
 from tests.support.far_end import Answer
 from tests.support.heddled import ADMIN
 from tests.support.kit import look, order, pay, ruled
@@ -100,7 +100,7 @@ def test_old_calls_and_the_copies_in_a_branch_do_not_count(timed, far):
     engine = timed.services.engine
     timed.run(
         engine.store.write(
-            lambda conn: operating.branch(conn, engine, session, turn, ADMIN, practice=False)
+            lambda conn: branching.branch(conn, engine, session, turn, ADMIN, practice=False)
         )
     )
     assert stopped(replay(timed, far, {"deny": True})) == [2]

@@ -4,7 +4,7 @@ import pytest
 from sqlalchemy import select
 
 from heddled.store import tables
-from heddled.turns import operating
+from heddled.turns import branching
 from tests.operations.test_retention import found_by
 from tests.operations.test_verifying import verdict
 from tests.support.browser import Forms, words
@@ -38,7 +38,7 @@ def test_a_conversation_goes_with_all_that_came_of_it(heddled, far, monkeypatch,
     heddled.api.finished(second)
     child = heddled.api.payloads(session, "tool.called")[0]["child"]
     engine, which = heddled.services.engine, (session, second["turn_id"], "owner")
-    branch = heddled.run(engine.store.write(operating.branch, engine, *which, practice=True)).id
+    branch = heddled.run(engine.store.write(branching.branch, engine, *which, practice=True)).id
     assert session in erase(heddled, child).text
     assert heddled.files_holding(NAME)
     assert rows(heddled, tables.originals)

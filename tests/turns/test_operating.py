@@ -2,7 +2,7 @@ import pytest
 
 from heddled.record.errors import Conflict
 from heddled.store import renaming, sessions, spending
-from heddled.turns import operating
+from heddled.turns import branching, operating
 from heddled.turns.answers import wait_for_answer
 from heddled.turns.inbox import Incoming
 from tests.support.kit import MODEL, amounts, look, order, pay, ruled, texts
@@ -94,7 +94,7 @@ def test_a_branch_remembers_the_past_runs_none_of_it_and_shows_no_hidden_value(h
     second = shop.ask("And then?", session_id=session)
 
     branched = operate(
-        heddled, operating.branch, session, second["turn_id"], "owner", practice=True
+        heddled, branching.branch, session, second["turn_id"], "owner", practice=True
     )
 
     assert try_it(heddled, "Instead?", branched.id).reply == "Otherwise."

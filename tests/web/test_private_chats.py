@@ -4,7 +4,7 @@ import re
 
 import pytest
 
-from heddled.turns import operating
+from heddled.turns import branching
 from heddled.web.site import make_site
 from tests.support.browser import Forms, words
 from tests.support.kit import order, pay, ruled
@@ -60,8 +60,8 @@ def test_a_branch_of_a_chat_is_as_private_as_the_chat(heddled, anna):
     chat(anna, "Hello", f"/chat/helper/{session}")
     second = heddled.api.get(f"/api/sessions/{session}").json()["turns"][1]["turn_id"]
     engine = heddled.services.engine
-    branching = engine.store.write(operating.branch, engine, session, second, "mia", practice=True)
-    copy, (_, ben) = heddled.run(branching), colleague(heddled, "ben")
+    writing = engine.store.write(branching.branch, engine, session, second, "mia", practice=True)
+    copy, (_, ben) = heddled.run(writing), colleague(heddled, "ben")
 
     assert SAID in heddled.api.get(f"/activity/{copy.id}").text
     assert (ben.get(f"/activity/{copy.id}").status_code, any(lists(ben))) == (404, False)

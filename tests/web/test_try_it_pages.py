@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from heddled.turns import operating
+from heddled.turns import branching, operating
 from tests.support.browser import Forms, words
 from tests.support.kit import look, order, pay, payments, ruled
 from tests.support.long_record import lengthen
@@ -77,7 +77,7 @@ def test_a_branch_opens_with_its_past_and_the_offered_words(heddled, forms):
     engine = heddled.services.engine
 
     def branch(conn):
-        return operating.branch(conn, engine, id_of(conversation), turn_id, "owner", practice=True)
+        return branching.branch(conn, engine, id_of(conversation), turn_id, "owner", practice=True)
 
     copy = heddled.run(engine.store.write(branch))
     response = forms.get(f"{TRY_IT}/{copy.id}", params={"text": "<b>Second"})

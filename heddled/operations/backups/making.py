@@ -20,6 +20,7 @@ from heddled.operations.backups.packing import Packer
 from heddled.record.clock import Clock, Millis
 from heddled.record.errors import BadInput, HeddledError, Unavailable
 from heddled.store import backups, copying
+from heddled.workspace.directory import sync_folder
 
 NOT_MADE = "No backup was made."
 _DRAFT = ".unfinished-backup-"
@@ -107,15 +108,6 @@ def scratch_in(home: Home) -> Iterator[Path]:
     _sweep(home.database.parent)
     with TemporaryDirectory(prefix=_DRAFT, dir=home.database.parent) as folder:
         yield Path(folder)
-
-
-def sync_folder(folder: Path) -> None:
-    with suppress(OSError):  # Windows and some shared folders cannot
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
 
 
 @contextmanager

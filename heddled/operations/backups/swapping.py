@@ -11,8 +11,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
-from heddled.operations.backups.making import sync_folder
 from heddled.store.links import InDoubt
+from heddled.workspace.directory import sync_folder
 
 _WAITING = ".restore-"
 

@@ -5,8 +5,9 @@ from dataclasses import replace
 from sqlalchemy import Connection
 
 from heddled.operations.backups.standing import Standing, standing
-from heddled.operations.doctor.report import Check, count
+from heddled.operations.doctor.report import Check
 from heddled.record.clock import Millis
+from heddled.record.labels import counted
 
 _DAY_MS = 24 * 3600 * 1000
 _OLD_DAYS = 8  # a weekly schedule is not late
@@ -24,10 +25,10 @@ def _judged(last: Standing, now: Millis) -> Check:
     if last.good_at is None:
         return Check("backups", "warning", "No backup has been made yet.", _MAKE_ONE)
     days = (now - last.good_at) // _DAY_MS
-    said = f"The last good backup is {count(days, 'day') if days > 0 else 'less than a day'} old."
+    said = f"The last good backup is {counted(days, 'day') if days > 0 else 'less than a day'} old."
     if days >= _OLD_DAYS:
         return Check("backups", "warning", said, _MAKE_ONE)
     if last.left_out:
-        said += f" It lacks {count(len(last.left_out), 'file')}, such as {last.left_out[0]}."
+        said += f" It lacks {counted(len(last.left_out), 'file')}, such as {last.left_out[0]}."
         return Check("backups", "warning", said, "Let this user read them, then: heddled backup")
     return Check("backups", "ok", said)

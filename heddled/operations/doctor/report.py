@@ -37,7 +37,3 @@ async def from_outside(area: str, name: str, asking: Awaitable[str], page: str) 
         said = str(error)
     fix = f"Check that it is running, and what Settings → {page.title()} says about it."
     return Check(area, "failed", said, fix, ("settings", page))
-
-
-def count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"

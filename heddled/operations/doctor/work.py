@@ -5,8 +5,9 @@ from collections.abc import Sequence
 from sqlalchemy import Connection, func, select
 
 from heddled.definitions.problems import Problem
-from heddled.operations.doctor.report import Check, count
+from heddled.operations.doctor.report import Check
 from heddled.record.clock import Millis
+from heddled.record.labels import counted
 from heddled.store import bots, jobs, tables
 from heddled.store.alarms import Alarm
 from heddled.store.tables import approvals, dispatches, outbox
@@ -22,13 +23,13 @@ def check_worker(conn: Connection, now: Millis, *, serving: bool) -> Check:
     if not (alive := jobs.workers_alive(conn, now)):
         waiting = _due(conn, now)
         said = "No worker is running, so nothing is answered and no trigger fires."
-        said += f" Waiting: {count(waiting, 'conversation')}." if waiting else ""
+        said += f" Waiting: {counted(waiting, 'conversation')}." if waiting else ""
         fix = "Start one: heddled worker" if serving else "Start Heddled: heddled serve"
         return Check("worker", "failed" if serving or waiting else "warning", said, fix)
     if late := _due(conn, now - _LATE_MS):
-        said = f"No worker has taken up {count(late, 'conversation')} in over a minute."
+        said = f"No worker has taken up {counted(late, 'conversation')} in over a minute."
         return Check("worker", "warning", said, "Read the log, and restart Heddled if this lasts.")
-    return Check("worker", "ok", f"{count(alive, 'worker')} running, and keeping up.")
+    return Check("worker", "ok", f"{counted(alive, 'worker')} running, and keeping up.")
 
 
 def _due(conn: Connection, by: Millis) -> int:

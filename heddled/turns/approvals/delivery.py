@@ -13,7 +13,6 @@ from heddled.record.chatting import APP_TITLES
 from heddled.record.clock import as_datetime
 from heddled.record.errors import HeddledError
 from heddled.record.events import ApprovalUndelivered
-from heddled.record.scrubbing import Scrubber
 from heddled.record.sealing import hash_token
 from heddled.store import approvals, jobs, log, outbox, sessions
 from heddled.store.jobs import Job
@@ -22,7 +21,7 @@ from heddled.turns.approvals import in_chat
 from heddled.turns.approvals.notices import link_token
 from heddled.turns.approvals.requests import Requests
 from heddled.turns.engine import Engine
-from heddled.turns.outgoing.patience import WORTH_RECORDING, wait_ms
+from heddled.turns.outgoing.patience import WORTH_RECORDING, scrubbed, wait_ms
 from heddled.turns.outgoing.queueing import own_address
 
 logger = logging.getLogger(__name__)
@@ -85,12 +84,8 @@ async def _send(engine: Engine, parcel: _Parcel) -> NotDelivered | None:
             case _:
                 await email.send(content, parcel.notice.address, settings, engine.tokens)
     except HeddledError as error:
-        failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
         # A mail server that refuses a link quotes it.
-        token = link_token(engine.vault.key, content.id)
-        secrets = {**settings.sensitive_values(), "link": token}
-        said = Scrubber(secrets).text(str(failure))[:500]
-        return NotDelivered(said, final=failure.final, wait_s=failure.wait_s)
+        return scrubbed(error, settings, link=link_token(engine.vault.key, content.id))
     return None
 
 

@@ -15,7 +15,7 @@ def wait_ms(attempts: int, failure: NotDelivered) -> int:
     return 1000 * max(failure.wait_s, _WAITS_S[min(attempts, len(_WAITS_S)) - 1])
 
 
-def scrubbed(error: HeddledError, settings: Settings) -> NotDelivered:
+def scrubbed(error: HeddledError, settings: Settings, **also: str) -> NotDelivered:
     failure = error if isinstance(error, NotDelivered) else NotDelivered(str(error))
-    said = Scrubber(settings.sensitive_values()).text(str(failure))[:500]
+    said = Scrubber({**settings.sensitive_values(), **also}).text(str(failure))[:500]
     return NotDelivered(said, final=failure.final, wait_s=failure.wait_s)

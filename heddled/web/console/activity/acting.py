@@ -11,7 +11,7 @@ from heddled.definitions.realm import is_jarvis
 from heddled.record.errors import BadInput, Conflict, HeddledError, NotFound
 from heddled.record.events import MessageReceived
 from heddled.store import log, sessions, turns
-from heddled.turns import operating
+from heddled.turns import branching, operating
 from heddled.web.access import BUILDERS
 from heddled.web.console.activity.reading import CONVERSATION, account_page
 from heddled.web.console.activity.steps import start_of
@@ -94,7 +94,7 @@ async def _branch(request: Visit, session_id: str) -> Page:
         address = url(request, "agents", agent, "try", text=text, practice=mode)
     else:
         which = (session_id, turn_id, request.who.name)
-        copy = await engine.store.write(operating.branch, engine, *which, practice=practice)
+        copy = await engine.store.write(branching.branch, engine, *which, practice=practice)
         address = url(request, "agents", agent, "try", copy.id, text=text)
     if text == message:
         return redirect(address)
