@@ -9,7 +9,7 @@ from typing import TypeVar
 
 from sqlalchemy import Connection
 
-from heddled.authoring import conversations, create, plans, references, reshaping, restoring, saving
+from heddled.authoring import create, in_store, plans, references, reshaping, restoring, saving
 from heddled.authoring.adopting import plan_adoption, published_names
 from heddled.authoring.bundles_arriving import Arrival, Parts, plan_arrival
 from heddled.authoring.claude_folder.arriving import Carried, plan_import
@@ -56,7 +56,7 @@ class Author:
         vault: Vault,
         versions: Versions,
         clock: Clock,
-        rename_in_tests: conversations.RenameTool,
+        rename_in_tests: in_store.RenameTool,
     ) -> None:
         self._home = home
         self._catalogue = catalogue
@@ -134,7 +134,7 @@ class Author:
     async def delete(self, by: Actor, kind: Kind, name: str, *, detach: bool = False) -> None:
         """With `detach`, agents that use it lose the mount and the rules about it alone."""
         follow = partial(
-            conversations.follow_deletion,
+            in_store.follow_deletion,
             vault=self._vault,
             agent=name,
             by=by.name,
@@ -161,7 +161,7 @@ class Author:
                     f"The action ask_{name} shares its totals with it. Rename that first."
                 )
             follow = partial(
-                conversations.follow_rename,
+                in_store.follow_rename,
                 old=old,
                 new=new,
                 users=users,

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Mapping
 
 from msgspec import structs
 
-from heddled.authoring.action_differences import of_actions, quoted
 from heddled.authoring.differences import Difference, of_rules
 from heddled.authoring.step_differences import agent_now, in_names, of_steps
+from heddled.authoring.tool_differences import of_tools, quoted
 from heddled.definitions.renamed import called
 from heddled.definitions.values import Agent, Schedule, Trigger, Version
 from heddled.definitions.versions import load_version
@@ -67,7 +67,7 @@ def _between(
     told.add(new.agent.name)
     yield from of_rules(old, new)
     yield from of_steps(old.agent.steps, new.agent.steps)
-    yield from of_actions(old, new)
+    yield from of_tools(old, new)
     yield from _skills(old, new)
     yield from _settings(old.agent, new.agent)
     yield from _ways_in(old.agent, new.agent)

@@ -6,8 +6,8 @@ from functools import partial
 
 from msgspec import structs
 
-from heddled.authoring.action_differences import quoted
 from heddled.authoring.differences import Difference
+from heddled.authoring.tool_differences import quoted
 from heddled.definitions.workflows.values import Check, Step, Way, before, ways_of
 from heddled.policies.step_conditions import conditions_in_words
 from heddled.policies.words import listed

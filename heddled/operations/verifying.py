@@ -13,7 +13,7 @@ MOST_NAMED = 20
 
 
 class Verdict(Struct):
-    conversations: int = 0  # those that hold
+    sessions: int = 0  # those that hold
     events: int = 0
     erased: int = 0
     unproved: int = 0  # from before an admin accepted a new key
@@ -54,7 +54,7 @@ class Verdict(Struct):
     def _tally(self) -> str:
         erasures = f", and {counted(self.erased, 'erasure')}" if self.erased else ""
         steps = counted(self.events, "step")
-        return f"{steps} in {counted(self.conversations, 'conversation')}{erasures}"
+        return f"{steps} in {counted(self.sessions, 'conversation')}{erasures}"
 
     def view(self) -> dict[str, Json]:
         return {"holds": self.holds, **to_builtins(self)}
@@ -70,7 +70,7 @@ async def verify(store: Store, key: Key) -> Verdict:
     verdict = Verdict(other_key=await store.read(facts.get, "key") != key.fingerprint)
     after = proof.BEFORE_ANY
     while found := await store.read(proof.check_after, key, after):
-        verdict.conversations += found.conversations
+        verdict.sessions += found.sessions
         verdict.events += found.events
         verdict.erased += found.erased
         verdict.unproved += found.unproved

@@ -14,7 +14,7 @@ from heddled.record.ids import new_id
 from heddled.record.limits import storable
 from heddled.record.redaction import Hiding
 from heddled.replay.checks import Checked
-from heddled.replay.conversations import recorded
+from heddled.replay.from_session import recorded
 from heddled.replay.hiding import hidden
 from heddled.replay.recording import with_first_checks
 from heddled.replay.renames import renamed

@@ -28,7 +28,7 @@ class Stretch:
     """What was found among some sessions whose numbers follow each other."""
 
     last: int
-    conversations: int = 0  # whose chains hold
+    sessions: int = 0  # whose chains hold
     events: int = 0
     erased: int = 0
     unproved: int = 0  # made under a key that was lost
@@ -51,7 +51,7 @@ def check_after(conn: Connection, key: Key, after: int) -> Stretch | None:
         elif fault:
             found.faults.append(fault)
         elif isinstance(entry, Session):
-            found.conversations += 1
+            found.sessions += 1
             found.events += entry.last_seq
         else:
             found.erased += 1

@@ -42,7 +42,7 @@ def test_a_conversation_goes_with_all_that_came_of_it(heddled, far, monkeypatch,
     assert session in erase(heddled, child).text
     assert heddled.files_holding(NAME)
     assert rows(heddled, tables.originals)
-    assert verdict(heddled)["conversations"] == 4
+    assert verdict(heddled)["sessions"] == 4
 
     done = erase(heddled, session).json()
 
@@ -56,7 +56,7 @@ def test_a_conversation_goes_with_all_that_came_of_it(heddled, far, monkeypatch,
     assert erase(heddled, session).status_code == 404
     heddled.api.ask("A later one")
     found = verdict(heddled)
-    assert (found["holds"], found["erased"], found["conversations"]) == (True, 3, 2)
+    assert (found["holds"], found["erased"], found["sessions"]) == (True, 3, 2)
 
 
 def test_erasing_resets_no_rule_and_a_retry_does_not_act_again(heddled, far):

@@ -62,7 +62,7 @@ def test_the_first_change_is_named(heddled, says):
     run_sql(heddled, *TAMPERING[says], id=middle)
 
     found = verdict(heddled)
-    assert (found["holds"], found["fault_count"], found["conversations"]) == (False, 1, 2)
+    assert (found["holds"], found["fault_count"], found["sessions"]) == (False, 1, 2)
     assert says.replace("ID", middle) in found["faults"][0]["says"]
 
 
@@ -101,7 +101,7 @@ def test_a_record_longer_than_any_page_is_checked_whole(heddled):
 
     found = verdict(heddled)
 
-    assert (found["holds"], found["conversations"]) == (True, 54)
+    assert (found["holds"], found["sessions"]) == (True, 54)
     assert found["events"] == sum(each["last_seq"] for each in listed)
 
 
@@ -109,7 +109,7 @@ def test_a_record_longer_than_any_page_is_checked_whole(heddled):
 def test_another_key_is_not_taken_for_tampering(tmp_path, command):
     with Heddled(tmp_path) as heddled:
         three_conversations(heddled)
-    assert json.loads(command("verify", "--json").stdout)["conversations"] == 3
+    assert json.loads(command("verify", "--json").stdout)["sessions"] == 3
 
     command.environ["HEDDLED_KEY"] = other = Key.generate()
     said = command("verify", fails=True).stdout
@@ -120,4 +120,4 @@ def test_another_key_is_not_taken_for_tampering(tmp_path, command):
         heddled.run(heddled.services.store.write(key_file.accept, Key(other)))
         heddled.api.ask("Under the new key")
         found = verdict(heddled)
-    assert (found["holds"], found["unproved"], found["conversations"]) == (True, 3, 1)
+    assert (found["holds"], found["unproved"], found["sessions"]) == (True, 3, 1)

@@ -7,7 +7,7 @@ import pytest
 from msgspec import structs
 
 from heddled.authoring.author import TERMINAL
-from heddled.replay.conversations import recorded
+from heddled.replay.from_session import recorded
 from heddled.replay.playing import play
 from heddled.store import sessions
 from heddled.store.scratch import ScratchStores

@@ -109,7 +109,7 @@ class Erased(Struct):
 
 class Verdict(Struct):
     holds: bool
-    conversations: Annotated[int, _says("Those that are unchanged.")]
+    sessions: Annotated[int, _says("Conversations that are unchanged.")]
     events: int
     erased: int
     unproved: Annotated[int, _says("Conversations from under a key that was lost.")]

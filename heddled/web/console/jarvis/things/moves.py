@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sqlalchemy import Connection
 
-from heddled.authoring import conversations
+from heddled.authoring import in_store
 from heddled.authoring.author import Actor
 from heddled.definitions.realm import of_jarvis
 from heddled.jarvis.needs import Thing, unneeded, users_on
@@ -53,7 +53,7 @@ async def throw_away(services: Services, by: Actor, thing: Thing) -> None:
     def record(conn: Connection) -> None:
         now = engine.clock.now()
         if thing.kind == "agent":
-            conversations.follow_deletion(conn, engine.vault, name, by.name, now)
+            in_store.follow_deletion(conn, engine.vault, name, by.name, now)
         audit.add(conn, now, by.name, thing.kind, name, "Deleted what Jarvis had made.")
 
     await _take_off_the_shelf(services, thing)

@@ -28,7 +28,7 @@ _PARTS = {
 }
 
 
-def of_actions(old: Version, new: Version) -> Iterator[Difference]:
+def of_tools(old: Version, new: Version) -> Iterator[Difference]:
     for name, tool in new.tools.items():
         if isinstance(tool.config, Skills):  # told skill by skill
             continue
