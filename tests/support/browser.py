@@ -15,6 +15,9 @@ from tests.support.heddled import ADMIN, PASSWORD, PATIENCE_S
 DESK = {"width": 1360, "height": 850}
 PHONE = {"width": 375, "height": 740}
 
+# The first is the same engine without the browser's own window, and a third of the work.
+_BROWSERS = ("chromium-headless-shell", "chromium", "chromium-browser")
+
 _STAY_OFFLINE = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -33,7 +36,7 @@ _AUDIT = (Path(__file__).parent / "accessibility.js").read_text("utf-8")
 
 @contextmanager
 def chromium():
-    program = shutil.which("chromium") or shutil.which("chromium-browser")
+    program = next(filter(None, map(shutil.which, _BROWSERS)), None)
     if program is None:
         pytest.skip("chromium is not installed")
     expect.set_options(timeout=PATIENCE_S * 1000)
