@@ -12,6 +12,7 @@ from heddled.definitions.settings import Settings
 from heddled.models.protocol import ModelError
 
 STAND_IN = "mock"
+_AZURE_PATH = "/openai/v1"
 
 
 class Service(Struct, frozen=True):
@@ -55,7 +56,7 @@ SERVICES = {
         max_output=16_384,
     ),
     "azure": Service(
-        path="/openai/v1",
+        path=_AZURE_PATH,
         priced_as="azure",
         window=128_000,
         max_output=16_384,
@@ -168,6 +169,9 @@ def _base_url(name: str, service: Service, settings: Settings) -> str:
 def _as_base(address: str, usual_path: str, wire: str) -> str:
     """People paste the address of the endpoint, or of the bare server."""
     parts = urlsplit(address)
+    if usual_path == _AZURE_PATH and (parts.hostname or "").endswith(".azure.com"):
+        # Its portal shows a deployment's dated address, which does not take a key as a bearer.
+        return parts._replace(path=_AZURE_PATH, query="").geturl()
     path = _ENDPOINT.sub("", parts.path.rstrip("/")) or usual_path
     return parts._replace(path=path.removesuffix("/v1") if wire == "messages" else path).geturl()
 

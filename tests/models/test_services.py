@@ -173,6 +173,12 @@ async def test_responses_replays_items_in_order_with_their_phase(rig):
         ("openai/m", "https://api.openai.com", "https://api.openai.com/v1", "responses"),
         ("openai/m", "http://box/v1/chat/completions", "http://box/v1", "chat"),
         ("azure/m", "https://box/", "https://box/openai/v1", "chat"),
+        (
+            "azure/m",
+            "https://x.openai.azure.com/openai/deployments/m/chat/completions?api-version=2025-01-01",
+            "https://x.openai.azure.com/openai/v1",
+            "chat",
+        ),
         ("ollama/m", "http://box:11434", "http://box:11434/v1", "chat"),
         ("anthropic/m", "http://box/v1/messages", "http://box", "messages"),
     ],
