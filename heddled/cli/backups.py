@@ -3,17 +3,17 @@
 from __future__ import annotations
 
 import os
-import sys
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
-from heddled.cli.common import find_home, read_stdin, say, with_heddled
+from heddled.cli.common import find_home, read_hidden, say, with_heddled
 from heddled.definitions.home import Home
 from heddled.definitions.known_settings import find_setting
 from heddled.record.clock import Millis, SystemClock, as_datetime
 from heddled.record.errors import BadInput, Conflict, NotFound
+from heddled.record.labels import counted
 
 if TYPE_CHECKING:
     from heddled.operations.backups.aftermath import Aftermath
@@ -121,10 +121,7 @@ def _make(maker: Maker, file: Path | None, replace: bool) -> Made:
 
 
 def _new_passphrase() -> str:
-    if sys.stdin.isatty():
-        typed = click.prompt("Passphrase", hide_input=True, confirmation_prompt=True, err=True)
-    else:
-        typed = read_stdin()
+    typed = read_hidden("Passphrase", twice=True)
     try:
         return find_setting("backup_passphrase").clean(typed.strip())
     except BadInput as error:
@@ -132,15 +129,11 @@ def _new_passphrase() -> str:
 
 
 def _old_passphrase() -> str:
-    if given := os.environ.get("BACKUP_PASSPHRASE", "").strip():
-        return given
-    if sys.stdin.isatty():
-        return str(click.prompt("Passphrase", hide_input=True, err=True))
-    return read_stdin().strip()
+    return os.environ.get("BACKUP_PASSPHRASE", "").strip() or read_hidden("Passphrase").strip()
 
 
 def _report_made(home: Home, made: Made, *, locked: bool) -> None:
-    files, size = _count(made.files, "file"), f"{max(made.size / 10**6, 0.1):,.1f} MB"
+    files, size = counted(made.files, "file"), f"{max(made.size / 10**6, 0.1):,.1f} MB"
     where = _as_seen(home, made.file)
     say(f"Backed up the database, the key and {files} to {where} ({size}), and checked it.")
     for name in made.left_out:
@@ -158,15 +151,11 @@ def _report_held_back(after: Aftermath) -> None:
         (after.waiting, "still waiting for approval, which may since have been given"),
     ):
         if ids:
-            say(f"- {_count(len(ids), 'conversation')} {fate}: {', '.join(ids)}")
+            say(f"- {counted(len(ids), 'conversation')} {fate}: {', '.join(ids)}")
     if after.watchers_paused:
-        watchers = _count(after.watchers_paused, "watcher")
+        watchers = counted(after.watchers_paused, "watcher")
         say(f"- {watchers} paused. Take away what was handled since, then resume under Activity.")
     say("- Caps count from that moment. People, keys and secrets are as they were then.")
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number:,} {thing}{'' if number == 1 else 's'}"
 
 
 def _moment(at: Millis) -> str:

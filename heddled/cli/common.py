@@ -87,3 +87,10 @@ def read_stdin() -> str:
         return decode(sys.stdin.buffer.read()).removesuffix("\n")
     except UnicodeDecodeError:
         raise BadInput("What came in on standard input is not text.") from None
+
+
+def read_hidden(prompt: str, *, twice: bool = False) -> str:
+    """Typed unseen at a terminal, or else piped in."""
+    if sys.stdin.isatty():
+        return str(click.prompt(prompt, hide_input=True, confirmation_prompt=twice, err=True))
+    return read_stdin()

@@ -5,19 +5,17 @@ from __future__ import annotations
 import sys
 import textwrap
 from datetime import tzinfo
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 import click
 
 from heddled.cli.common import json_option, print_json, print_list, read_stdin, say, with_heddled
 from heddled.definitions.environments import ENVIRONMENTS
+from heddled.record.events import Event, Status
 
 if TYPE_CHECKING:
     from heddled.cli.following import Followed
-    from heddled.record.events import Event
     from heddled.web.services import Services
-
-_STATUSES = ("queued", "running", "waiting-approval", "waiting-answer", "completed", "error")
 
 
 @click.command()
@@ -45,7 +43,7 @@ def chat(agent: str, message: str, session: str | None, env: str, as_json: bool)
 
 @click.command("sessions")
 @click.option("--agent", help="Only this agent's.")
-@click.option("--status", type=click.Choice(_STATUSES), help="Only those with this status.")
+@click.option("--status", type=click.Choice(get_args(Status)), help="Only those with this status.")
 @click.option("--search", metavar="WORDS", help="Only those in which these words were said.")
 @click.option("--limit", type=click.IntRange(1, 100_000), default=20, show_default=True)
 @json_option

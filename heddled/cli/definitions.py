@@ -7,6 +7,7 @@ import click
 
 from heddled.cli.common import find_home, json_option, print_json, say, with_heddled
 from heddled.cli.openapi import import_tools
+from heddled.record.labels import counted
 
 if TYPE_CHECKING:
     from heddled.authoring.author import Kind
@@ -88,10 +89,10 @@ def check(as_json: bool) -> None:
         for problem in problems:
             say(f"Warning: {problem}" if problem.warning else str(problem))
         agents, tools = len(catalogue.agents()), len(catalogue.tools())
-        counts = [_count(agents, "assistant"), _count(tools, "action")]
-        counts += [_count(len(skills), "skill")] if (skills := catalogue.skills()) else []
+        counts = [counted(agents, "assistant"), counted(tools, "action")]
+        counts += [counted(len(skills), "skill")] if (skills := catalogue.skills()) else []
         checked = f"{', '.join(counts[:-1])} and {counts[-1]}"
-        verdict = _count(errors, "error") if errors else "no errors"
+        verdict = counted(errors, "error") if errors else "no errors"
         say(f"Checked {checked} in {home.root}: {verdict}.")
     sys.exit(1 if errors else 0)
 
@@ -121,10 +122,6 @@ def test_tool(name: str, args: str) -> None:
 def _report(written: list[str]) -> None:
     for path in written:
         say(f"Wrote {path}")
-
-
-def _count(number: int, thing: str) -> str:
-    return f"{number} {thing}{'' if number == 1 else 's'}"
 
 
 COMMANDS = [init, new, mv, rm, check, tool]

@@ -5,7 +5,7 @@ from pathlib import Path
 import click
 
 from heddled.cli.common import say
-from heddled.record.errors import BadInput
+from heddled.cli.paths import read_at_most
 
 
 @click.command()
@@ -16,11 +16,7 @@ def read(file: Path, offset: int, to_the_end: bool) -> None:
     """Show the text that an assistant gets from FILE."""
     from heddled.workspace.reading import MAX_FILE_BYTES, read_parts
 
-    try:
-        with file.open("rb") as opened:
-            content = opened.read(MAX_FILE_BYTES + 1)
-    except OSError as error:
-        raise BadInput(f"{file} cannot be opened: {error.strerror}.") from error
+    content = read_at_most(file, MAX_FILE_BYTES)
     notes: dict[str, None] = {}
     for part in read_parts(content, file.name, offset):
         last = part.next_offset is None or not to_the_end

@@ -127,3 +127,6 @@ def _in_a_cell(agents: tuple[str, ...] | None) -> str:
 def _show_once(secret: str | None) -> None:
     if secret:
         say(f"Callbacks are signed with this secret. It is not shown again: {secret}", aside=True)
+
+
+COMMANDS = [key]

@@ -6,6 +6,7 @@ import click
 
 from heddled.cli.common import find_home, say
 from heddled.record.errors import BadInput
+from heddled.record.labels import counted
 
 
 @click.command("move-to-postgres")
@@ -19,7 +20,7 @@ def move_to_postgres() -> None:
     if not isinstance(url, str):
         raise BadInput("Set HEDDLED_DATABASE_URL to an empty PostgreSQL database first.")
     moved = move(home.database, url)
-    say(f"Moved everything, with {moved:,} conversation{'' if moved == 1 else 's'}.")
+    say(f"Moved everything, with {counted(moved, 'conversation')}.")
     say("From now on, start Heddled with HEDDLED_DATABASE_URL set. The key and the files stay put.")
 
 

@@ -15,7 +15,7 @@ def read_at_most(path: Path, limit: int) -> bytes:
         with path.open("rb") as file:
             return file.read(limit + 1)
     except OSError as error:
-        raise BadInput(f"{path} cannot be read: {error.strerror}.") from error
+        raise BadInput(f"{path} cannot be opened: {error.strerror}.") from error
 
 
 def write_out(path: Path, content: bytes) -> None:

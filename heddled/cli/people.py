@@ -1,11 +1,10 @@
-"""`user`, and with it `key`."""
+"""`user`."""
 
 from typing import TYPE_CHECKING
 
 import click
 
-from heddled.cli.common import json_option, print_list, read_stdin, say, with_heddled
-from heddled.cli.keys import key
+from heddled.cli.common import json_option, print_list, read_hidden, read_stdin, say, with_heddled
 
 if TYPE_CHECKING:
     from heddled.store.accounts import Role
@@ -25,7 +24,7 @@ def user() -> None:
 @click.option("--role", type=click.Choice(["admin", "member", "viewer"]), required=True)
 @_password_stdin
 def add_user(name: str, role: "Role", password_stdin: bool) -> None:
-    """Add a person. This is also the way back in when every admin is locked out."""
+    """Add a person. A new admin is the way back in when you are locked out, as is `passwd`."""
     password = _password(password_stdin)
     account = with_heddled(lambda services: services.accounts.add_person(name, password, role))
     say(f"Added {account.name} as {'an' if role == 'admin' else 'a'} {role}.")
@@ -76,9 +75,7 @@ def change_role(name: str, role: str) -> None:
 
 
 def _password(from_stdin: bool) -> str:
-    if from_stdin:
-        return read_stdin()
-    return str(click.prompt("Password", hide_input=True, confirmation_prompt=True, err=True))
+    return read_stdin() if from_stdin else read_hidden("Password", twice=True)
 
 
 def _rows() -> list[dict[str, object]]:
@@ -97,4 +94,4 @@ def _rows() -> list[dict[str, object]]:
     ]
 
 
-COMMANDS = [user, key]
+COMMANDS = [user]

@@ -6,6 +6,7 @@ import click
 
 from heddled.cli.common import json_option, print_json, say, with_heddled
 from heddled.record.errors import Unavailable
+from heddled.record.labels import counted
 
 if TYPE_CHECKING:
     from heddled.operations.erasing import Plan
@@ -57,7 +58,6 @@ def erase(session: str | None, person: str | None, with_tests: bool, yes: bool) 
 def tidy(rewrite: bool) -> None:
     """Do now what the worker does every hour: clear what is past its time."""
     from heddled.operations import housekeeping
-    from heddled.record.labels import counted
     from heddled.store import wiping
 
     async def work(services: "Services") -> None:

@@ -1,14 +1,21 @@
 """`setting` and `secret`."""
 
-import sys
 from typing import TYPE_CHECKING
 
 import click
 
-from heddled.cli.common import json_option, print_list, read_stdin, say, with_heddled
+from heddled.cli.common import json_option, print_list, read_hidden, say, with_heddled
 
 if TYPE_CHECKING:
     from heddled.definitions.settings import Settings
+
+
+def _as_stored(name: str) -> str:
+    """A setting may be named as its environment variable is."""
+    return name.lower() if name.isupper() else name
+
+
+_key_argument = click.argument("name", metavar="KEY", type=_as_stored)
 
 
 @click.group()
@@ -17,17 +24,17 @@ def setting() -> None:
 
 
 @setting.command("set")
-@click.argument("name", metavar="KEY")
+@_key_argument
 @click.argument("value", required=False)
 def set_setting(name: str, value: str | None) -> None:
     """Change a setting. Leave VALUE out to keep it out of the shell's history."""
-    given = _hidden_value() if value is None else value
+    given = read_hidden("Value") if value is None else value
     with_heddled(lambda s: s.store.write(s.engine.vault.set_setting, name, given))
     say(f"Set {name}.")
 
 
 @setting.command("unset")
-@click.argument("name", metavar="KEY")
+@_key_argument
 def unset_setting(name: str) -> None:
     """Go back to the environment variable, or to the default."""
     with_heddled(lambda s: s.store.write(s.engine.vault.remove, "setting", name))
@@ -65,7 +72,7 @@ def set_secret(name: str, hosts: tuple[str, ...], any_host: bool) -> None:
         raise click.UsageError("Give --host or --any-host, not both.")
     if not all(host.strip(" ,;") for host in hosts):  # such as a shell variable that was not set
         raise click.UsageError("--host needs a host, such as api.example.com.")
-    value, tied = _hidden_value(), " ".join(hosts) if hosts or any_host else None
+    value, tied = read_hidden("Value"), " ".join(hosts) if hosts or any_host else None
     with_heddled(lambda s: s.store.write(s.engine.vault.set_secret, name, value, hosts=tied))
     say(f"Stored {name}. Use it as {{{{secret.{name}}}}}.")
 
@@ -92,12 +99,6 @@ def remove_secret(name: str) -> None:
 
 def _load() -> "Settings":
     return with_heddled(lambda services: services.store.read(services.engine.vault.load))
-
-
-def _hidden_value() -> str:
-    if sys.stdin.isatty():
-        return str(click.prompt("Value", hide_input=True, err=True))
-    return read_stdin()
 
 
 COMMANDS = [setting, secret]

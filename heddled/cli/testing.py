@@ -11,6 +11,7 @@ import click
 from heddled.cli.common import json_option, print_json, print_list, say, with_heddled
 from heddled.cli.paths import FILE, read_at_most, write_out
 from heddled.record.errors import Conflict
+from heddled.record.labels import counted
 
 if TYPE_CHECKING:
     from heddled.store.saved_tests import SavedTest
@@ -82,7 +83,7 @@ def export(agent: str | None, output: Path | None) -> None:
     if output is None:
         return click.echo(to_yaml(tests).encode(), nl=False)
     write_out(output, to_yaml(tests).encode())
-    return say(f"Wrote {len(tests)} test{'' if len(tests) == 1 else 's'} to {output}")
+    return say(f"Wrote {counted(len(tests), 'test')} to {output}")
 
 
 @test.command("import")

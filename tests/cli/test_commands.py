@@ -97,7 +97,7 @@ def test_a_failed_turn_fails_the_command_and_escapes_reach_no_terminal(command, 
 
 def test_people_are_added_listed_and_suspended(command):
     command.add_admin()
-    command("user", "add", "Ann", "--role", "viewer", "--password-stdin", stdin="long enough\n")
+    command("user", "add", "Ann", "--role", "viewer", stdin="long enough\n")
     command("user", "suspend", "ann")
 
     listed = json.loads(command("user", "list", "--json").stdout)
@@ -112,7 +112,7 @@ def test_settings_are_checked_and_keys_are_never_shown(command):
         in command("setting", "set", "time_zone", "UTC", fails=True).stderr
     )
     assert "not a time zone" in command("setting", "set", "timezone", "Mars", fails=True).stderr
-    command("setting", "set", "openai_api_key", "sk-hidden")
+    command("setting", "set", "OPENAI_API_KEY", "sk-hidden")
 
     listed = command("setting", "list").stdout
 
