@@ -6,18 +6,16 @@ from litestar import Response, get, post
 from litestar.params import FromPath
 
 from heddled.authoring.bundles import MOST_BYTES
-from heddled.record.errors import BadInput, HeddledError, NotFound
+from heddled.record.errors import HeddledError, NotFound
 from heddled.record.labels import in_words
 from heddled.web import bundling
 from heddled.web.access import BUILDERS
-from heddled.web.console.downloads import uploads
 from heddled.web.console.files import NEW, actor, address_of, paths
-from heddled.web.console.waiting import fetch, keep, waiting_folder
+from heddled.web.console.kept_uploads import fetch, keep, waiting_folder
+from heddled.web.console.uploads import FORM_BYTES, required_uploads
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
-
-_FORM_BYTES = 100_000
 
 
 @get(paths("agent", "export"), access=BUILDERS)
@@ -52,11 +50,10 @@ async def ask_for_a_file(request: Visit) -> Page:
     return await _asking(request)
 
 
-@post("/import", access=BUILDERS, request_max_body_size=MOST_BYTES + _FORM_BYTES)
+@post("/import", access=BUILDERS, request_max_body_size=MOST_BYTES + FORM_BYTES)
 async def show_what_it_brings(request: Visit) -> Page:
     try:
-        if not (sent := await uploads(request, 1)):
-            raise BadInput("Choose a file first.")
+        sent = await required_uploads(request, 1)
         content = sent[0].content
         contents = await bundling.bring_in(
             request.services, actor(request), content, for_real=False

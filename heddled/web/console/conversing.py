@@ -20,9 +20,10 @@ from heddled.store.sessions import Session
 from heddled.turns.answers import for_the_asker, wait_for_answer
 from heddled.turns.files import written_by
 from heddled.turns.inbox import Incoming
-from heddled.web.console.downloads import download, uploads
+from heddled.web.console.downloads import download
 from heddled.web.console.live import live_fragments
 from heddled.web.console.transcript import Transcript, Turn, as_the_asker_sees, read_page
+from heddled.web.console.uploads import uploads
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, from_script, page, redirect, url
 from heddled.web.sse import event_stream, resume_after

@@ -1,4 +1,4 @@
-"""A file of a workspace on its way to a browser, and files on their way from one."""
+"""A file of a workspace on its way to a browser."""
 
 import os
 import re
@@ -6,12 +6,8 @@ from collections.abc import Iterator
 from typing import BinaryIO
 from urllib.parse import quote
 
-from litestar.datastructures import UploadFile
 from litestar.response import Stream
 
-from heddled.record.errors import TooLarge
-from heddled.web.visit import Visit
-from heddled.workspace.attachments import Upload
 from heddled.workspace.folder import safe_name
 
 _CHUNK_BYTES = 256_000
@@ -28,16 +24,6 @@ def attachment(path: str) -> str:
     name = safe_name(path)
     plain = re.sub(r"[^A-Za-z0-9 ()._-]", "_", name)
     return f"attachment; filename=\"{plain}\"; filename*=UTF-8''{quote(name, safe='')}"
-
-
-async def uploads(request: Visit, most: int) -> list[Upload]:
-    """What the form's field `files` holds."""
-    sent = (await request.form()).getall("files", []) if "form" in request.content_type[0] else []
-    files = [each for each in sent if isinstance(each, UploadFile) and each.filename]
-    if len(files) > most:
-        raise TooLarge(f"That is {len(files)} files. Send at most {most} at a time.")
-    # A browser sends the quotes in a name as %22.
-    return [Upload(safe_name(f.filename.replace("%22", '"')), await f.read()) for f in files]
 
 
 def _chunks(file: BinaryIO, size: int) -> Iterator[bytes]:

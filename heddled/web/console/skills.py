@@ -18,9 +18,9 @@ from heddled.record.errors import BadInput, HeddledError, NotFound
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.drafts import posted, shown
 from heddled.web.console.dependents import dependents_of
-from heddled.web.console.downloads import uploads
 from heddled.web.console.files import actor, hidden_map, save_raw, show_raw
 from heddled.web.console.skill_drafts import Draft, draft_of, written
+from heddled.web.console.uploads import required_uploads
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
@@ -86,8 +86,7 @@ async def save_skill(request: Visit, name: FromPath[str]) -> Page:
 )
 async def add_skill_files(request: Visit, name: FromPath[str]) -> Page:
     try:
-        if not (sent := await uploads(request, skill_file.MOST_FILES)):
-            raise BadInput("Choose a file first.")
+        sent = await required_uploads(request, skill_file.MOST_FILES)
         for file in sent:
             _check_upload(file.name, file.content)
         await _save(request, name, {f"{layout.SKILLS}/{name}/{f.name}": f.content for f in sent})

@@ -18,7 +18,7 @@ from heddled.record.labels import counted
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents.opened import Opened, on_tab
 from heddled.web.console.agents.workspace.changing import note_in_audit
-from heddled.web.console.downloads import uploads
+from heddled.web.console.uploads import FORM_BYTES, required_uploads
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 from heddled.workspace.folder import MAX_BYTES, Workspace
@@ -28,8 +28,6 @@ _ADDRESS = "/agents/{name:str}/knowledge"
 # The folders that this tab makes, and the only ones in which it writes or deletes.
 _UPLOADED = re.compile(r"work/[^/]+\.knowledge")
 _PER_PAGE = 50
-_MOST_AT_ONCE = 100
-_FORM_BYTES = 100_000
 
 
 @get(_ADDRESS, access=BUILDERS)
@@ -37,7 +35,7 @@ async def show_knowledge(request: Visit, name: FromPath[str]) -> Page:
     return await on_tab(request, name, "Knowledge", _show)
 
 
-@post(_ADDRESS, access=BUILDERS, status_code=200, request_max_body_size=MAX_BYTES + _FORM_BYTES)
+@post(_ADDRESS, access=BUILDERS, status_code=200, request_max_body_size=MAX_BYTES + FORM_BYTES)
 async def add_documents(request: Visit, name: FromPath[str]) -> Page:
     return await _doing(request, name, _upload)
 
@@ -74,8 +72,7 @@ async def _doing(request: Visit, name: str, act: Callable[[Opened], Awaitable[Pa
 
 
 async def _upload(opened: Opened) -> Page:
-    if not (files := await uploads(opened.request, _MOST_AT_ONCE)):
-        raise BadInput("Choose a file first.")
+    files = await required_uploads(opened.request)
     folder = next(filter(_UPLOADED.fullmatch, opened.version.agent.knowledge), None)
     if folder is None:
         folder = await asyncio.to_thread(_unused_folder, opened)

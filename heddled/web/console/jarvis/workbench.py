@@ -9,15 +9,16 @@ from litestar.response import Stream
 
 from heddled.definitions.realm import BUILDER
 from heddled.jarvis.discarding import forget_deleted_files
-from heddled.record.errors import BadInput, HeddledError
+from heddled.record.errors import HeddledError
 from heddled.store import audit
 from heddled.store.transcript import Entry
 from heddled.tools.pages import read_page
 from heddled.web.access import ADMINS
-from heddled.web.console.downloads import download, uploads
+from heddled.web.console.downloads import download
 from heddled.web.console.jarvis.layout import Layout
 from heddled.web.console.jarvis.listing import UPLOADS, open_file
 from heddled.web.console.jarvis.screen import COMMANDS_SHOWN, Screen
+from heddled.web.console.uploads import FORM_BYTES, required_uploads
 from heddled.web.failures import status_of
 from heddled.web.jarvis_gate import require_on
 from heddled.web.rendering import Page, done, fragment, from_script, page, redirect, redrawn
@@ -26,8 +27,6 @@ from heddled.web.visit import Visit
 from heddled.workspace.folder import MAX_BYTES
 
 _BENCH = "/jarvis/bench"
-_MOST_AT_ONCE = 100
-_FORM_BYTES = 100_000  # what a form adds to the files in it
 
 
 @get(f"{_BENCH}/beside", access=ADMINS)
@@ -45,7 +44,7 @@ async def fold(request: Visit) -> Page:
 
 
 @post(
-    f"{_BENCH}/files", access=ADMINS, status_code=200, request_max_body_size=MAX_BYTES + _FORM_BYTES
+    f"{_BENCH}/files", access=ADMINS, status_code=200, request_max_body_size=MAX_BYTES + FORM_BYTES
 )
 async def add_files(request: Visit) -> Page:
     return await _in_tab(request, "files", "", _add)
@@ -95,9 +94,7 @@ async def _in_tab(
 
 async def _add(screen: Screen, _: str) -> Page:
     request = screen.request
-    engine, files = request.services.engine, await uploads(request, _MOST_AT_ONCE)
-    if not files:
-        raise BadInput("Choose a file first.")
+    engine, files = request.services.engine, await required_uploads(request)
     paths = await screen.add_files(files)
     said = f"Added {paths[0]}." if len(paths) == 1 else f"Added {len(paths)} files to {UPLOADS}/."
     await engine.store.write(

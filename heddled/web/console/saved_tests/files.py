@@ -12,9 +12,9 @@ from heddled.replay.rehiding import for_export
 from heddled.store import saved_tests
 from heddled.store.saved_tests import SavedTest
 from heddled.web.access import BUILDERS
-from heddled.web.console.downloads import uploads
 from heddled.web.console.saved_tests.editing import TEST, page_of_test
 from heddled.web.console.saved_tests.listing import list_page
+from heddled.web.console.uploads import uploads
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, url
 from heddled.web.visit import Visit

@@ -13,15 +13,14 @@ from heddled.authoring.openapi.reading import MOST_BYTES
 from heddled.record.errors import HeddledError
 from heddled.record.labels import in_words
 from heddled.web.access import BUILDERS
-from heddled.web.console.downloads import uploads
 from heddled.web.console.files import actor, address_of
-from heddled.web.console.waiting import fetch, keep, waiting_folder
+from heddled.web.console.kept_uploads import fetch, keep, waiting_folder
+from heddled.web.console.uploads import FORM_BYTES, uploads
 from heddled.web.failures import status_of
 from heddled.web.rendering import Page, done, page, url
 from heddled.web.visit import Visit
 
 _ADDRESS = "/tools/new/openapi"
-_FORM_BYTES = 100_000
 
 
 @get(_ADDRESS, access=BUILDERS)
@@ -29,7 +28,7 @@ async def ask_for_a_document(request: Visit) -> Page:
     return await _asking(request)
 
 
-@post(_ADDRESS, access=BUILDERS, request_max_body_size=MOST_BYTES + _FORM_BYTES)
+@post(_ADDRESS, access=BUILDERS, request_max_body_size=MOST_BYTES + FORM_BYTES)
 async def show_operations(request: Visit) -> Page:
     pasted = await request.field("pasted")
     try:

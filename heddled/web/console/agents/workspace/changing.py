@@ -7,7 +7,7 @@ from litestar import post
 from litestar.params import FromPath
 
 from heddled.policies.verdicts import hiding_of
-from heddled.record.errors import BadInput, HeddledError
+from heddled.record.errors import HeddledError
 from heddled.record.redaction import Redactor
 from heddled.store import audit
 from heddled.web.access import BUILDERS
@@ -18,18 +18,15 @@ from heddled.web.console.agents.workspace.showing import (
     show_folder,
     workspace_of,
 )
-from heddled.web.console.downloads import uploads
+from heddled.web.console.uploads import FORM_BYTES, required_uploads
 from heddled.web.rendering import Page, done, url
 from heddled.web.visit import Visit
 from heddled.workspace.attachments import Upload
 from heddled.workspace.folder import MAX_BYTES, Workspace
 from heddled.workspace.paths import shown, split
 
-_MOST_AT_ONCE = 100
-_FORM_BYTES = 100_000  # what a form adds to the files in it
 
-
-@post(ADDRESS, access=BUILDERS, status_code=200, request_max_body_size=MAX_BYTES + _FORM_BYTES)
+@post(ADDRESS, access=BUILDERS, status_code=200, request_max_body_size=MAX_BYTES + FORM_BYTES)
 async def add_files(request: Visit, name: FromPath[str]) -> Page:
     return await on_files(request, name, _add)
 
@@ -49,9 +46,7 @@ async def _add(opened: Opened) -> Page:
     folder = shown(*split(await request.field("folder")))
     replacing, paths = bool(await request.field("replace")), []
     try:
-        files = await uploads(request, _MOST_AT_ONCE)
-        if not files:
-            raise BadInput("Choose a file first.")
+        files = await required_uploads(request)
         for file in files:
             paths.append(await asyncio.to_thread(_put, workspace, folder, file, replacing))
             await note_in_audit(opened, f"Added {paths[-1]} to its folder.")
