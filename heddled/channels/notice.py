@@ -3,9 +3,11 @@
 from dataclasses import dataclass
 from datetime import datetime
 
+from heddled.policies.words import hidden_value
 from heddled.record.calls import Arguments
 from heddled.record.errors import HeddledError
 from heddled.record.labels import Detail, details, in_words
+from heddled.record.redaction import MARKER
 
 NOBODY = {"schedule": "its schedule", "poll": "a watched folder or mailbox"}
 
@@ -18,6 +20,7 @@ class ApprovalNotice:
     agent: str
     tool: str
     arguments: Arguments
+    in_euros: frozenset[str]  # the inputs that hold money
     reason: str
     asked_by: str | None
     channel: str
@@ -35,7 +38,8 @@ class ApprovalNotice:
     @property
     def facts(self) -> tuple[Detail, ...]:
         """A summary, for a notice that leads to the request itself."""
-        return (*details(self.arguments), *self.circumstances)
+        inputs = details(self.arguments, in_euros=self.in_euros)
+        return (*map(_without_markers, inputs), *self.circumstances)
 
     @property
     def circumstances(self) -> tuple[Detail, ...]:
@@ -51,6 +55,10 @@ class ApprovalNotice:
     @property
     def invitation(self) -> str:
         return "Sign in to decide" if self.needs_account else "Look at it and decide"
+
+
+def _without_markers(fact: Detail) -> Detail:
+    return Detail(fact.label, MARKER.sub(lambda found: f"({hidden_value(found[0])})", fact.value))
 
 
 class NotDelivered(HeddledError):

@@ -79,5 +79,5 @@ def _not_asked(signer: Signer, demands: Sequence[Demand]) -> str | None:
     if any(counts(signer, demand) for demand in demands):
         return None
     if names := sorted({name for demand in demands for name in demand.approvers}):
-        return f"Only {listed(names, 'or')} can decide this."
+        return f"Only {listed(names, 'or')} can approve this."
     return "This needs more than one person, so each has to decide under their own name."

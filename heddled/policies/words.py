@@ -84,6 +84,11 @@ def hidden_kind(kind: str) -> str:
     return _KINDS[kind]
 
 
+def hidden_value(marker: str) -> str:
+    """`[iban #kdpbhaecfm]` as `hidden IBAN`."""
+    return f"hidden {lower(marker[1:].partition(' ')[0]).replace('creditcard', 'card number')}"
+
+
 def rate(max_calls: int, per_seconds: int) -> str:
     times = "once" if max_calls == 1 else f"{max_calls:,} times"
     return f"at most {times} per {duration(per_seconds).removeprefix('1 ')}"

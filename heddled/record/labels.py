@@ -1,7 +1,7 @@
 """Names and JSON as words and labelled values, with money as money."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from decimal import Decimal
 from itertools import islice
 
@@ -17,7 +17,8 @@ OF_JARVIS = "Jarvis:"  # before the name of an agent that is still Jarvis's
 
 _EURO_SUFFIX = re.compile(r"[_ -](in[_ -])?eur(os?)?$", re.IGNORECASE)
 AMOUNT = re.compile(r"-?[0-9]{1,15}(\.[0-9]{1,20})?")
-_WORD_BREAK = re.compile(r"[\s_-]+|(?<=[a-z])(?=[A-Z][a-z])")
+_WORD_BREAK = re.compile(r"(?:[\s_]|(?<!\b[Ee])-)+|(?<=[a-z])(?=[A-Z][a-z])")  # not in e-mail
+_IT_DEPARTMENT = re.compile(r"^(Ask )?[Ii]t(?= )")
 _SIZES = ((10**9, "GB"), (10**6, "MB"), (1000, "kB"))
 _INITIALS = frozenset({"api", "bsn", "crm", "hr", "iban", "id", "pdf", "sku", "url", "vat"})
 
@@ -37,7 +38,7 @@ def in_words(name: str) -> str:
 def _spelt(name: str) -> str:
     words = [word for word in _WORD_BREAK.split(name) if word]
     text = " ".join(map(_in_its_case, words))
-    return text[:1].upper() + text[1:] or name
+    return _IT_DEPARTMENT.sub(r"\1IT", text[:1].upper() + text[1:]) or name
 
 
 def counted(count: int, thing: str) -> str:
@@ -68,9 +69,14 @@ def input_label(name: str) -> str:
     return f"{in_words(without_euros(name))} (€)" if is_in_euros(name) else in_words(name)
 
 
-def details(value: Json, label: str = "Result") -> tuple[Detail, ...]:
-    """Any JSON as labelled values. `label` names a value that brings no names of its own."""
-    leaves = _fields(value, ()) if isinstance(value, dict) else _leaves(value, (label,))
+def details(
+    value: Json, label: str = "Result", in_euros: Collection[str] = ()
+) -> tuple[Detail, ...]:
+    """Any JSON as labelled values. `label` names a value that brings no names of its own.
+
+    `in_euros` are fields that hold money although their names do not say so.
+    """
+    leaves = _fields(value, (), in_euros) if isinstance(value, dict) else _leaves(value, (label,))
     shown = tuple(islice(leaves, MOST_DETAILS))
     more = detail("And more", "The rest is in the full record.") if next(leaves, None) else ()
     return shown + more
@@ -80,9 +86,11 @@ def detail(label: str, text: str) -> tuple[Detail, ...]:
     return (Detail(label, _shortened(text)),)
 
 
-def _fields(fields: dict[str, Json], path: tuple[str, ...]) -> Iterator[Detail]:
+def _fields(
+    fields: dict[str, Json], path: tuple[str, ...], in_euros: Collection[str] = ()
+) -> Iterator[Detail]:
     for name, value in fields.items():
-        if is_in_euros(name) and AMOUNT.fullmatch(str(value)):
+        if (name in in_euros or is_in_euros(name)) and AMOUNT.fullmatch(str(value)):
             label = " › ".join((*path, in_words(without_euros(name))))
             yield Detail(_shortened(label), format_euros(to_micros(Decimal(str(value)))))
         else:

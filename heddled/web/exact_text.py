@@ -5,7 +5,7 @@ import unicodedata
 
 from markupsafe import Markup, escape
 
-from heddled.policies.words import lower
+from heddled.policies.words import hidden_value
 from heddled.record.invisible import code_of, replace_invisible
 from heddled.record.redaction import MARKER
 
@@ -29,8 +29,8 @@ def exact(text: str) -> Markup:
 def _chip(found: re.Match[str]) -> str:
     if found[0].startswith("<"):
         return found[0]
-    kind = lower(found[0][1:].partition(" ")[0]).replace("creditcard", "card number")
-    return f'<span class="chip" title="Kept out of the record: {found[0]}">hidden {kind}</span>'
+    label = hidden_value(found[0])
+    return f'<span class="chip" title="Kept out of the record: {found[0]}">{label}</span>'
 
 
 def _named(character: str) -> str:

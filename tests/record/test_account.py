@@ -115,7 +115,15 @@ def test_values_read_as_a_person_would_write_them(value, expected):
 
 @pytest.mark.parametrize(
     ("name", "words"),
-    [("billing_support", "Billing support"), ("vatNumber", "VAT number"), ("_", "_")],
+    [
+        ("billing_support", "Billing support"),
+        ("vatNumber", "VAT number"),
+        ("_", "_"),
+        ("it_desk", "IT desk"),
+        ("send_it_back", "Send it back"),
+        ("E-mail", "E-mail"),
+        ("get-the-user", "Get the user"),
+    ],
 )
 def test_names_read_as_words(name, words):
     assert in_words(name) == words

@@ -246,7 +246,7 @@ def test_only_named_approvers_approve(heddled, far):
     ann, bo = heddled.person("ann", "viewer"), heddled.person("bo", "member")
     answer, request = asked(heddled)
 
-    assert heddled.api.decide(request).json() == {"error": "Only ann can decide this."}
+    assert heddled.api.decide(request).json() == {"error": "Only ann can approve this."}
     assert bo.decide(request, "denied").status_code == 403
     ann.decide(request).raise_for_status()
 

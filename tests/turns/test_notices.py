@@ -122,6 +122,26 @@ def test_slack_gets_words_that_can_mention_nobody(heddled, far, hook):
     assert resolved(heddled, answer) == ("the Slack channel", "slack_link")
 
 
+def test_a_mail_shows_what_a_cap_counts_as_money_and_names_what_is_hidden(heddled, far, mail):
+    heddled.tool(
+        "pay",
+        type="http",
+        input={"to": "string", "sum": "number"},
+        config={"method": "POST", "url": far.url},
+    )
+    rule = {
+        "tool": "pay",
+        **ASK,
+        "redact": ["iban"],
+        "budget": {"max_eur_per_day": 2000, "amount": "sum"},
+    }
+    heddled.agent(tools=["pay"], policies=[rule])
+    heddled.set("approval_email", "a@example.com")
+    ask(heddled, ("pay", {"to": "NL91ABNA0417164300", "sum": 1240.4}))
+
+    assert "To: (hidden IBAN)\nSum: €1,240.40\n" in mail.wait_for(1)[0].text
+
+
 def test_each_address_gets_a_link_of_its_own_and_two_make_two_sign_offs(heddled, far, mail):
     ruled(heddled, far, {**ASK, "approvals_needed": 2})
     heddled.set("approval_email", "a@example.com; B@example.com")

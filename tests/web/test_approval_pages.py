@@ -249,7 +249,7 @@ def test_only_a_named_approver_gets_buttons_and_real_values(heddled, asking):
     assert f"Invoice {IBAN}" in words(theirs)
     assert f"Pay {IBAN}" in words(theirs), "to compare the call with what was asked for"
     assert "Pay hidden IBAN" in words(others)
-    assert "Only anna can decide this." in words(others)
+    assert "Only anna can approve this." in words(others)
     refused = decide(bo, notice, **APPROVE)
     assert refused.status_code == 403
     for response in (others, refused):

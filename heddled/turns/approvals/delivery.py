@@ -19,6 +19,7 @@ from heddled.store.jobs import Job
 from heddled.store.outbox import Notice
 from heddled.turns.approvals import in_chat
 from heddled.turns.approvals.notices import link_token
+from heddled.turns.approvals.pending import inputs_in_euros
 from heddled.turns.approvals.requests import Requests
 from heddled.turns.engine import Engine
 from heddled.turns.outgoing.patience import WORTH_RECORDING, scrubbed, wait_ms
@@ -58,6 +59,7 @@ def _pack(conn: Connection, engine: Engine, notice_id: str) -> _Parcel | None:
         agent=session.agent,
         tool=request.asked.tool,
         arguments=request.arguments,
+        in_euros=inputs_in_euros(conn, engine, row, request),
         reason=request.asked.reason,
         asked_by=session.caller,
         channel=session.channel,

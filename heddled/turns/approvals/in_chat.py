@@ -15,7 +15,7 @@ from heddled.record.chatting import APP_TITLES, AppName, Button, Link, Place, Po
 from heddled.record.events import ApprovalRequested
 from heddled.record.in_full import in_full
 from heddled.record.invisible import code_of, replace_invisible
-from heddled.record.labels import Detail, is_in_euros
+from heddled.record.labels import Detail
 from heddled.store import accounts, bots, chat_links, sessions
 from heddled.store.accounts import Account
 from heddled.store.bots import Bot
@@ -93,7 +93,7 @@ async def send(engine: Engine, notice: Notice, content: ApprovalNotice, settings
 
 def _in_words(content: ApprovalNotice) -> str:
     """Not the summary that other notices have: a button approves all of it, seen or not."""
-    inputs = in_full(content.arguments, set(filter(is_in_euros, content.arguments)))
+    inputs = in_full(content.arguments, content.in_euros)
     facts = (*chain.from_iterable(inputs.values()), *content.circumstances)
     return "\n".join([content.headline, "", *map(_line, facts)])
 

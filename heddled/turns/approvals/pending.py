@@ -28,6 +28,7 @@ from heddled.record.money import Micros
 from heddled.record.redaction import MARKER, holds_marker
 from heddled.record.walking import as_text
 from heddled.store import approvals, backups, log, outbox, sealed, sessions, totals, turns
+from heddled.store.approvals import ApprovalRow
 from heddled.store.outbox import Notice
 from heddled.store.sessions import Session
 from heddled.turns.approvals.deciding import why_closed
@@ -145,6 +146,14 @@ def pending(conn: Connection, engine: Engine, approval_id: str, decider: Decider
         from_backup=request.asked_at <= backups.restored_at(conn),
     )
     return found if is_asked or sessions.may_read(conn, session.id, decider) else _withheld(found)
+
+
+def inputs_in_euros(
+    conn: Connection, engine: Engine, row: ApprovalRow, request: Request
+) -> frozenset[str]:
+    session, turn = sessions.get(conn, row.session_id), turns.get(conn, row.turn_id)
+    tool, policies = _tool_and_policies(conn, engine, session, turn, request.asked.tool)
+    return _in_euros(tool, policies, request.arguments)
 
 
 def _withheld(found: Pending) -> Pending:
