@@ -5,4 +5,4 @@ instructions: ./it_desk.md
 
 adapters:
   channels: [webchat]
-  tools: [find_it_advice]
+  tools: [find_tech_advice]

@@ -1,4 +1,4 @@
-name: find_it_advice
+name: find_tech_advice
 description: Look up our advice on a laptop, a password, the printer or the wifi.
 input:
   type: object
