@@ -64,7 +64,8 @@ def mv(kind: "Kind", name: str, new_name: str) -> None:
 @click.option("--detach", is_flag=True, help="Take it and its rules out of agents that use it.")
 def rm(kind: "Kind", name: str, detach: bool) -> None:
     """Delete an agent, tool or skill. Its files go to var/trash/."""
-    from heddled.authoring.author import TERMINAL, TRASH
+    from heddled.authoring.author import TERMINAL
+    from heddled.definitions.home import TRASH
 
     with_heddled(lambda s: s.author.delete(TERMINAL, kind, name, detach=detach))
     say(f"Deleted {name}. Its files are in {TRASH}/.")
