@@ -10,7 +10,7 @@ from dataclasses import dataclass, field
 from decimal import Decimal
 
 from heddled.definitions.nodes import Entries, Items, Node, Scalar
-from heddled.definitions.problems import Report, closest, quoted, suggest
+from heddled.definitions.problems import Fault, Report, closest, quoted, suggest
 from heddled.definitions.yaml_advice import BARE_BRACES, QUOTE_THE_VALUE
 from heddled.record.calls import Json
 from heddled.record.money import Micros, to_micros
@@ -36,8 +36,8 @@ class Field:
     def given(self) -> bool:
         return self.node is not None and not (isinstance(self.node, Scalar) and self.node.blank)
 
-    def error(self, message: str, fix: str) -> None:
-        self.report.error(self.line, message, fix)
+    def error(self, message: str, fix: str, fault: Fault = "") -> None:
+        self.report.error(self.line, message, fix, self.name, fault)
 
     def warn(self, message: str, fix: str) -> None:
         self.report.warn(self.line, message, fix)

@@ -3,12 +3,16 @@
 import difflib
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from heddled.record.errors import Conflict
 
 MAX_PROBLEMS_PER_FILE = 200
 _PROBLEMS_IN_MESSAGE = 5
 _CHOICES_IN_FIX = 20
+
+# Faults whose fix speaks of a file's keys, so that a form has to give one of its own.
+Fault = Literal["", "circle", "input_missing", "no_item", "no_parts", "too_early"]
 
 
 @dataclass(frozen=True, order=True)
@@ -18,6 +22,8 @@ class Problem:
     message: str
     fix: str = ""
     warning: bool = False  # a warning stops nothing
+    key: str = ""  # whose value is wrong
+    fault: Fault = ""
 
     def __str__(self) -> str:
         return f"{self.file}:{self.line}: {self.message} {self.fix}".rstrip()
@@ -45,8 +51,8 @@ class Report:
         self.file = file
         self.problems: list[Problem] = []
 
-    def error(self, line: int, message: str, fix: str) -> None:
-        self.problems.append(Problem(self.file, line, message, fix))
+    def error(self, line: int, message: str, fix: str, key: str = "", fault: Fault = "") -> None:
+        self.problems.append(Problem(self.file, line, message, fix, key=key, fault=fault))
         if len(self.problems) >= MAX_PROBLEMS_PER_FILE:
             raise self.give_up(
                 line,

@@ -102,6 +102,17 @@ def test_a_step_moves_with_its_comments_unless_that_breaks_a_reference(editor, c
     assert "'needs'" not in editor.said
 
 
+def test_a_refusal_speaks_of_the_forms_boxes_and_not_of_the_files_keys(editor, crew):
+    crew.workflow(EVERY_KEY)
+    for step, typed, said in (
+        ("drafts", {"tries": "99"}, "“Tries” must be between 1 and 10"),
+        ("facts", {"message": "{item}"}, "Tick “Do it for each item of a list” first."),
+        ("drafts", {"message": "{item} {facts.id}"}, "The answer of 'facts' has no 'id'."),
+    ):
+        assert editor.save(step, **typed) == []
+        assert said in editor.said
+
+
 def test_removing_a_step_loses_no_rule_and_breaks_no_reference(editor):
     assert editor.press("remove", "facts") == []
     assert "“Facts” cannot go while “Drafts” uses its result." in editor.said

@@ -86,7 +86,7 @@ class _StepReader:
         field = self._section.required("id", "draft")
         name = field.word() or ""
         if name in (INPUT, ITEM):
-            field.error(f"{{{name}}} already means something else.", "Choose another id.")
+            field.error(f"{{{name}}} already means something else.", "Rename the step.")
         elif name and not _ID.fullmatch(name):
             field.must_be("up to 40 letters, digits and underscores", "Write it like first_draft")
         return name
@@ -121,7 +121,8 @@ class _StepReader:
         for key in offer.required:
             if key not in arguments and self._section.sound:
                 fix = f"Add it under 'with:', like {key}: \"{{input}}\""
-                self._section["run"].error(f"{quoted(name or '')} needs {quoted(key)}.", fix)
+                message = f"{quoted(name or '')} needs {quoted(key)}."
+                self._section["run"].error(message, fix, "input_missing")
         return structs.replace(step, run=name, arguments=arguments)
 
     def _asking(self, step: Step, whom: Field) -> Step:

@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 
 from heddled.definitions.fields import Field, Section
-from heddled.definitions.problems import quoted, suggest
+from heddled.definitions.problems import Fault, quoted, suggest
 from heddled.definitions.workflows.references import (
     head_of,
     near_misses_in,
@@ -12,6 +12,8 @@ from heddled.definitions.workflows.references import (
 )
 from heddled.definitions.workflows.values import INPUT, ITEM, Step, before, parts_of
 from heddled.record.calls import Json
+
+_Wrong = tuple[str, str] | tuple[str, str, Fault]  # what is wrong, and its fix
 
 
 def check_links(steps: Sequence[Step], sections: Sequence[Section]) -> None:
@@ -24,8 +26,8 @@ def check_links(steps: Sequence[Step], sections: Sequence[Section]) -> None:
         for reference, field in _references(step, section):
             if head_of(reference) == ITEM and section["for_each"].given and not step.for_each:
                 continue  # the fault is in 'for_each', and is told there
-            if fault := _fault(reference, step, field, by_id):
-                field.error(*fault)
+            if wrong := _wrong_with(reference, step, field, by_id):
+                field.error(*wrong)
         for template, field in _templates(step, section):
             for typed, meant in near_misses_in(template):
                 if head_of(meant) in (INPUT, ITEM, *by_id):
@@ -40,6 +42,7 @@ def _check_needs(step: Step, needs: Field, by_id: dict[str, Step]) -> None:
         needs.error(
             f"These steps wait for each other: {' → '.join(cycle)}.",
             "Take one out of 'needs'. A step without 'needs' waits for the one above it.",
+            "circle",
         )
 
 
@@ -74,14 +77,12 @@ def _templates(step: Step, section: Section) -> Iterator[tuple[Json, Field]]:
         yield step.check.criteria, section["check"]
 
 
-def _fault(
-    reference: str, step: Step, field: Field, by_id: dict[str, Step]
-) -> tuple[str, str] | None:
+def _wrong_with(reference: str, step: Step, field: Field, by_id: dict[str, Step]) -> _Wrong | None:
     head, shown = head_of(reference), f"{{{reference}}}"
     if head == INPUT or (head == ITEM and step.for_each and field.name != "for_each"):
         return None
     if head == ITEM:
-        return f"{shown} means nothing here.", "It is for a step that has 'for_each'."
+        return f"{shown} means nothing here.", "It is for a step that has 'for_each'.", "no_item"
     if head not in by_id:
         if head == "secret":
             return "A step cannot use a secret, as it is on the record.", "Put it in the action."
@@ -92,6 +93,7 @@ def _fault(
         return (
             f"{shown} is used before the step {quoted(head)} has surely run.",
             f"Move this step below it, or add {head} to its 'needs'.",
+            "too_early",
         )
     if field.name == "for_each" and _is_never_a_list(reference, by_id[head]):
         return f"{shown} is not a list.", "Name a result that is one."
@@ -104,7 +106,7 @@ def _is_never_a_list(reference: str, source: Step) -> bool:
     return kind in ("number", "integer", "boolean", "object")
 
 
-def _no_such_field(reference: str, source: Step) -> tuple[str, str] | None:
+def _no_such_field(reference: str, source: Step) -> _Wrong | None:
     _, *path = reference.split(".")
     if not path or not source.ask or source.for_each:
         return None
@@ -112,9 +114,10 @@ def _no_such_field(reference: str, source: Step) -> tuple[str, str] | None:
         return (
             f"The step {quoted(source.id)} answers in words, so it has no {quoted(path[0])}.",
             f"Give that step an 'output', like output: {{{path[0]}: string}}",
+            "no_parts",
         )
     fields = source.output.get("properties")
     if isinstance(fields, dict) and path[0] not in fields:
-        message = f"The output of {quoted(source.id)} has no {quoted(path[0])}."
+        message = f"The answer of {quoted(source.id)} has no {quoted(path[0])}."
         return message, suggest(path[0], fields)
     return None

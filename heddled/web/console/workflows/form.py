@@ -20,10 +20,10 @@ from heddled.web.access import BUILDERS
 from heddled.web.console.agents.drafts import posted, shown
 from heddled.web.console.agents.opened import STEPS, Opened, on_tab
 from heddled.web.console.workflows import changing, tab
+from heddled.web.console.workflows.checking import steps_in
 from heddled.web.console.workflows.diagram import at_rest
 from heddled.web.console.workflows.draft import StepDraft, draft_of, is_written_in_full
 from heddled.web.console.workflows.entry import Unfinished, Writer
-from heddled.web.console.workflows.trial import steps_in
 from heddled.web.rendering import Page
 from heddled.web.visit import Visit
 

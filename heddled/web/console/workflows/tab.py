@@ -14,8 +14,8 @@ from heddled.record.labels import in_words
 from heddled.web.access import BUILDERS, PEOPLE
 from heddled.web.console.agents.opened import STEPS, Opened, on_tab
 from heddled.web.console.workflows import changing
+from heddled.web.console.workflows.checking import steps_in
 from heddled.web.console.workflows.diagram import at_rest
-from heddled.web.console.workflows.trial import steps_in
 from heddled.web.rendering import Page, url
 from heddled.web.visit import Visit
 
