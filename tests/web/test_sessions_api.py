@@ -44,6 +44,7 @@ def test_lists_are_paged_with_a_link_header(heddled):
         link = response.links.get("next", {}).get("url")
 
     assert pages == [["m4", "m3"], ["m2", "m1"], ["m0"]]
+    assert len(titles(heddled.api, "limit=5000")) == 5
 
 
 @pytest.mark.parametrize("query", ["limit=0", "limit=x", "limit=99999999999999", "status=done"])

@@ -9,10 +9,12 @@ from heddled.record.calls import Json
 from heddled.web.visit import Visit
 
 Page = Response[list[Json]]
+MOST_ON_A_PAGE = 1000
 
 
 def page_size(request: Visit) -> int:
-    return request.number("limit", 100, least=1, most=1000)
+    """Whoever asks for more than a page can hold gets a full one, and the link to the next."""
+    return min(request.number("limit", 100, least=1), MOST_ON_A_PAGE)
 
 
 def page(request: Visit, rows: Sequence[Json], cursor: str, field: str) -> Page:

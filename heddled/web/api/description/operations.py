@@ -9,6 +9,7 @@ from heddled.record.events import Status
 from heddled.replay.tally import Tally
 from heddled.turns.answers import Answer
 from heddled.web.api import shapes
+from heddled.web.api.paging import MOST_ON_A_PAGE
 
 
 @dataclass(frozen=True)
@@ -32,8 +33,10 @@ class Operation:
 
 _FLAG = {"type": "boolean", "default": False}
 _SEQ = {"type": "integer", "minimum": 0, "maximum": 2**31 - 1, "default": 0}
-_SIZE = {"type": "integer", "minimum": 1, "maximum": 1000, "default": 100}
-LIMIT = Parameter("limit", "The most items on a page.", _SIZE)
+_SIZE = {"type": "integer", "minimum": 1, "maximum": 2**31 - 1, "default": 100}
+LIMIT = Parameter(
+    "limit", f"The most items on a page, which holds up to {MOST_ON_A_PAGE:,}.", _SIZE
+)
 _PAGED = (LIMIT, Parameter("after", "Where the page before ended."))
 _AFTER_SEQ = Parameter("after", "Only events after this `seq`.", _SEQ)
 _AGENT = Parameter("agent", "Only this agent's.")
