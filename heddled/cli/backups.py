@@ -45,7 +45,7 @@ def backup(file: Path | None, ask: bool, replace: bool) -> None:
 
     async def run(services: Services) -> None:
         engine = services.engine
-        passphrase = typed or passphrase_in(await engine.store.read(engine.vault.load))
+        passphrase = typed or passphrase_in(await services.settings())
         maker = Maker(home, os.environ, engine.clock, passphrase)
         try:
             made = await asyncio.to_thread(_make, maker, file and _as_meant(home, file), replace)

@@ -75,7 +75,7 @@ def trace(session_id: str, as_json: bool) -> None:
         if as_json:
             versions = await store.read(turns.versions_of, session_id)
             return print_json([event_view(e, session.agent, versions[e.turn_id]) for e in events])
-        zone = (await store.read(services.engine.vault.load)).timezone()
+        zone = (await services.settings()).timezone()
         say(f"{session.agent}, by {session.channel}: {session.status}")
         for event in events:
             _tell(event, zone)

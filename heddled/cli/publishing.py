@@ -115,7 +115,7 @@ def versions(agent: str, limit: int, as_json: bool) -> None:
             services.catalogue.version(agent)  # says that it is unknown, or what is wrong with it
             raise NotFound(f"{agent} has no versions yet.")
         bound = await store.read(publications.every)
-        zone = (await store.read(services.engine.vault.load)).timezone()
+        zone = (await services.settings()).timezone()
         rows: list[dict[str, object]] = []
         for change in found:
             at = as_datetime(change.at, zone)

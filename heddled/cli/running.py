@@ -76,7 +76,7 @@ async def _start_the_log(services: Services) -> Settings:
     from heddled.operations.doctor.database import name_of
     from heddled.operations.logbook import log_events
 
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
     log_everything(settings)
     services.store.listeners.append(log_events)
     logger.info("Heddled %s starts on %s.", version("heddled"), name_of(services.store.address))

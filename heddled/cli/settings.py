@@ -98,7 +98,7 @@ def remove_secret(name: str) -> None:
 
 
 def _load() -> "Settings":
-    return with_heddled(lambda services: services.store.read(services.engine.vault.load))
+    return with_heddled(lambda services: services.settings())
 
 
 COMMANDS = [setting, secret]

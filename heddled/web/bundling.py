@@ -28,12 +28,11 @@ class Exported:
 
 
 async def export(services: Services, agent: str, *, with_tests: bool) -> Exported:
-    store = services.store
     version = await asyncio.to_thread(services.catalogue.version, agent)
     parts = Parts.of(version)
     owners = [each.name for each in parts.agents] if with_tests else []
     tests = [test for owner in owners for test in await for_export(services.engine, owner)]
-    secrets = (await store.read(services.engine.vault.load)).sensitive_values()
+    secrets = (await services.settings()).sensitive_values()
 
     def pack() -> bytes:
         bundle = Bundle(version, to_yaml(tests).encode() if tests else None)
@@ -52,7 +51,7 @@ async def bring_in(
     if model:
         raise BadInput("An exported assistant keeps its own model. Change it after the import.")
     bundle, parts, tests = await asyncio.to_thread(_open, content)
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
     arrival = await services.author.consider_import(by, bundle.version)
     if for_real:
         add_tests = partial(

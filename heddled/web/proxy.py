@@ -65,7 +65,7 @@ class Entrance:
         # Without a database the last reading stands, and the route says what is wrong.
         with suppress(Unavailable, SQLAlchemyError, TimeoutError):
             async with asyncio.timeout(_PATIENCE_S):
-                settings = await self._services.store.read(self._services.engine.vault.load)
+                settings = await self._services.settings()
             self._front = _front(settings)
         return self._front
 

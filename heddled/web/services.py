@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from heddled.authoring.author import Author
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
+from heddled.definitions.settings import Settings
 from heddled.jarvis.whole import Jarvis
 from heddled.people.accounts import Accounts
 from heddled.people.doorman import Doorman
@@ -26,3 +27,6 @@ class Services:
     doorman: Doorman
     author: Author
     jarvis: Jarvis
+
+    async def settings(self) -> Settings:
+        return await self.store.read(self.engine.vault.load)

@@ -59,7 +59,7 @@ def destination_of(request: Visit, asked: str) -> str:
 async def sign_in_form(
     request: Visit, destination: str, status: int = 200, username: str = "", error: str = ""
 ) -> Page:
-    settings = await request.services.store.read(request.services.engine.vault.load)
+    settings = await request.services.settings()
     # Sign-on begins at the public address, since that is where its cookie has to come back to.
     start = (usable(settings, "public_url") or url(request)).rstrip("/")
     return await page(

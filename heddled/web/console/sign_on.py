@@ -136,7 +136,7 @@ async def _refused(request: Visit, destination: str, error: HeddledError) -> Pag
 
 
 async def _setup(request: Visit) -> Setup:
-    return read_setup(await request.services.store.read(request.services.engine.vault.load))
+    return read_setup(await request.services.settings())
 
 
 ROUTES = [set_out, come_back, join_accounts]

@@ -88,9 +88,7 @@ async def _period(request: Visit) -> tuple[list[date], list[Spent]]:
     if length not in PERIODS:
         raise BadInput("Spending is shown over 7, 30 or 90 days.")
     engine = request.services.engine
-    today = date.fromisoformat(
-        day_of(engine.clock.now(), await engine.store.read(engine.vault.load))
-    )
+    today = date.fromisoformat(day_of(engine.clock.now(), await request.services.settings()))
     days = [today - timedelta(days=back) for back in reversed(range(length))]
     return days, await engine.store.read(spending.since, str(days[0]))
 

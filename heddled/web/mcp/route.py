@@ -20,7 +20,7 @@ _USUAL_PORTS = {"http": ":80", "https": ":443"}
 @post("/mcp/{name:str}", access=PROGRAMS, include_in_schema=False)
 async def serve_mcp(request: Visit, name: FromPath[str]) -> ASGIApp:
     services, who = request.services, request.who
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
     _check_origin(request, settings.get("public_url"))
     agent = await services.inbox.who_answers(name, CHANNEL, who.name, who.env)
     await asyncio.to_thread(importlib.import_module, "heddled.web.mcp.serving")

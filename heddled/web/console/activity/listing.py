@@ -88,7 +88,7 @@ async def _start_of(request: Visit, period: str) -> Millis:
     if period not in _DAYS:
         raise BadInput("The period is today, 7 days or 30 days. Pick one from the list.")
     engine = request.services.engine
-    zone = (await engine.store.read(engine.vault.load)).timezone()
+    zone = (await request.services.settings()).timezone()
     first = as_datetime(engine.clock.now(), zone).date() - timedelta(_DAYS[period] - 1)
     return int(datetime.combine(first, time(), zone).timestamp() * 1000)
 

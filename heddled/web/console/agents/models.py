@@ -20,7 +20,7 @@ _SUGGESTED = {
 
 async def models_on_offer(request: Visit) -> list[str]:
     """The stand-in, those that assistants here use, and some of each service that has a key."""
-    settings = await request.services.store.read(request.services.engine.vault.load)
+    settings = await request.services.settings()
     in_use = [each.version.agent.model for each in await every_assistant(request) if each.version]
     suggested = [
         f"{service}/{model}"

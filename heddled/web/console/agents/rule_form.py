@@ -168,7 +168,7 @@ async def _preview(bench: Bench, draft: RuleDraft) -> Preview:
     engine, version = bench.opened.request.services.engine, bench.opened.version
     since = engine.clock.now() - DAYS * _DAY_MS
     past = await engine.store.read(past_calls.recent, version.agent.name, since)
-    zone = (await engine.store.read(engine.vault.load)).timezone()
+    zone = (await bench.opened.request.services.settings()).timezone()
     looked_back = await asyncio.to_thread(hindsight, rule, bench.others, version, past, zone)
     return Preview(said, looked_back, running, rule.approval)
 

@@ -41,7 +41,7 @@ async def _begin(opened: Opened, name: str) -> Page:
     try:
         if not (server.url and sign_in.can_sign_in(server)):
             raise BadInput("Only a server with a plain address and no token can be signed in to.")
-        known = sign_in.registered(server, await engine.store.read(engine.vault.load))
+        known = sign_in.registered(server, await opened.request.services.settings())
         back_to = await consent.return_address(request, _BACK)
         client = await sign_in.register(engine.outbound, server.url, back_to, known)
         owner, kept = sign_in.registration_owner(server), sign_in.as_kept(server, client)
@@ -56,7 +56,7 @@ async def _finish(opened: Opened, name: str, asked: consent.Asked) -> Page:
     request, server = opened.request, server_named(opened, name)
     engine = request.services.engine
     try:
-        client = sign_in.registered(server, await engine.store.read(engine.vault.load))
+        client = sign_in.registered(server, await opened.request.services.settings())
         if client is None:
             raise BadInput("The server's address has changed. Press Connect again.")
         grant = await consent.redeemed(request, asked, client, _BACK)
@@ -68,7 +68,7 @@ async def _finish(opened: Opened, name: str, asked: consent.Asked) -> Page:
 
 async def _disconnect(opened: Opened, name: str) -> Page:
     engine, server = opened.request.services.engine, server_named(opened, name)
-    if client := sign_in.registered(server, await engine.store.read(engine.vault.load)):
+    if client := sign_in.registered(server, await opened.request.services.settings()):
         await engine.tokens.disconnect(client, opened.request.who.name)
     return await check(opened, server, "Disconnected.")
 

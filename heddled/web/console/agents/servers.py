@@ -59,7 +59,7 @@ def server_named(opened: Opened, name: str) -> McpServer:
 
 async def check(opened: Opened, server: McpServer, said: str = "") -> Page:
     engine = opened.request.services.engine
-    seen = await look_at(engine, server, await engine.store.read(engine.vault.load), afresh=True)
+    seen = await look_at(engine, server, await opened.request.services.settings(), afresh=True)
     found = "It cannot be used yet." if seen.trouble else "It answers."
     return _back(opened, server, f"{said} {found}".strip())
 
@@ -72,7 +72,7 @@ async def sighting(opened: Opened, server: McpServer) -> Sighting:
 async def show_server(
     opened: Opened, name: str, error: HeddledError | None = None, typed: Choice | None = None
 ) -> Page:
-    server, engine = server_named(opened, name), opened.request.services.engine
+    server = server_named(opened, name)
     found = await sighting(opened, server)
     current = choice_of(server, found)
     return await opened.show(
@@ -84,7 +84,7 @@ async def show_server(
         rows=rows_of(server, found),
         draft=typed or current,
         shown=shown(current),
-        connected=is_connected(server, await engine.store.read(engine.vault.load)),
+        connected=is_connected(server, await opened.request.services.settings()),
         rules=server_parting(opened.version.agent, server),
         most_shown=MOST_SHOWN_UNASKED,
     )

@@ -81,7 +81,7 @@ async def _answered(opened: Opened, form: WhatIf) -> WhatIf:
 async def _forecast(opened: Opened, form: WhatIf, arguments: Arguments) -> Forecast:
     engine, agent = opened.request.services.engine, opened.version.agent
     now = engine.clock.now()
-    today = day_of(now, await engine.store.read(engine.vault.load))
+    today = day_of(now, await opened.request.services.settings())
     situation = Situation("", form.channel, form.caller or None, form.untrusted, today)
     trial = Trial(form.tool, arguments, situation, now)
     return await engine.store.read(

@@ -42,7 +42,7 @@ class Place:
 
 
 async def place_for(request: Visit, decider: Decider, address_of: Callable[[str], str]) -> Place:
-    settings = await request.services.store.read(request.services.engine.vault.load)
+    settings = await request.services.settings()
     return Place(
         decider, address_of, request.csrf_token if request.account else "", settings.timezone()
     )

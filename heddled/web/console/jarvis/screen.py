@@ -62,8 +62,7 @@ class Screen(Conversation):
         return url(self.request, *self.root, *([self.id] if self.session else []), **query)
 
     async def settings(self) -> Settings:
-        engine = self.request.services.engine
-        return await engine.store.read(engine.vault.load)
+        return await self.request.services.settings()
 
     async def bench(self) -> Workspace:
         services = self.request.services

@@ -68,7 +68,7 @@ async def make_signing_secret(request: Visit) -> Page:
 
 
 async def _test(request: Visit, section: Section) -> Finding:
-    probes = Probes(request.services.engine, await _load(request), request.who.name)
+    probes = Probes(request.services.engine, await request.services.settings(), request.who.name)
     match section.id:
         case "mail":
             finding = await probes.mail(await request.field("to"))
@@ -90,7 +90,7 @@ async def _test(request: Visit, section: Section) -> Finding:
 
 
 async def show_tab(request: Visit, tab: str, attempt: Attempt, status: int = 200) -> Page:
-    settings = await _load(request)
+    settings = await request.services.settings()
     forms = [
         (
             section,
@@ -124,10 +124,6 @@ def _with_choices(field: Field, settings: Settings) -> Field:
     names = dict.fromkeys(filter(None, [*mailbox_names(settings), settings.get(field.name)]))
     mailboxes = ((name, f"The sign-in of a mailbox: {title_of(name)}") for name in names)
     return replace(field, options=(*field.options, *mailboxes))
-
-
-async def _load(request: Visit) -> Settings:
-    return await request.services.store.read(request.services.engine.vault.load)
 
 
 @cache

@@ -4,7 +4,6 @@ import asyncio
 
 from litestar import get, post
 
-from heddled.definitions.settings import Settings
 from heddled.jarvis.builder import model_fault
 from heddled.record.errors import Conflict, NotFound
 from heddled.web.access import ADMINS
@@ -28,7 +27,9 @@ async def save_jarvis(request: Visit) -> Page:
     if form not in JARVIS_FORMS:
         raise NotFound("There are no such settings.")
     if form == BARE and await request.field("jarvis_bare_python") == "yes":
-        protection = await request.services.jarvis.sandbox.protection(await _load(request))
+        protection = await request.services.jarvis.sandbox.protection(
+            await request.services.settings()
+        )
         if protection.kind not in _UNPROTECTED:
             raise Conflict("There is a sandbox now, so there is no risk to accept.")
     attempt = await save(request, form, JARVIS_FORMS[form])
@@ -38,7 +39,7 @@ async def save_jarvis(request: Visit) -> Page:
 
 
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
-    settings, jarvis = await _load(request), request.services.jarvis
+    settings, jarvis = await request.services.settings(), request.services.jarvis
     on, protection = settings.is_on("jarvis_enabled"), await jarvis.sandbox.protection(settings)
     models = request.services.engine.models
     fault = await asyncio.to_thread(model_fault, models, settings) if on else ""
@@ -60,10 +61,6 @@ async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
         # Asking starts it, which nobody wants of something that is off.
         terminal=await jarvis.terminal.standing(settings) if on else None,
     )
-
-
-async def _load(request: Visit) -> Settings:
-    return await request.services.store.read(request.services.engine.vault.load)
 
 
 ROUTES = [show_jarvis, save_jarvis]

@@ -43,7 +43,7 @@ async def make_key(request: Visit) -> Page:
 @post("/settings/keys/test", access=ADMINS)
 async def test_key(request: Visit) -> Page:
     engine = request.services.engine
-    probes = Probes(engine, await engine.store.read(engine.vault.load), request.who.name)
+    probes = Probes(engine, await request.services.settings(), request.who.name)
     finding = await probes.key(await request.field("key"))
     return await _tab(request, Attempt("test", finding=finding))
 

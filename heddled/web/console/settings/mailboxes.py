@@ -71,7 +71,7 @@ async def connect_mailbox(request: Visit) -> Page:
     """A link, since the content security policy lets no form lead to another site."""
     name = request.query_params.get("mailbox", DEFAULT)
     try:
-        client = _client(await _load(request), name)
+        client = _client(await request.services.settings(), name)
         return redirect(await consent.address_of(request, name, client))
     except HeddledError as error:
         return await _show(request, name, Finding(False, str(error)))
@@ -81,7 +81,7 @@ async def connect_mailbox(request: Visit) -> Page:
 async def finish_connecting(request: Visit) -> Page:
     asked = consent.returning(request)
     try:
-        client = _client(await _load(request), asked.name)
+        client = _client(await request.services.settings(), asked.name)
         grant = await consent.grant_for(request, asked, client)
     except HeddledError as error:
         return await _show(request, asked.name, Finding(False, str(error)))
@@ -100,7 +100,7 @@ def _client(settings: Settings, name: str) -> oauth.Client:
 
 
 async def _test(request: Visit, name: str) -> Finding:
-    probes = Probes(request.services.engine, await _load(request), request.who.name)
+    probes = Probes(request.services.engine, await request.services.settings(), request.who.name)
     return await probes.mailbox(name, (await request.field("reply_to")).strip())
 
 
@@ -111,17 +111,13 @@ async def _show(request: Visit, name: str, found: Finding) -> Page:
 
 async def _named(request: Visit) -> str:
     name = await request.field("mailbox")
-    if name not in (DEFAULT, *mailbox_names(await _load(request))):
+    if name not in (DEFAULT, *mailbox_names(await request.services.settings())):
         raise NotFound("That mailbox is no longer there.")
     return name
 
 
 def _opened(request: Visit, name: str) -> str:
     return url(request, "settings", "mail", open=form_of(name)) + f"#{form_of(name)}"
-
-
-async def _load(request: Visit) -> Settings:
-    return await request.services.store.read(request.services.engine.vault.load)
 
 
 ROUTES = [add_mailbox, change_mailbox, remove_mailbox, connect_mailbox, finish_connecting]

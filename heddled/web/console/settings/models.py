@@ -112,13 +112,13 @@ async def _test(request: Visit, name: str) -> Finding:
     model = (await request.field("test_model")).strip().removeprefix(f"{name}/")
     if not model:
         return Finding(False, "Fill in which of its models to test with.")
-    probes = Probes(engine, await engine.store.read(engine.vault.load), request.who.name)
+    probes = Probes(engine, await request.services.settings(), request.who.name)
     return in_labels(await probes.model(f"{name}/{model}"), fields_of(name))
 
 
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
     services = request.services
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
     agents = await asyncio.to_thread(services.catalogue.agents)
     published = await services.store.read(published_versions, services.engine.versions)
     agents += [AgentEntry(version.agent.name, "", version, ()) for version in published]

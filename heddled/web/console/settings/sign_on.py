@@ -2,7 +2,6 @@
 
 from litestar import get, post
 
-from heddled.definitions.settings import Settings
 from heddled.operations.findings import Finding
 from heddled.people import roster
 from heddled.people.sign_on.provider import Provider
@@ -39,7 +38,7 @@ async def save_sign_on(request: Visit) -> Page:
 
 async def _check(request: Visit) -> Finding:
     try:
-        setup = read_setup(await _load(request))
+        setup = read_setup(await request.services.settings())
         provider = await Provider.discover(request.services.engine.outbound, setup)
         await provider.check(await return_address(request))
     except HeddledError as error:
@@ -52,7 +51,7 @@ async def _check(request: Visit) -> Finding:
 
 
 async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
-    settings = await _load(request)
+    settings = await request.services.settings()
     giving = (usable(settings, field.name) for field in SIGN_ON_FORMS["roles"])
     return await page(
         request,
@@ -70,10 +69,6 @@ async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
         return_address=await return_address(request),
         last_way_in=await request.services.store.read(roster.last_way_in),
     )
-
-
-async def _load(request: Visit) -> Settings:
-    return await request.services.store.read(request.services.engine.vault.load)
 
 
 ROUTES = [show_sign_on, save_sign_on]

@@ -64,7 +64,7 @@ async def every_action(request: Visit) -> list[Action]:
     services = request.services
     entries = await asyncio.to_thread(services.catalogue.tools)
     agents = await asyncio.to_thread(services.catalogue.agents)
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
 
     async def users(name: str) -> list[str]:
         # What a broken assistant mounts takes a closer look at its file.
@@ -83,7 +83,7 @@ async def action_named(request: Visit, name: str) -> Action:
     except NotFound:
         raise NotFound(f"There is no action called {quoted(name)}.") from None
     entry = ToolEntry(name, loaded.file, loaded.value, loaded.problems)
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
     dependents = await dependents_of(request, "tool", name)
     action = _action(request, entry, [each.name for each in dependents], settings)
     sandboxed = entry.tool and entry.tool.from_jarvis and isinstance(entry.tool.config, Python)

@@ -85,7 +85,7 @@ async def _choosing(
     error: HeddledError | None = None,
 ) -> Page:
     services = request.services
-    saved = sorted((await services.store.read(services.engine.vault.load)).secrets)
+    saved = sorted((await services.settings()).secrets)
     # Picked and not typed, so that no key can land in a file. And never one of those that are
     # here by default, or a document could choose a secret for itself by its title.
     new = unused(api.connection.secret, saved)

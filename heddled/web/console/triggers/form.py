@@ -69,7 +69,7 @@ async def _open(key: str, opened: Opened) -> Page:
         return opened.done("triggers", opened.locked)
     if key in KINDS:
         services = opened.request.services
-        names = mailbox_names(await services.store.read(services.engine.vault.load))
+        names = mailbox_names(await services.settings())
         account = names[0] if names and DEFAULT not in names else ""
         return await _show(opened, key, TriggerDraft(key, account=account))
     if places := await places_of(opened, key):
@@ -112,7 +112,7 @@ async def _show(
 ) -> Page:
     services = opened.request.services
     settings, now = (
-        await services.store.read(services.engine.vault.load),
+        await services.settings(),
         services.engine.clock.now(),
     )
     return await opened.show(

@@ -48,7 +48,7 @@ async def control_trigger(request: Visit, name: FromPath[str]) -> Page:
 async def places_of(opened: Opened, key: str) -> list[int]:
     """By what it says, since another person's change could shift it. Twins run as one."""
     engine = opened.request.services.engine
-    entries = entries_of(engine, opened.version.agent, await engine.store.read(engine.vault.load))
+    entries = entries_of(engine, opened.version.agent, await opened.request.services.settings())
     return [index for index, entry in enumerate(entries) if entry.digest == key]
 
 

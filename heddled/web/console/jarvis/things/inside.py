@@ -114,7 +114,7 @@ async def _show(request: Visit, offer: Offer, error: HeddledError | None = None)
     except HeddledError as refusal:
         obstacle = refusal
     has_code = any(isinstance(tool.config, Python) for tool in parts.tools)
-    settings = await services.store.read(services.engine.vault.load)
+    settings = await services.settings()
     users = await asyncio.to_thread(users_on, services.jarvis.shelf)
     files = await asyncio.to_thread(lambda: offer.files)
     return await page(
