@@ -3,6 +3,8 @@ import asyncio
 import pytest
 
 from heddled.authoring.author import ChangedMeanwhile, WouldBreak, starting_handler
+from heddled.authoring.steps import Write
+from heddled.authoring.writing import Overtaken, take
 from heddled.definitions.editing import Append, Remove, Set, edit, write_document
 from heddled.definitions.problems import InvalidDefinition
 from heddled.record.errors import BadInput, Conflict, Forbidden, NotFound
@@ -58,6 +60,16 @@ def test_a_file_changed_meanwhile_is_shown_and_kept(admin, heddled):
     assert admin.disk()[MD] == b"Theirs.\n"
     with pytest.raises(ChangedMeanwhile, match="already an assistant"):
         admin.save(*BILLING, {YAML: b"model: a/b\n"}, {YAML: None})
+
+
+def test_a_file_changed_after_the_plan_was_made_is_kept_and_the_rest_taken_back(tmp_path):
+    (tmp_path / "a.md").write_bytes(b"Seen.")
+    (tmp_path / "b.md").write_bytes(b"Theirs.")
+
+    with pytest.raises(Overtaken):
+        take(tmp_path, [Write(path, b"Seen.", b"Mine.") for path in ("a.md", "b.md")])
+
+    assert [path.read_bytes() for path in sorted(tmp_path.iterdir())] == [b"Seen.", b"Theirs."]
 
 
 def test_of_two_saves_at_once_one_wins_and_a_double_click_is_one_save(admin, heddled):

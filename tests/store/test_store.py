@@ -6,7 +6,7 @@ from alembic.migration import MigrationContext
 from alembic.script import ScriptDirectory
 
 from heddled.record.errors import Unavailable
-from heddled.store import facts, migrate
+from heddled.store import facts, migrate, totals
 from heddled.store.addresses import address_of
 from heddled.store.database import Store
 from heddled.store.tables import metadata
@@ -42,6 +42,15 @@ async def test_commits_are_fully_synced_to_a_write_ahead_log(store):
         ]
 
     assert await store.write(pragmas) == ["wal", 2]
+
+
+async def test_a_total_never_passes_its_cap_whatever_its_caller_has_checked(store):
+    total = ("helper", "pay", "moved today")
+
+    added = [await store.write(totals.add, *total, amount, 500) for amount in (501, 300, 201, 200)]
+
+    assert added == [False, True, False, True]
+    assert await store.read(totals.used, *total) == 500
 
 
 async def test_a_write_that_fails_takes_none_of_its_batch_with_it(store):

@@ -51,6 +51,12 @@ def test_a_refusal_gives_its_figures_to_the_model_and_the_turn_carries_on(heddle
     assert amounts(far) == [300, 200]
 
 
+def test_of_several_caps_on_one_total_the_lowest_holds_wherever_it_stands(heddled, far):
+    ruled(heddled, far, *({"budget": {"max_eur_per_day": cap}} for cap in (900, 500, 700)))
+
+    assert statuses(heddled, pay(501), pay(500)) == ["refused", "ok"]
+
+
 def test_cents_add_up_exactly(heddled, far):
     ruled(heddled, far, {"budget": {"max_eur_per_day": 0.3}})
 

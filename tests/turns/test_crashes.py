@@ -1,8 +1,12 @@
+import asyncio
 import signal
 
 import pytest
 
 from heddled.record.clock import SystemClock
+from heddled.store import jobs
+from heddled.turns.engine import TURN_JOB
+from heddled.turns.runner import run_session
 from tests.support.clock import FakeClock
 from tests.support.crashing import DIED
 from tests.support.heddled import Heddled
@@ -165,3 +169,23 @@ def test_a_worker_that_stalled_past_its_lease_is_fenced_out(tmp_path, model, far
     with Heddled(tmp_path, environ) as heddled:
         assert heddled.api.events(sent["session_id"])[-1]["type"] == "turn.completed"
     assert len(far.requests) == 1
+
+
+def test_a_job_that_another_worker_has_taken_over_commits_nothing(tmp_path, far):
+    with Heddled(tmp_path, worker=False) as heddled:
+        shop(heddled, far, model="mock/echo")
+        session = heddled.api.send_message(order(pay()))["session_id"]
+        engine, before = heddled.services.engine, heddled.api.events(session)
+
+        def claim(worker, later_ms):
+            wanted, then = jobs.Wanted(worker, (TURN_JOB,)), engine.clock.now() + later_ms
+            [job] = heddled.run(engine.store.write(jobs.claim, wanted, then, 1, 1))
+            return job
+
+        stale, fresh = claim("stalled", 0), claim("other", PAST_ANY_LEASE_MS)
+        with pytest.raises(jobs.LeaseLost):
+            heddled.run(run_session(engine, stale, asyncio.Event()))
+        assert heddled.api.events(session) == before and not far.requests
+
+        heddled.run(run_session(engine, fresh, asyncio.Event()))
+    assert len(payments(far)) == 1
