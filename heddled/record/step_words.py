@@ -5,6 +5,7 @@ from collections.abc import Mapping
 
 from heddled.record.calls import Json
 from heddled.record.fencing import fenced
+from heddled.record.labels import in_words
 
 AS_JSON = "Answer with nothing but JSON that fits this schema:"
 WAS_FIRST = "was first."  # ends the reason why the losers of a race are stopped
@@ -17,6 +18,11 @@ CRITERIA = "Accept it only if this holds:"
 # It does not say by whom, so that a saved test still passes when the reviewer is renamed.
 SENT_BACK = "That answer was checked and sent back:"
 _USUAL_CRITERIA = "It does all that was asked, and nothing in it is wrong."
+
+
+def step_named(step: str) -> str:
+    """As the diagram has it."""
+    return f"“{in_words(step)}”"
 
 
 def asking_for(words: str, schema: Mapping[str, Json] | None) -> str:

@@ -36,7 +36,7 @@ def test_a_failed_step_stops_what_needs_it_and_a_retry_repeats_nothing(heddled, 
     answer = heddled.api.ask('["a", "b", "c"]')
     expected = {"note": "done", "each": "failed", "after": "blocked", "apart": "done"}
     assert ends(heddled.api, answer) == expected
-    assert answer["error"].startswith("The step each failed. 1 of 3 items failed. Item 2:")
+    assert answer["error"].startswith("The step “Each” failed. 1 of 3 items failed. Item 2:")
     heddled.restart()
     far.answer(json={})
     again = retry(answer)
@@ -53,7 +53,7 @@ def test_a_retry_resumes_a_workflow_that_another_one_asked(heddled, crew, far, r
     crew.workflow('- {id: inside, ask: inner, message: "{input}"}')
     far.answer(refuse("b "))
     answer = heddled.api.ask('["a", "b"]')
-    assert "inner could not finish. The step each failed." in answer["error"]
+    assert "inner could not finish. The step “Each” failed." in answer["error"]
     far.answer(json={})
     assert retry(answer)["status"] == "completed"
     assert sorted(crew.sent()) == ["a ok", "apart", "b ok", "b ok"]
@@ -227,7 +227,7 @@ def test_a_finished_step_is_not_repeated_under_a_new_name(heddled, crew, retry):
     crew.workflow(PAY_THEN_WRITE.replace("id: pay", "id: settle"))
     held = retry(answer)
     assert crew.sent() == ["x"]
-    assert "It could repeat what the step pay did" in held["error"]
+    assert "It could repeat what the step “Pay” did" in held["error"]
     crew.workflow(PAY_THEN_WRITE.replace("id: w,", "id: harmless,"))
     assert (retry(held)["reply"], crew.sent()) == ("Written.", ["x"])
 

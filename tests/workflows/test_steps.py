@@ -56,7 +56,7 @@ def test_a_result_is_not_done_until_it_is_accepted(heddled, crew, says, error, d
         - {id: send, run: send_update, with: {body: "{draft}"}}
     """)
     answer = heddled.api.ask("Acme")
-    assert error in answer["error"] and answer["error"].endswith("So send did not run.")
+    assert error in answer["error"] and answer["error"].endswith("So “Send” did not run.")
     assert "It names Acme." in crew.heard["reviewer"][0]
     assert (len(crew.heard["writer"]), crew.sent()) == (drafts, [])
 

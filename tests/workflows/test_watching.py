@@ -3,6 +3,7 @@
 import json
 import random
 import re
+from functools import partial
 
 import pytest
 
@@ -22,6 +23,24 @@ EACH = """
 
 def states(page):
     return re.findall(r'data-step="(\w+)" data-state="(\w+)"', page.text)
+
+
+def test_a_failed_run_is_tried_again_from_try_it(heddled, crew, far):
+    crew.hire("writer", "Fine.")
+    crew.workflow(EACH)
+    far.answer(400)
+    forms = Forms(heddled).sign_in()
+    failed = forms.submit("/agents/helper/try", text='["a"]')
+    assert "The step “Each” failed." in words(failed)
+    button = r'formaction="([^"]+/retry)" name="turn_id" value="(\w+)"'
+    address, turn_id = re.search(button, failed.text).groups()
+
+    far.answer(json={})
+    again = partial(forms.submit, "/", address, turn_id=turn_id)
+    assert again().url.path == failed.url.path
+    heddled.api.wait_for(failed.url.path.rpartition("/")[2], "message.sent")
+    assert "Fine." in words(forms.get(failed.url.path))
+    assert again().status_code == 409
 
 
 def test_a_hundred_items_read_as_a_few_lines_and_a_retry_keeps_them(heddled, crew, far):

@@ -16,6 +16,7 @@ from heddled.record.clock import Millis
 from heddled.record.errors import BadInput
 from heddled.record.events import StepEnded, StepStarted
 from heddled.record.questions import ASK_USER
+from heddled.record.step_words import step_named
 from heddled.record.wrapped_json import data_or_words
 from heddled.turns.decide import (
     AskModel,
@@ -99,7 +100,11 @@ class _Step:
     def _start(self) -> Record | None:
         step, ends = self.step, [self.scope.run.of(name).ended for name in self.step.needs]
         if broken := [end.step for end in ends if end and end.status not in SOUND]:
-            return Record(StepEnded(step.id, "blocked", reason=f"It needs {listed(broken)}."))
+            return Record(
+                StepEnded(
+                    step.id, "blocked", reason=f"It needs {listed([*map(step_named, broken)])}."
+                )
+            )
         if not all(ends):
             return None
         if reason := _unmet([each for each in step.when if not _is_of_item(each)], self.scope):
@@ -169,7 +174,7 @@ def _unmet(conditions: list[Condition], scope: Scope) -> str | None:
     """Why the step is skipped. Raises `BadInput` for a condition that cannot be judged."""
     for condition in conditions:
         if scope.was_skipped(condition.input):
-            return f"The step {head_of(condition.input)} was skipped."
+            return f"The step {step_named(head_of(condition.input))} was skipped."
         holds = judged(condition, scope.value(condition.input))
         words = conditions_in_words(condition)
         if holds is None:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from heddled.definitions.workflows.values import Step
 from heddled.policies.words import listed
+from heddled.record.step_words import step_named
 from heddled.turns.workflows.filling import in_words
 from heddled.turns.workflows.progress import Progress, Run
 
@@ -21,8 +22,12 @@ def reply(steps: Sequence[Step], run: Run) -> str:
 
 def failure(steps: Sequence[Step], run: Run) -> str | None:
     ends = [end for step in steps if (end := run.of(step.id).ended)]
-    said = [f"The step {end.step} failed. {end.reason}" for end in ends if end.status == "failed"]
-    if blocked := [end.step for end in ends if end.status == "blocked"]:
+    said = [
+        f"The step {step_named(end.step)} failed. {end.reason}"
+        for end in ends
+        if end.status == "failed"
+    ]
+    if blocked := [step_named(end.step) for end in ends if end.status == "blocked"]:
         said.append(f"So {listed(blocked)} did not run.")
     return " ".join(said) or None
 

@@ -3,6 +3,7 @@
 from heddled.definitions.values import Version
 from heddled.definitions.workflows.values import Step, tools_of, ways_of
 from heddled.record.errors import BadInput
+from heddled.record.step_words import step_named
 from heddled.turns.workflows.progress import Made, Run
 
 
@@ -16,7 +17,7 @@ def check_repeats_nothing(version: Version, run: Run, step: Step) -> None:
     is_new = run.of(step.id).started is None
     for asked in (made.asked for made in run.calls.values() if _may_have_acted(made)):
         if is_new and asked.step not in ids and asked.call.tool in changing:
-            raise _could_repeat(f"the step {asked.step}")
+            raise _could_repeat(f"the step {step_named(asked.step)}")
         if workers and asked.step == step.id and asked.worker not in (None, *workers):
             raise _could_repeat(str(asked.worker))
 

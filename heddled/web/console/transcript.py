@@ -68,6 +68,7 @@ class Turn:
     downloads: tuple[Download, ...] = ()
     citations: tuple[Citation, ...] = ()
     not_right: str = ""  # where its reply can be reported
+    retry: str = ""  # where a run that failed can be tried again
     workflow: bool = False
     diagram: Diagram | None = None
 

@@ -9,7 +9,7 @@ from litestar.params import FromPath
 from litestar.response import Stream
 
 from heddled.policies.signing import Decider
-from heddled.record.errors import NotFound
+from heddled.record.errors import HeddledError, NotFound
 from heddled.record.events import (
     ApprovalRequested,
     ApprovalResolved,
@@ -19,6 +19,7 @@ from heddled.record.events import (
 )
 from heddled.record.sealing import hash_token
 from heddled.store import approvals, log, turns
+from heddled.turns import operating
 from heddled.turns.approvals.pending import pending
 from heddled.turns.inbox import Incoming
 from heddled.web.access import BUILDERS
@@ -29,6 +30,7 @@ from heddled.web.console.conversing import Conversation
 from heddled.web.console.openers import openers_for
 from heddled.web.console.transcript import Turn
 from heddled.web.console.workflows.diagram import diagrams_of
+from heddled.web.failures import status_of
 from heddled.web.rendering import Page, fragment, from_script, redirect, redrawn
 from heddled.web.visit import Visit, whole_number
 
@@ -96,7 +98,15 @@ class TryIt(Conversation):
         drawn = await self.request.services.store.read(
             lambda conn: diagrams_of(conn, self.request, [turns.get(conn, each) for each in runs])
         )
-        return [replace(turn, diagram=drawn.get(turn.id)) for turn in shown]
+        retry = self.address("retry")
+        return [
+            replace(
+                turn,
+                diagram=drawn.get(turn.id),
+                retry=retry if turn.error and turn.workflow else "",
+            )
+            for turn in shown
+        ]
 
     async def _cards(self, shown: list[Turn]) -> list[Card]:
         if not any(turn.state == "waiting" for turn in shown):
@@ -131,6 +141,17 @@ async def carry_on(request: Visit, name: FromPath[str], session_id: FromPath[str
 @post(f"{_BEGUN}/stop", access=BUILDERS, status_code=200)
 async def stop(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
     return await (await TryIt.open(request, name, session_id)).stop()
+
+
+@post(f"{_BEGUN}/retry", access=BUILDERS, status_code=200)
+async def run_again(request: Visit, name: FromPath[str], session_id: FromPath[str]) -> Page:
+    conversation, engine = await TryIt.open(request, name, session_id), request.services.engine
+    failed, by = await request.field("turn_id"), request.who.name
+    try:
+        turn = await engine.store.write(operating.retry, engine, session_id, failed, by)
+    except HeddledError as error:
+        return await conversation.show(status_of(error), error=str(error))
+    return redirect(f"{conversation.address()}#turn-{turn.id}")
 
 
 @get(f"{_BEGUN}/stream", access=BUILDERS)
@@ -210,6 +231,7 @@ ROUTES = [
     begin_conversation,
     carry_on,
     stop,
+    run_again,
     follow,
     download_written,
     show_step,
