@@ -5,6 +5,7 @@ import shutil
 
 import pytest
 
+from heddled.turns import context
 from tests.releases.make_home import HOMES, IBAN, SECRET, payment
 from tests.support.browser import Forms, words
 from tests.support.clock import START, FakeClock
@@ -74,6 +75,18 @@ def test_the_saved_test_passes_and_every_page_opens(opened):
     forms = Forms(opened).sign_in()
     assert "/agents/payables" in every_page(forms)
     assert "Finds a supplier" in words(forms.get("/tests"))
+
+
+def test_what_the_model_was_sent_can_be_made_again(opened):
+    """It is not stored. Whoever rewords the prompt must keep the old words for old turns."""
+    prompts = [
+        Owner(opened).read(context.recall, opened.services.engine, session["id"], built["seq"])
+        for session in opened.api.get("/api/sessions").json()
+        for built in opened.api.events(session["id"], "context.built")
+    ]
+
+    assert len(prompts) == 5
+    assert all(prompt.system.startswith("You pay invoices.\n") for prompt in prompts)
 
 
 def test_the_files_and_the_record_are_whole(kept, command):
