@@ -65,7 +65,8 @@ class Judge:
             return False, f"The judge said neither PASS nor FAIL, but: {reply.text[:200]}"
         passed = ruling[1].upper() == "PASS"
         verb = "meets" if passed else "does not meet"
-        return passed, f"The judge says that it {verb} “{requirement}”. {ruling[2][:300]}".strip()
+        quoted = requirement.removesuffix(".")
+        return passed, f"The judge says that it {verb} “{quoted}”. {ruling[2][:300]}".strip()
 
 
 async def checked(check: Check, then: Exchange, now: Exchange, place: int, judge: Judge) -> Checked:

@@ -156,6 +156,27 @@ def test_a_call_without_a_result_can_be_given_one(heddled, console, far, model):
     assert far.requests == []
 
 
+def test_what_a_test_lacks_is_looked_up_for_real_but_nothing_is_changed(
+    heddled, console, far, model
+):
+    kit.shop(heddled, far, policies=[{"tool": "*", "redact": ["iban"]}])
+    model.script(Say("No idea."))
+    saved(heddled, console, "Is it paid?")
+    model.script(Use(kit.look(), kit.pay()), Say("Hm."), Use(kit.look()), Say("Yes."))
+    result = result_of(run(console))
+    assert "Heddled can use “Look” for real" in words(console.get(result))
+
+    far.answer(404)
+    assert "“Look” failed, so nothing was kept" in words(
+        console.submit(result, f"{result}/look-up")
+    )
+    far.answer(json={"paid": "in May", "to": "NL91ABNA0417164300"})
+    assert "The test passed" in words(watched(console, console.submit(result, f"{result}/look-up")))
+    assert "in May" in kit.texts(model.requests[-1], "tool")[0]
+    assert [request.method for request in far.requests] == ["GET", "GET"]
+    assert not heddled.files_holding("NL91ABNA0417164300")
+
+
 def test_not_right_is_for_ones_own_chat_and_shows_on_home_until_mended(
     heddled, console, far, model
 ):

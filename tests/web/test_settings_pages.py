@@ -90,7 +90,7 @@ def test_nothing_private_reaches_a_page_or_the_audit(heddled, admin):
     heddled.secret("billing", HIDDEN)
     refusals = [
         admin.post("/mail", form="mail", smtp_port="x", smtp_password=HIDDEN),
-        admin.post("/secrets", name="bad name", value=HIDDEN),
+        admin.post("/secrets", name="bad/name", value=HIDDEN),
         admin.post("/models/own", name="bad name", address=address, key=HIDDEN),
     ]
     assert [each.status_code for each in refusals] == [400] * 3
@@ -229,6 +229,12 @@ def test_the_audit_is_filtered_paged_and_downloaded_whole(heddled, admin):
     rows = list(csv.reader(io.StringIO(download)))
     assert len(rows) == 62 and rows[1][1:] == ["'=sam", "rule", "helper", "Rule <b>59</b>."]
     assert admin.get("/settings/audit?kind=nonsense").status_code == 400
+
+
+def test_a_secret_may_be_named_in_words(heddled, admin):
+    saved = admin.post("/secrets", name="bank key", value=HIDDEN)
+    assert "In an action, write {{secret.bank_key}}." in words(saved)
+    assert settings(heddled).secrets == {"bank_key": HIDDEN}
 
 
 def test_the_secrets_page_says_who_can_get_at_an_untied_secret(heddled):

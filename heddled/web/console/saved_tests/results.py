@@ -11,15 +11,19 @@ from heddled.record.errors import HeddledError
 from heddled.replay import library
 from heddled.replay.checks import Checked
 from heddled.replay.comparing import Pair, changed_inputs, loosened, paired
+from heddled.replay.running import Wanted, start
 from heddled.replay.script import Exchange
 from heddled.replay.verdict import Verdict, stored_verdict
 from heddled.store import replays, saved_tests
+from heddled.store.saved_tests import SavedTest
 from heddled.turns.engine import Engine
 from heddled.web.access import BUILDERS
+from heddled.web.console.saved_tests.draft import Draft
 from heddled.web.console.saved_tests.listing import targets_of
+from heddled.web.console.saved_tests.looking_up import can_be_looked_up, with_real_results
 from heddled.web.console.saved_tests.runs import RUN
 from heddled.web.failures import status_of
-from heddled.web.rendering import Page, done, page, url
+from heddled.web.rendering import Page, done, page, redirect, url
 from heddled.web.visit import Visit
 
 _RESULT = f"{RUN}/results/{{test_id:str}}"
@@ -48,23 +52,43 @@ async def accept_result(request: Visit, run_id: FromPath[str], test_id: FromPath
     return done(request, url(request, "tests", test_id), "That is the baseline now.")
 
 
+@post(f"{_RESULT}/look-up", access=BUILDERS)
+async def look_up_and_run(request: Visit, run_id: FromPath[str], test_id: FromPath[str]) -> Page:
+    engine, by = request.services.engine, request.who.name
+    test = await engine.store.read(saved_tests.get, test_id)
+    verdict = await engine.store.read(stored_verdict, run_id, test_id, request.number("attempt", 1))
+    seen = await request.field("seen")
+    try:
+        script = await with_real_results(request, _draft(test, verdict))
+        await engine.store.write(library.change, engine, test_id, test.name, script, by, seen)
+        run = await engine.store.write(start, engine, Wanted(test.agent, tests=[test_id]), by)
+    except HeddledError as error:
+        return await _result_page(request, run_id, test_id, status_of(error), str(error))
+    return redirect(url(request, "tests", "runs", run.id))
+
+
+def _draft(test: SavedTest, verdict: Verdict) -> Draft:
+    return Draft(library.script_of(test), verdict.new.exchanges)
+
+
 async def _result_page(
     request: Visit, run_id: str, test_id: str, status: int = 200, error: str = ""
 ) -> Page:
     engine, attempt = request.services.engine, request.number("attempt", 1)
-    values = await engine.store.read(_look_up, engine, run_id, test_id, attempt)
+    draft, values = await engine.store.read(_shown, engine, run_id, test_id, attempt)
+    values["lacking"] = [tool.name for _, tool in await can_be_looked_up(request, draft)]
     return await page(request, "saved_tests/result.html", status, error=error, **values)
 
 
-def _look_up(
+def _shown(
     conn: Connection, engine: Engine, run_id: str, test_id: str, attempt: int
-) -> dict[str, object]:
+) -> tuple[Draft, dict[str, object]]:
     run, test = replays.get(conn, run_id), saved_tests.get(conn, test_id)
     verdict, results = (
         stored_verdict(conn, run_id, test_id, attempt),
         replays.results_of(conn, run_id),
     )
-    return {
+    return _draft(test, verdict), {
         "run": run,
         "test": test,
         "targets": targets_of(conn, engine, run.agent),
@@ -87,4 +111,4 @@ def _side_by_side(verdict: Verdict) -> list[Beside]:
     return found
 
 
-ROUTES = [show_result, accept_result]
+ROUTES = [show_result, accept_result, look_up_and_run]

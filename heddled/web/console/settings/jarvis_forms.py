@@ -16,7 +16,7 @@ JARVIS_FORMS = {
             "jarvis_model",
             "Model",
             "Building takes a strong one. Its key goes under Models.",
-            "anthropic/claude-sonnet-4-6",
+            "Choose one, or type service/model",
         ),
     ),
     "jarvis_limits": (

@@ -99,4 +99,4 @@ def _status(name: str, settings: Settings, *, used: bool) -> tuple[str, str]:
         return "Needs a key", "warn"
     if there and there[0] not in settings.stored:
         return "From the environment", "good"
-    return ("Set up", "good") if there else ("On this machine", "plain")
+    return ("Ready", "good") if there else ("On this machine", "plain")

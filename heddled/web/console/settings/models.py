@@ -23,7 +23,7 @@ from heddled.web.visit import Visit
 
 _SERVICE = re.compile(r"[a-z0-9_-]{1,40}")
 _MODEL = re.compile(r"[a-z0-9_-]{1,40}/[^\s<]{1,200}")
-_JUDGE = Field(
+JUDGE = Field(
     "judge_model", "Model", "Left empty, each assistant’s own model judges it.", "service/model"
 )
 
@@ -64,7 +64,7 @@ async def add_service(request: Visit) -> Page:
 
 @post("/settings/models/judge", access=ADMINS)
 async def choose_judge(request: Visit) -> Page:
-    attempt = await save(request, "own judge", [_JUDGE])
+    attempt = await save(request, "own judge", [JUDGE])
     if attempt.error:
         return await _tab(request, attempt, 400)
     return done(request, url(request, "settings", "models"), "Saved.")
@@ -133,7 +133,7 @@ async def _tab(request: Visit, attempt: Attempt, status: int = 200) -> Page:
         status,
         services=service_rows(agents, settings, attempt),
         prices=prices,
-        judge=show(_JUDGE, settings, attempt),
+        judge=show(JUDGE, settings, attempt),
         attempt=attempt,
         tested_with=await request.field("test_model"),
     )

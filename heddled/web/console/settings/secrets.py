@@ -26,7 +26,7 @@ async def show_secrets(request: Visit) -> Page:
 @post("/settings/secrets", access=ADMINS)
 async def add_secret(request: Visit) -> Page:
     name, value, hosts = await _sent(request)
-    vault = request.services.engine.vault
+    name, vault = "_".join(name.split()), request.services.engine.vault
 
     def add(conn: Connection) -> None:
         if name in vault.names(conn, "secret"):
@@ -38,7 +38,8 @@ async def add_secret(request: Visit) -> Page:
     except (BadInput, Conflict) as error:
         refused = Attempt(_NEW, {"name": name, "hosts": hosts}, str(error))
         return await _tab(request, refused, status_of(error))
-    return done(request, url(request, "settings", "secrets"), f"Saved {name}.")
+    said = f"Saved {name}. In an action, write {{{{secret.{name}}}}}."
+    return done(request, url(request, "settings", "secrets"), said)
 
 
 @post("/settings/secrets/change", access=ADMINS)

@@ -8,6 +8,7 @@ from heddled.web.console.settings.backup_forms import BACKUP_FORMS
 from heddled.web.console.settings.fields import Field
 from heddled.web.console.settings.jarvis_forms import JARVIS_FORMS
 from heddled.web.console.settings.mailbox_forms import ENCRYPTIONS, fields_of
+from heddled.web.console.settings.models import JUDGE
 from heddled.web.console.settings.reading_forms import PICTURE_FIELDS, SEARCH_FIELDS
 from heddled.web.console.settings.sign_on_forms import SIGN_ON_FORMS
 
@@ -86,8 +87,8 @@ _PLACED = (
     Section(
         "rates",
         "",
-        "Model calls",
-        "These hold for every model service.",
+        "Rates and limits",
+        "These hold for every assistant. The usual figures suit most companies.",
         (
             Field(
                 "eur_per_usd",
@@ -251,6 +252,7 @@ def _the_rest() -> tuple[Section, ...]:
     placed |= {field.name for fields in JARVIS_FORMS.values() for field in fields}
     placed |= {field.name for fields in BACKUP_FORMS.values() for field in fields}
     placed |= {field.name for fields in SIGN_ON_FORMS.values() for field in fields}
+    placed.add(JUDGE.name)
     rest = [s for s in SETTINGS if s.name not in placed and "<" not in s.name]
     fields = tuple(Field(s.name, s.meaning.rstrip(".")) for s in rest)
     return (Section("other", "", "Other", "Seldom needed.", fields),) if fields else ()
