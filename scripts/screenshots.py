@@ -54,7 +54,7 @@ def first_steps(page, folder):
     fill(page, Username="alex", Password=PASSWORD)
     press(page, "button", "Claim")
 
-    press(page, "link", "New action")
+    press(page, "link", "New tool")
     press(page, "link", "Look something up")
     fill(page, Name="Look up order", Paste_it_from_a_spreadsheet=rows)
     page.get_by_label("What it does").fill("Finds an order by its number, with status and amount.")

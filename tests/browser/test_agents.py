@@ -12,7 +12,7 @@ def written(heddled, name="helper"):
 def test_an_assistant_is_made_changed_paused_and_renamed(heddled, far, page):
     ruled(heddled, far)
     sign_in(page)
-    page.get_by_role("link", name="New assistant").click()
+    page.get_by_role("link", name="New agent").click()
     page.get_by_label("Name", exact=True).fill("Pay desk")
     page.get_by_label("Instructions", exact=True).fill("Pay what is due.")
     expect(page.get_by_label("Ask me before “Pay”")).to_be_hidden()

@@ -30,7 +30,7 @@ def test_an_action_an_assistant_a_try_an_approval_and_the_record(browser, tmp_pa
         me.type("Password", PASSWORD)
         me.click("button", "Claim")
 
-        me.click("link", "New action")
+        me.click("link", "New tool")
         me.click("link", "Send a webhook")
         me.type("Name", "Cancel order")
         me.type("Address", far.url + "/orders/{order_number}")

@@ -1,4 +1,4 @@
-"""The gallery on the New assistant page, and a blank workflow."""
+"""The gallery on the New agent page, and a blank workflow."""
 
 import pytest
 
