@@ -15,7 +15,6 @@ def test_from_claiming_to_a_first_answer(browser, tmp_path):
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Claim it").click()
         page.get_by_role("button", name="Start with the example").click()
-        page.get_by_role("link", name="Try it").first.click()
         page.wait_for_url("**/try")  # Enter sends only once the script has loaded
         expect(page.get_by_text("This is the stand-in model.")).to_be_visible()
 
@@ -53,7 +52,6 @@ def test_the_whole_path_works_without_javascript(browser, tmp_path):
         page.get_by_label("Password").fill(PASSWORD)
         page.get_by_role("button", name="Claim it").click()
         page.get_by_role("button", name="Start with the example").click()
-        page.get_by_role("link", name="Try it").first.click()
         page.get_by_role("button", name="Look up invoice F-2229").click()
         expect(page.locator(".answer .prose")).to_contain_text("Example Bakery")
 

@@ -106,6 +106,7 @@ def test_a_restore_pauses_watchers_and_repeats_no_tick(timed):
     triggers.notice()
     assert triggers.messages() == []
     assert {row.kind for row in triggers.rows() if row.paused_by} == {"folder"}
+    assert "its folder watcher is paused" in words(Forms(timed).sign_in().get("/"))
 
 
 def test_two_workers_keep_one_schedule_and_tell_of_a_failure_once(timed, far):

@@ -83,7 +83,9 @@ def test_a_refused_new_assistant_keeps_what_was_typed(heddled, forms, file, type
 def test_models_are_suggested_once_their_service_has_a_key(heddled, forms):
     assert "claude-haiku" not in forms.get("/agents/new").text
     heddled.set("anthropic_api_key", "a-made-up-key")
-    assert "anthropic/claude-haiku" in forms.get("/agents/new").text
+    offered = forms.get("/agents/new").text
+    assert "anthropic/claude-haiku" in offered
+    assert 'value="anthropic/claude-sonnet-4-6" checked' in offered
 
 
 def test_an_assistant_may_be_called_new(heddled, forms):

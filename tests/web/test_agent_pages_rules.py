@@ -269,6 +269,20 @@ def test_a_suspended_only_approver_is_warned_of(heddled, forms, file):
     assert warning in words(new_rule(forms).send(do="save", ask="yes", approvers="anna"))
 
 
+def test_a_cap_that_a_condition_for_asking_would_weaken_is_warned_of(forms, file):
+    typed = {"ask": "yes", "capped": "yes", "per_day": "500"}
+    above = {"when_input": "amount_eur", "when_value": "100"}
+    warning = "put them in a second rule with no condition"
+    assert warning not in words(new_rule(forms).send(**typed))
+    assert warning in words(new_rule(forms).send(**typed, **above))
+
+
+def test_a_condition_takes_a_euro_sign_whatever_the_input_is_called(heddled, forms, file):
+    refunding(heddled, {"total": "number"})
+    typed = {"tool": "pay", "ask": "yes", "when_input": "total", "when_value": "€100"}
+    assert "when the total is above 100" in words(new_rule(forms).send(**typed))
+
+
 def test_every_channel_is_offered(forms, file):
     offered = re.findall(r'name="deny_channels" value="(\w+)"', forms.get(f"{RULES}/new").text)
     assert offered == list(CHANNELS)

@@ -25,9 +25,10 @@ def signed_in_as(heddled, role):
 
 
 def test_the_example_is_one_click_and_a_second_click_changes_nothing(heddled, forms):
-    assert forms.submit("/agents", "/starter").url.path == "/agents/billing_support"
+    assert forms.submit("/agents", "/starter").url.path == "/agents/billing_support/try"
     heddled.write("agents/billing_support.md", "My own words.")
-    assert "My own words." in words(forms.submit("/agents", "/starter"))
+    forms.submit("/agents", "/starter").raise_for_status()
+    assert "My own words." in words(forms.get("/agents/billing_support"))
     assert "Lookup invoice Issue refund Stand-in model" in words(forms.get("/agents"))
 
 

@@ -54,7 +54,8 @@ def test_home_asks_nobody_to_decide_what_is_not_theirs(heddled, far):
     heddled.key("shop").ask(order(pay()))
 
     assert "Waiting for you" not in words(Forms(heddled).sign_in().get("/"))
-    assert "Waiting for you" in words(Forms(heddled).sign_in("ann").get("/"))
+    theirs = words(Forms(heddled).sign_in("ann").get("/"))
+    assert "Waiting for you Helper wants to use “Pay” F-1 · €100.00 Decide" in theirs
 
 
 def test_money_moved_stands_apart_from_running_costs_over_each_period(timed, model, far):

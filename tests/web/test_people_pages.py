@@ -109,6 +109,13 @@ def test_a_refused_invitation_names_the_cause_and_keeps_what_was_typed(admin, fi
     assert f'value="{sent["email"]}"' in response.text
 
 
+def test_a_link_that_no_colleague_could_open_says_so(heddled, admin):
+    warning = "opens only on this computer"
+    assert warning in words(post(admin, "/people", name="sam", role="viewer"))
+    heddled.set("public_url", "http://heddled.example.com")
+    assert warning not in words(post(admin, "/people", name="ann", role="viewer"))
+
+
 def test_a_reset_ends_the_old_password_and_other_sign_ins(heddled, admin):
     program = heddled.person("sam", "member")
     elsewhere, sam = Forms(heddled).sign_in("sam"), Forms(heddled)

@@ -11,7 +11,7 @@ from heddled.record.labels import counted
 
 _DAY_MS = 24 * 3600 * 1000
 _OLD_DAYS = 8  # a weekly schedule is not late
-_MAKE_ONE = "Make one: heddled backup"
+_MAKE_ONE = "Make one under Settings → Backups, or with: heddled backup"
 
 
 def check_backups(conn: Connection, now: Millis) -> Check:

@@ -5,7 +5,7 @@ from collections.abc import Awaitable
 from heddled.definitions.settings import Settings
 from heddled.net.imap import MailFolder
 from heddled.net.mail import MailServer, try_server
-from heddled.net.mailboxes import find_mailbox, mailbox_names, mailbox_problem, owner_of
+from heddled.net.mailboxes import DEFAULT, find_mailbox, mailbox_names, mailbox_problem, owner_of
 from heddled.net.oauth import Tokens
 from heddled.operations.doctor.report import Check, from_outside
 from heddled.record.errors import HeddledError
@@ -25,6 +25,8 @@ def check_set_up(settings: Settings) -> tuple[list[Check], list[str | None]]:
 
 
 def name_of(mailbox: str | None) -> str:
+    if mailbox == DEFAULT:
+        return "The main mailbox"
     return f"The {owner_of(mailbox) if mailbox else _SENDER}"
 
 

@@ -7,11 +7,13 @@ from functools import partial
 from litestar import get
 from sqlalchemy import Connection
 
+from heddled.operations.backups import aftermath
 from heddled.operations.doctor.doctor import Depth
 from heddled.policies.signing import Decider
 from heddled.record.clock import Millis, as_datetime
+from heddled.record.labels import details
 from heddled.record.money import Micros
-from heddled.store import sessions, spending
+from heddled.store import sessions, spending, triggers
 from heddled.store.sessions import Search, Session
 from heddled.store.spending import Spent
 from heddled.triggers.standing import failing
@@ -57,12 +59,14 @@ async def show_home(request: Visit) -> Page:
     decider = Decider(request.who.name, "console", request.who.role)
     today = await services.store.read(_today, services.engine, decider)
     faults = await services.store.read(failing)
+    every_trigger = await services.store.read(triggers.every)
+    held = [t for t in every_trigger if t.paused_by == aftermath.BY and not t.removed_at]
     reports = await services.store.read(open_reports) if request.who.builds else []
     reports = [row for row in reports if any(each.name == row.test.agent for each in agents)]
     not_live = [each for each in agents if each.published.not_live]
     checks = await examine(services, Depth.GLANCE) if request.who.role == "admin" else []
     unwell = [check for check in checks if check.status == "failed"]
-    if not (today.latest or today.requests or reports or faults or not_live):
+    if not (today.latest or today.requests or reports or faults or held or not_live):
         return await page(request, "home/beginning.html", agents=agents, tools=tools, unwell=unwell)
     caps = await cap_meters(request, today.day)
     proposed = await proposals_for(request)
@@ -72,6 +76,8 @@ async def show_home(request: Visit) -> Page:
         today=today,
         unwell=unwell,
         faults=faults,
+        held=held,
+        details=details,
         proposals=[(a.name, proposed[a.name]) for a in agents if a.version and proposed[a.name]],
         not_live=not_live,
         reports=reports[:_SHOWN],

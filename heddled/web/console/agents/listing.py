@@ -18,7 +18,7 @@ async def list_assistants(request: Visit) -> Page:
 @post("/starter", access=BUILDERS)
 async def start_with_the_example(request: Visit) -> Page:
     await request.services.author.take_starter(actor(request))
-    return redirect(url(request, "agents", STARTER_AGENT))
+    return redirect(url(request, "agents", STARTER_AGENT, "try"))
 
 
 ROUTES = [list_assistants, start_with_the_example]

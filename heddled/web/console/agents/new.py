@@ -76,7 +76,9 @@ def _files(name: str, draft: NewAssistant) -> dict[str, bytes]:
 
 async def _fresh(request: Visit) -> NewAssistant:
     entries = await asyncio.to_thread(request.services.catalogue.tools)
+    real = (model for model in await models_on_offer(request) if model != STAND_IN)
     return NewAssistant(
+        model=next(real, STAND_IN),
         tools=frozenset(request.query_params.getall("tool", [])),
         approve=frozenset(each.name for each in entries if each.tool and not each.tool.read_only),
     )

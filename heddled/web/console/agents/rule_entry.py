@@ -205,7 +205,7 @@ def _operand(name: str, operator: str, typed: str, kind: str | None) -> Json:
     if operator.endswith("ends_with") or (kind == "string" and operator not in _ORDERINGS):
         return typed
     if numeric or operator in _ORDERINGS:
-        return number(in_words(name), typed, euros=is_in_euros(name))
+        return number(in_words(name), typed, euros=is_in_euros(name) or "€" in typed)
     plain = Scalar(1, typed, plain=True)
     return plain.flag() if kind == "boolean" and plain.flag() is not None else plain.value()
 

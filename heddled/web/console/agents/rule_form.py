@@ -15,7 +15,7 @@ from heddled.definitions.rules import EVERY_TOOL, Approval, Policy
 from heddled.policies import claims, words
 from heddled.record.errors import BadInput, Conflict, HeddledError
 from heddled.record.labels import details
-from heddled.store import past_calls
+from heddled.store import invitations, past_calls
 from heddled.web.access import BUILDERS
 from heddled.web.console.agents.drafts import for_a_file, posted
 from heddled.web.console.agents.opened import Opened, on_tab
@@ -30,6 +30,10 @@ _ADDRESS = "/agents/{name:str}/rules/{key:str}"
 _NEW = "new"
 _DAY_MS = 86_400_000
 _RECOUNTED = "The action has changed, and with it what the cap counts. Check that, and save again."
+_ONLY_SOME = (
+    "The condition goes for this rule’s limits too, so they never stop a call that does not meet "
+    "it. To limit every call, put them in a second rule with no condition."
+)
 _TOO_RICH = "This rule says more than the builder can show. Change it under Raw file."
 
 
@@ -39,6 +43,7 @@ class Preview:
     past: Hindsight | None = None  # None for a rule that stops no calls
     caps_running_costs: bool = False
     approval: Approval | None = None
+    gap: str = ""  # what the rule lets through, although its writer may not mean that
     problem: str = ""
     unfinished: bool = False
 
@@ -129,6 +134,7 @@ def _changes(bench: Bench, draft: RuleDraft) -> list[Change]:
 async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = None) -> Page:
     opened, offer = bench.opened, bench.builder.offer(draft.tool)
     accounts = await opened.request.services.accounts.every()
+    links = await opened.request.services.store.read(invitations.every)
     preview = await _preview(bench, draft)
     return await opened.show(
         "rule_form",
@@ -146,6 +152,7 @@ async def _show(bench: Bench, draft: RuleDraft, error: HeddledError | None = Non
         more_rows=await opened.request.field("do") == "more",
         counted=counted(draft, offer),
         people=[account.name for account in accounts if not account.is_key],
+        invited=[each.name for each in links if each.role],
         callers=[account.name for account in accounts],
         channels=CHANNELS,
         adapters=APPROVAL_ADAPTERS,
@@ -164,13 +171,19 @@ async def _preview(bench: Bench, draft: RuleDraft) -> Preview:
         return Preview([], problem=str(error), unfinished=isinstance(error, Unfinished))
     said, running = words.sentences(rule), bool(claims.running_caps([rule]))
     if not _judges_calls(rule):
-        return Preview(said, None, running)
+        return Preview(said, None, running, gap=_gap(rule))
     engine, version = bench.opened.request.services.engine, bench.opened.version
     since = engine.clock.now() - DAYS * _DAY_MS
     past = await engine.store.read(past_calls.recent, version.agent.name, since)
     zone = (await bench.opened.request.services.settings()).timezone()
     looked_back = await asyncio.to_thread(hindsight, rule, bench.others, version, past, zone)
-    return Preview(said, looked_back, running, rule.approval)
+    return Preview(said, looked_back, running, rule.approval, _gap(rule))
+
+
+def _gap(rule: Policy) -> str:
+    """Asking above €100 with a daily cap, in one rule, leaves small payments uncapped."""
+    limits = rule.budget or rule.rate_limit or rule.once_per
+    return _ONLY_SOME if limits and rule.approval and (rule.when or rule.when_untrusted) else ""
 
 
 def _capital(text: str) -> str:

@@ -1,7 +1,10 @@
 """Who has an account, and what an admin can do about it."""
 
+from urllib.parse import urlsplit
+
 from litestar import get, post
 
+from heddled.net.addresses import is_loopback
 from heddled.people import roster
 from heddled.people.links import Links, NewLink
 from heddled.record.errors import BadInput, Conflict
@@ -82,6 +85,7 @@ async def _list(
     people = sorted((each for each in everyone if not each.is_key), key=lambda p: p.suspended)
     now = request.services.engine.clock.now()
     sent = {name: await request.field(name) for name in ("name", "role", "email")} if error else {}
+    here = await own_address(request)
     return await page(
         request,
         "people/list.html",
@@ -92,7 +96,8 @@ async def _list(
         resets={each.name: each for each in links if not each.role and each.expires_at > now},
         now=now,
         made=link and link.invitation,
-        address=link and f"{await own_address(request)}/join/{link.token}",
+        address=link and f"{here}/join/{link.token}",
+        only_here=is_loopback(urlsplit(here).hostname or ""),
         error=str(error or ""),
         inviting=inviting,
         sent=sent,
