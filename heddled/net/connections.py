@@ -11,6 +11,7 @@ import httpcore2
 import httpx2
 
 from heddled.net.addresses import Resolver
+from heddled.net.certificates import trusted
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.net.guard import GuardedBackend
 from heddled.net.messages import Answer, Request
@@ -27,7 +28,7 @@ _BROKEN = (httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.TimeoutExc
 class Connections:
     def __init__(self, resolver: Resolver, is_public: Callable[[str], bool]) -> None:
         self._is_public = is_public
-        tls = httpx2.create_ssl_context()
+        tls = trusted()
 
         def pool(allows: Callable[[str], bool]) -> httpcore2.AsyncConnectionPool:
             return httpcore2.AsyncConnectionPool(

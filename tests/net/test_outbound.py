@@ -191,3 +191,10 @@ async def test_a_certificate_is_checked_against_the_name(outbound, tmp_path, mon
 async def test_an_unknown_certificate_is_refused(outbound):
     with FarEnd(server_tls()) as far, pytest.raises(NotSent, match="not trusted"):
         await outbound.request("POST", far.url)
+
+
+async def test_a_missing_file_of_certificates_is_named(outbound, far, monkeypatch, tmp_path):
+    monkeypatch.setenv("SSL_CERT_FILE", str(tmp_path / "gone.pem"))
+
+    with pytest.raises(NotSent, match="SSL_CERT_FILE"):
+        await outbound.request("GET", far.url)

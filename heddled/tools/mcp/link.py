@@ -7,12 +7,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-import httpx2
 import mcp_types as types
 from mcp import Client
 from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 
 from heddled.definitions.served import Listed
+from heddled.net.certificates import trusted
 from heddled.net.errors import NoAnswer, NotSent
 from heddled.record.calls import Arguments, Json
 from heddled.record.errors import HeddledError
@@ -30,7 +30,7 @@ def prepare() -> ssl.SSLContext:
     """The libraries log whole addresses and messages, which may hold secrets or hidden values."""
     for name in ("mcp.client", "client", "httpx2"):
         logging.getLogger(name).setLevel(logging.CRITICAL)
-    return httpx2.create_ssl_context()
+    return trusted()
 
 
 class Link:
