@@ -31,10 +31,16 @@ def exchanges_of(log: Iterable[Event]) -> dict[str, Exchange]:
 def with_first_checks(exchange: Exchange) -> Exchange:
     """The answer must go on holding the facts that it took from its actions, in any wording."""
     reply = (exchange.reply or "").casefold()
-    results = [call.result for call in exchange.calls if call.status == "ok"]
-    facts = [fact for fact in dict.fromkeys(_facts(results)) if fact.casefold() in reply]
+    learnt = [fact for call in exchange.calls if call.status == "ok" for fact in _news(call)]
+    facts = [fact for fact in dict.fromkeys(learnt) if fact.casefold() in reply]
     checks = tuple(Check("contains", fact) for fact in facts[:_MOST_FACTS])
     return structs.replace(exchange, checks=checks)
+
+
+def _news(call: ToolCall) -> list[str]:
+    """A right answer need not repeat what was looked up, though the result often does."""
+    given = {fact.casefold() for fact in _facts(call.arguments)}
+    return [fact for fact in _facts(call.result) if fact.casefold() not in given]
 
 
 def _facts(value: Json) -> Iterator[str]:

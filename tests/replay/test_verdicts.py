@@ -137,10 +137,10 @@ def test_an_ignored_field_may_differ_and_still_gets_the_result(heddled, owner, f
 
 
 def test_a_new_test_holds_the_answer_to_its_facts(heddled, owner, far, model):
-    far.answer(json={"status": "unpaid", "amount": 249.0, "owner": "Acme"})
-    test = scripted(heddled, owner, far, model, Use(kit.look()), Say("It is unpaid: €249."))
+    far.answer(json={"id": "F-7", "status": "unpaid", "amount": 249.0, "owner": "Acme"})
+    test = scripted(heddled, owner, far, model, Use(kit.look("f-7")), Say("F-7 is unpaid: €249."))
     assert [check.value for check in owner.script(test).exchanges[0].checks] == ["unpaid", "249"]
-    model.script(Use(kit.look()), Say("It is paid: €249."))
+    model.script(Use(kit.look("f-7")), Say("It is paid: €249."))
     assert owner.failure() == "The answer does not contain “unpaid”."
 
 
