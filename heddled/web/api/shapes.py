@@ -175,6 +175,7 @@ class Session(Struct):
     hiding: Annotated[bool, _says("Whether values are kept out of its record.")]
     practice: bool
     unsure: Annotated[int, _says("Actions whose outcome is unknown.")]
+    refused: Annotated[int, _says("Actions that a rule refused.")]
     private: bool
     parent: Annotated[str | None, _says("The conversation whose agent asked this one.")]
     root: Annotated[str | None, _says("The conversation at the top of that chain.")]
