@@ -86,7 +86,10 @@ class Settings:
                 f"The secret '{name}' was saved under a key that is no longer here. "
                 f"Enter it again: heddled secret set {name}"
             )
-        raise MissingSecret(f"The secret '{name}' is not set. Add it: heddled secret set {name}")
+        raise MissingSecret(
+            f"The secret '{name}' is not set. Add it under Settings → Secrets, "
+            f"or with: heddled secret set {name}"
+        )
 
     def sensitive_values(self) -> dict[str, str]:
         """Every secret, key and password by name: what is scrubbed from whatever comes back."""

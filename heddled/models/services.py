@@ -186,7 +186,8 @@ def _key(name: str, service: Service, settings: Settings) -> str:
         )
     if not key and service.needs_key:
         raise ModelError(
-            f"There is no key for {name} yet. Add it: heddled setting set {setting} KEY"
+            f"There is no key for {name} yet. Add it under Settings → Models, "
+            f"or with: heddled setting set {setting} KEY"
         )
     if not (key.isascii() and key.isprintable()):
         raise ModelError(f"The setting {setting} holds characters that no key has. Copy it again.")

@@ -33,7 +33,10 @@ class MailServer:
     def from_settings(cls, settings: Settings) -> "MailServer":
         host = settings.get("smtp_host")
         if not host:
-            raise NotSent("No mail server is set. Name one: heddled setting set smtp_host HOST")
+            raise NotSent(
+                "No mail server is set. Name one under Settings → Mail, "
+                "or with: heddled setting set smtp_host HOST"
+            )
         port = int(settings.get("smtp_port") or 0)
         security = settings.get("smtp_security") or usual_security(host, port, 465)
         if account := settings.get("smtp_mailbox"):

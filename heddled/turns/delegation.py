@@ -21,6 +21,7 @@ from heddled.record.events import (
     ToolResult,
 )
 from heddled.record.ids import new_id
+from heddled.record.labels import in_words
 from heddled.record.limits import storable
 from heddled.store import log, pauses, sessions, turns, versions
 from heddled.store.journal import Journal
@@ -161,7 +162,7 @@ def _outcome(child: Session, events: list[Event], stopped: str | None) -> Outcom
     undone = {s.call_id for s in steps if isinstance(s, ToolResult) and s.outcome.surely_not_done}
     changing = (s for s in steps if isinstance(s, ToolCalled) and not s.read_only)
     used = list(dict.fromkeys(s.tool for s in changing if s.call_id not in undone))
-    error = f"{child.agent} could not finish. {stopped or answer.error}"
+    error = f"{in_words(child.agent)} could not finish. {stopped or answer.error}"
     return Outcome(
         "failed", error=f"{error} It had already used {listed(used)}." if used else error
     )

@@ -153,7 +153,7 @@ def test_a_failure_says_what_had_already_been_done(heddled, far, model):
     heddled.agent(tools=["agent:billing"])
     model.script(Use(kit.pay()), Fail(400))
     (outcome,) = heddled.api.outcomes(refund(heddled)["session_id"])
-    assert outcome["error"].startswith("billing could not finish.")
+    assert outcome["error"].startswith("Billing could not finish.")
     assert outcome["error"].endswith("It had already used pay.")
 
 

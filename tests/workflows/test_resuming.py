@@ -53,7 +53,7 @@ def test_a_retry_resumes_a_workflow_that_another_one_asked(heddled, crew, far, r
     crew.workflow('- {id: inside, ask: inner, message: "{input}"}')
     far.answer(refuse("b "))
     answer = heddled.api.ask('["a", "b"]')
-    assert "inner could not finish. The step “Each” failed." in answer["error"]
+    assert "Inner could not finish. The step “Each” failed." in answer["error"]
     far.answer(json={})
     assert retry(answer)["status"] == "completed"
     assert sorted(crew.sent()) == ["a ok", "apart", "b ok", "b ok"]

@@ -12,7 +12,7 @@ from heddled.store.settings import BadSetting
 from heddled.web.visit import Visit
 
 _ABSENT = "\0"  # no posted field can hold it
-_TERMINAL_ADVICE = re.compile(r" (Add it|Name one|Enter it again): heddled .*")
+_TERMINAL_ADVICE = re.compile(r" (Add it|Name one|Enter it again)[^.:]*: heddled .*")
 
 
 @dataclass(frozen=True)

@@ -128,7 +128,12 @@ _PLACED = (
         "Network",
         "Takes effect when Heddled next starts. Under Docker, leave these empty.",
         (
-            Field("heddled_host", "Listen on", "127.0.0.1 keeps it to this machine."),
+            Field(
+                "heddled_host",
+                "Listen on",
+                "127.0.0.1 keeps it to this machine. 0.0.0.0 opens it to your network, unencrypted "
+                "unless a proxy stands in front.",
+            ),
             Field("heddled_port", "Port", number=True),
         ),
     ),

@@ -21,7 +21,7 @@ from heddled.web.visit import Visit
 
 # An action's errors are worded for a terminal. A page links to Settings instead.
 _COMMAND = re.compile(
-    r" (Add it|Enter it again|Name one): heddled "
+    r" (Add it|Enter it again|Name one)[^.:]*: heddled "
     r"(secret set (?P<secret>[\w.-]*\w)|setting set (?P<mail>smtp_\w+) [A-Z]+)"
 )
 
