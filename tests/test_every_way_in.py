@@ -2,10 +2,10 @@
 
 import hmac
 import json
-import time
 
 from heddled.people.key_changes import Change
 from heddled.people.keys import change_key
+from heddled.record.clock import SystemClock
 from tests.support import kit
 from tests.support.browser import Forms
 from tests.support.chatting import APPS
@@ -36,11 +36,10 @@ def clerk(body):
     return steps[len(kit.texts(body, "tool"))]
 
 
-def ways_in(heddled, far, command):
+def ways_in(heddled, far):
     """Starts one conversation at each step, and yields the channel that rules should see."""
     key, forms, night = heddled.key("shop"), Forms(heddled).sign_in(), Unattended(heddled)
-    command("chat", "helper", MESSAGE)
-    yield "cli"
+    yield "cli"  # started before the server
     forms.submit("/agents/helper/try", text=MESSAGE)
     yield "webchat"
     forms.submit("/chat/helper", text=MESSAGE)
@@ -103,12 +102,13 @@ def outcome(heddled, far, approver, session_id):
 
 def test_a_gated_capped_redacted_call_has_one_outcome(tmp_path, model, far, command):
     model.respond(clerk)
-    clock = FakeClock(round(time.time() * 1100))  # the command line keeps real time
+    kit.ruled(command, far, *RULES, **HELPER)
+    command("chat", "helper", MESSAGE)
+    clock = FakeClock(SystemClock().now())  # the command line kept real time
     with Heddled(tmp_path, {"SCRIPTED_BASE_URL": model.url}, clock) as heddled:
-        kit.ruled(heddled, far, *RULES, **HELPER)
         heddled.person("ann", "viewer")
         approver, outcomes = heddled.person("jo", "member"), {}
-        for channel in ways_in(heddled, far, command):
+        for channel in ways_in(heddled, far):
             newest = heddled.api.get("/api/sessions?agent=helper").json()[0]
             assert newest["channel"] == channel
             outcomes[newest["id"]] = outcome(heddled, far, approver, newest["id"])

@@ -84,7 +84,7 @@ def test_junit_is_valid_whatever_the_text_and_a_broken_assistant_is_an_error(ci)
         ("test run helper --times 0", "1 to 20 times"),
         ("test list helpr", "Did you mean 'helper'?"),
         ("test export", "no saved tests to export"),
-        ("test import gone.yaml", "gone.yaml cannot be read"),
+        ("test import gone.yaml", "gone.yaml cannot be opened: No such file"),
         ("test run --junit agents/helper.yaml/x", "cannot be written"),
     ],
 )

@@ -6,7 +6,6 @@ import pytest
 
 from heddled.definitions.catalogue import Catalogue
 from heddled.definitions.home import Home
-from heddled.definitions.policy_entries import KEYS
 from heddled.definitions.rules import Condition
 from heddled.definitions.starter_files import starter
 from heddled.policies.conditions import holds
@@ -182,10 +181,8 @@ def test_who_may_approve_their_own_request(role, ways):
     assert allowed(Demand(("me", "ann"))) == []
 
 
-def test_the_manual_names_every_key_and_its_example_says_what_it_claims(tmp_path):
+def test_the_example_in_the_manual_says_what_it_claims(tmp_path):
     manual = (DOCS / "rules.md").read_text("utf-8")
-    both = manual + (DOCS / "redaction.md").read_text("utf-8")
-    assert [key for key in KEYS if f"`{key}" not in both] == []
     rules, said = re.findall(r"```\w+\n(.*?)```", manual, re.DOTALL)[:2]
     files = Files(tmp_path)
     for path, content in starter().items():

@@ -1,14 +1,12 @@
 """Ann, Bob and Eve in a chat app, with the same verbs in all three. Eve has no account."""
 
 import re
-import time
 from dataclasses import dataclass
 from html import escape
 
 from heddled.store import bots
 from tests.support import slack_server, teams_server, telegram_server
 from tests.support.browser import Forms, words
-from tests.support.heddled import PATIENCE_S
 
 SETTINGS = "/settings/chat-apps"
 
@@ -57,12 +55,9 @@ class Chatting:
 
     def until(self, condition, step=0.5):
         """Meanwhile the clock runs fast, as messages are sent at a pace."""
-        deadline = time.monotonic() + PATIENCE_S
-        while not (found := condition()):
-            assert time.monotonic() < deadline, f"Shown: {self.shown} {self.server.faults}"
-            self.heddled.skip(step)
-            self.heddled.api.get("/api/health")
-        return found
+        return self.heddled.skip_until(
+            condition, step, lambda: f"Shown: {self.shown} {self.server.faults}"
+        )
 
     def hears(self, text):
         """The first post with these words that has not been returned before."""

@@ -11,7 +11,6 @@ import sys
 import tempfile
 import textwrap
 import threading
-import time
 from contextlib import AsyncExitStack, ExitStack, closing
 from functools import cache
 from pathlib import Path
@@ -216,12 +215,20 @@ class Heddled(Files):
         self.clock.advance(seconds)
         self._loop.call_soon_threadsafe(self.services.store.jobs_added.set)
 
-    def skip_until(self, condition, step):
-        """For work whose end nothing announces. Each look is a request, which gives it time."""
-        deadline = time.monotonic() + PATIENCE_S
-        while not condition():
-            assert time.monotonic() < deadline, "It never came about."
+    def skip_until(self, condition, step, otherwise=lambda: "It never came about."):
+        """For work whose end nothing announces. Returns what `condition` found.
+
+        The clock takes 1,000 steps at most, however long a busy machine holds the work up.
+        """
+        for _ in range(1000):
+            if found := condition():
+                return found
             self.skip(step)
+            self.run(self._after_a_commit())
+        raise AssertionError(otherwise())
+
+    async def _after_a_commit(self):
+        await asyncio.gather(self.services.store.write(lambda _: None), asyncio.sleep(0.02))
 
     def run(self, coroutine):
         return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result(PATIENCE_S)

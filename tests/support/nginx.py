@@ -11,7 +11,7 @@ import trustme
 from tests.support.far_end import closed_port
 
 NGINX = Path("/usr/sbin/nginx")
-MANUAL = Path(__file__).parents[2] / "docs" / "proxy.md"
+MANUAL = Path(__file__).parents[2] / "docs" / "operating.md"
 
 
 @contextmanager
