@@ -79,7 +79,7 @@ def first_steps(page, folder):
     say(page, "What is the status of order A-1002?", done)
     say(page, "Refund €40 on order A-1002", page.get_by_role("button", name="Approve"))
     page.reload()  # without the greeting that floats over a new assistant
-    snap(page, folder / "try-it", 930)
+    snap(page, folder / "try-it", 1180)
     press(page, "button", "Approve")
     expect(done).to_have_count(2)
 
@@ -95,7 +95,7 @@ def a_company(page, model, folder):
     page.get_by_label("Amount").fill("640")
     press(page, "button", "Check this call")
     page.wait_for_load_state()
-    snap(page, folder / "rules", 800)
+    snap(page, folder / "rules", 900)
 
     model.script(
         Use(("pay_supplier", {"supplier": "Demo Cleaning", "amount_eur": 85}), usage=USAGE),

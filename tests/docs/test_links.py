@@ -48,5 +48,6 @@ def test_every_page_that_the_program_names_exists():
 def test_every_source_file_that_the_manual_names_exists():
     spans = code_spans("architecture.md", "architecture/extending.md", "performance.md")
     named = [span for span in spans if re.fullmatch(r"[\w/]+/\w+\.(py|html)", span)]
-    missing = [p for p in named if not ((ROOT / p).exists() or (ROOT / "heddled" / p).exists())]
+    folders = (ROOT, ROOT / "heddled", ROOT / "tests")
+    missing = [path for path in named if not any((each / path).exists() for each in folders)]
     assert named and missing == []
