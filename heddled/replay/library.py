@@ -87,14 +87,18 @@ def add(
 def change(
     conn: Connection, engine: Engine, test_id: str, name: str, script: Script, by: str, seen: str
 ) -> None:
-    """`seen` is the digest of the script that the person started from."""
     test = saved_tests.get(conn, test_id)
-    if seen != test.digest:
-        raise Conflict("Someone has changed this test meanwhile. Look at it again.")
+    check_unchanged(test, seen)
     name, script, _ = _fit_to_keep(conn, engine, test.agent, name, script, None)
     text, digest = _stored(script)
     saved_tests.change(conn, test.id, name=name, script=text, digest=digest)
     audit.add(conn, engine.clock.now(), by, "agent", test.agent, f"Changed the test “{name}”.")
+
+
+def check_unchanged(test: SavedTest, seen: str) -> None:
+    """`seen` is the digest of the script that the person started from."""
+    if seen != test.digest:
+        raise Conflict("Someone has changed this test meanwhile. Look at it again.")
 
 
 def accept(

@@ -171,10 +171,24 @@ def test_what_a_test_lacks_is_looked_up_for_real_but_nothing_is_changed(
         console.submit(result, f"{result}/look-up")
     )
     far.answer(json={"paid": "in May", "to": "NL91ABNA0417164300"})
+    form = console.hidden(result)
     assert "The test passed" in words(watched(console, console.submit(result, f"{result}/look-up")))
+    assert console.submit(result, f"{result}/look-up", **form).status_code == 409
     assert "in May" in kit.texts(model.requests[-1], "tool")[0]
     assert [request.method for request in far.requests] == ["GET", "GET"]
     assert not heddled.files_holding("NL91ABNA0417164300")
+
+
+def test_a_look_up_that_needs_approval_is_never_made_for_a_test(heddled, console, far, model):
+    kit.shop(heddled, far, policies=[{"tool": "look", "requires_approval": True}])
+    model.script(Say("No idea."))
+    test = saved(heddled, console, "Is it paid?")
+    model.script(Use(kit.look()), Say("Hm."), Say("No idea."))
+    result = result_of(run(console))
+    assert "Look it up" not in words(console.get(result))
+    seen = console.hidden(f"{test}/edit")["seen"]
+    watched(console, console.submit(result, f"{result}/look-up", seen=seen))
+    assert far.requests == []
 
 
 def test_not_right_is_for_ones_own_chat_and_shows_on_home_until_mended(

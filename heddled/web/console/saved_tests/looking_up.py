@@ -8,23 +8,23 @@ from heddled.definitions.values import Tool
 from heddled.record.errors import BadInput
 from heddled.record.labels import in_words
 from heddled.record.redaction import holds_marker
-from heddled.replay.script import Script
+from heddled.replay.script import Script, ToolCall
+from heddled.turns.state import signature
 from heddled.turns.trial import try_tool
 from heddled.web.console.saved_tests.draft import Draft, ResultBox
 from heddled.web.visit import Visit
 
 
 async def can_be_looked_up(request: Visit, draft: Draft) -> list[tuple[ResultBox, Tool]]:
-    """Not a call with a hidden input: the test has only its marker."""
-    boxes = (box for part in draft.parts for box in part.boxes)
-    lacking = [box for box in boxes if box.call.status == "unrecorded"]
+    """Only calls that the rules let the run make unasked, of tools that no cap would count."""
+    made = (call for exchange in draft.replayed for call in exchange.calls)
+    allowed = {signature(call.tool, call.as_run) for call in made if _may_be_made(call)}
+    boxes = (box for part in draft.parts for box in part.boxes if _may_be_made(box.call))
+    lacking = [box for box in boxes if signature(box.call.tool, box.call.as_run) in allowed]
     entries = await asyncio.to_thread(request.services.catalogue.tools) if lacking else []
-    reading = {each.name: each.tool for each in entries if each.tool and each.tool.read_only}
-    return [
-        (box, reading[box.call.tool])
-        for box in lacking
-        if box.call.tool in reading and not holds_marker(box.call.as_run)
-    ]
+    tools = (each.tool for each in entries if each.tool)
+    free = {tool.name: tool for tool in tools if tool.read_only and not tool.cost}
+    return [(box, free[box.call.tool]) for box in lacking if box.call.tool in free]
 
 
 async def with_real_results(request: Visit, draft: Draft) -> Script:
@@ -36,3 +36,8 @@ async def with_real_results(request: Visit, draft: Draft) -> Script:
         filled[box.key] = msgspec.json.encode(ran["result"]).decode()
         filled[f"{box.key}.status"] = "ok"
     return draft.filled(filled, draft.script.ignore)
+
+
+def _may_be_made(call: ToolCall) -> bool:
+    """A replay passes an approval that nobody gave, and has only the marker of a hidden input."""
+    return call.status == "unrecorded" and not call.approval and not holds_marker(call.as_run)

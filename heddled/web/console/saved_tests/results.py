@@ -59,6 +59,7 @@ async def look_up_and_run(request: Visit, run_id: FromPath[str], test_id: FromPa
     verdict = await engine.store.read(stored_verdict, run_id, test_id, request.number("attempt", 1))
     seen = await request.field("seen")
     try:
+        library.check_unchanged(test, seen)  # before any call, or a second click would repeat them
         script = await with_real_results(request, _draft(test, verdict))
         await engine.store.write(library.change, engine, test_id, test.name, script, by, seen)
         run = await engine.store.write(start, engine, Wanted(test.agent, tests=[test_id]), by)
