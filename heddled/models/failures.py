@@ -33,6 +33,7 @@ _NO_EYES = re.compile(
     r"|image(_url|s| inputs?)? (is|are) (only|not) (supported|enabled)|required for image input",
     re.IGNORECASE,
 )
+_WHERE = "under Settings → Models"
 _BAD_KEY = re.compile(r"invalid_api_key|authentication_error|API key not valid|valid API key")
 # By name, since importing them is slow.
 _NEVER_SENT = (
@@ -89,15 +90,15 @@ def connection_failure(route: Route, error: BaseException, timeout_s: float) -> 
     name, causes = route.service_name, list(_causes(error))
     if any(isinstance(cause, ssl.SSLError) for cause in causes):
         return Failure(
-            f"Heddled could not make a secure connection to {name} at {route.host}. Check the "
-            f"setting {name}_base_url, and that this machine trusts the service's certificate.",
+            f"Heddled could not make a secure connection to {name} at {route.host}. Check its "
+            f"address {_WHERE}, and that this machine trusts the service's certificate.",
             # In the middle of an answer, it is the stream that broke.
             maybe_billed=not _never_sent(causes),
         )
     if _never_sent(causes):
         return Failure(
             f"Heddled could not connect to {name} at {route.host}. Check that the service is "
-            f"running and can be reached from this machine, and the setting {name}_base_url.",
+            f"running and can be reached from this machine, and its address {_WHERE}.",
             retry=True,
         )
     if any(isinstance(cause, TimeoutError) for cause in causes):
@@ -118,7 +119,7 @@ def broken_off(route: Route) -> Failure:
 def not_understood(route: Route) -> Failure:
     return Failure(
         f"Heddled could not understand what {route.host} answered for {route.model}. "
-        f"Check that the setting {route.service_name}_base_url is the address of a model service.",
+        f"Check that the address of {route.service_name} {_WHERE} is that of a model service.",
         retry=True,
     )
 
@@ -139,7 +140,7 @@ def _explain(route: Route, status: int, body: Json) -> Failure:
     if status == 401 or _BAD_KEY.search(said):
         # Not quoted: services repeat parts of the key.
         cause = "did not accept the key" if route.key else "needs a key"
-        return Failure(f"The service {name} {cause}. Check the setting {name}_api_key.")
+        return Failure(f"The service {name} {cause}. Its key goes {_WHERE}.")
     if status == 402 or _NO_CREDIT.search(said):
         return Failure(
             f"The account at {name} is out of credit or has reached its spending limit. "
@@ -163,7 +164,7 @@ def _explain(route: Route, status: int, body: Json) -> Failure:
 def _refusal(route: Route, status: int, said: str) -> str:
     name, model = route.service_name, route.model
     if status == 403:
-        return f"The key in the setting {name}_api_key is not allowed to use {model}."
+        return f"The key of {name} {_WHERE} is not allowed to use {model}."
     if _NO_MODEL.search(said):
         return (
             f"The service {name} has no model called '{route.name}', or not for this key. "
@@ -172,7 +173,7 @@ def _refusal(route: Route, status: int, said: str) -> str:
     if status in (404, 405) or status < 400:
         return (
             f"Nothing at {route.host} answers for {model} (status {status}). "
-            f"Check the model's name and the setting {name}_base_url."
+            f"Check the model's name, and the address of {name} {_WHERE}."
         )
     if _LIMIT.search(said):
         return f"{model} refused the request. Try a lower setting for {name}_max_output_tokens."

@@ -192,6 +192,6 @@ def _connect(route: Route, clock: Clock) -> "Connection":
         return Connection(route, clock)
     except (ValueError, OSError) as error:
         raise ModelError(
-            f"Heddled cannot set up a connection to {route.service_name}. Check the setting "
-            f"{route.service_name}_base_url, and this machine's proxy and certificate settings."
+            f"Heddled cannot set up a connection to {route.service_name}. Check its address "
+            "under Settings → Models, and this machine's proxy and certificate settings."
         ) from error

@@ -154,14 +154,14 @@ def _base_url(name: str, service: Service, settings: Settings) -> str:
         return _as_base(address, service.path, service.wire)
     if service.base_url:
         return service.base_url
-    advice = f"heddled setting set {name}_base_url ADDRESS"
+    advice = f"under Settings → Models, or with: heddled setting set {name}_base_url ADDRESS"
     if name in SERVICES:
-        raise ModelError(f"Heddled needs the address of your {name} service. Add it: {advice}")
+        raise ModelError(f"Heddled needs the address of your {name} service. Add it {advice}")
     close = difflib.get_close_matches(name, SERVICES, n=1)
     hint = f"Did you mean '{close[0]}'?" if close else f"It knows {', '.join(SERVICES)}."
     raise ModelError(
         f"Heddled does not know a model service called '{name}'. {hint} "
-        f"For any other, say where it answers: {advice}"
+        f"For any other, say where it answers {advice}"
     )
 
 
@@ -181,8 +181,8 @@ def _key(name: str, service: Service, settings: Settings) -> str:
     key = (settings.get(setting) or "").strip()
     if not key and setting in settings.unreadable:
         raise ModelError(
-            f"The setting {setting} can no longer be read. "
-            f"Enter it again: heddled setting set {setting} KEY"
+            f"The key of {name} can no longer be read. Enter it again under Settings → Models, "
+            f"or with: heddled setting set {setting} KEY"
         )
     if not key and service.needs_key:
         raise ModelError(
@@ -190,5 +190,8 @@ def _key(name: str, service: Service, settings: Settings) -> str:
             f"or with: heddled setting set {setting} KEY"
         )
     if not (key.isascii() and key.isprintable()):
-        raise ModelError(f"The setting {setting} holds characters that no key has. Copy it again.")
+        raise ModelError(
+            f"The key of {name} holds characters that no key has. "
+            "Paste it again under Settings → Models."
+        )
     return key

@@ -48,7 +48,7 @@ def test_when_every_model_fails_the_turn_says_why_and_the_next_one_works(heddled
     answer = heddled.api.ask("Hello")
 
     assert answer["status"] == "error"
-    assert "scripted_api_key" in answer["error"]
+    assert "under Settings → Models" in answer["error"]
     assert "sk-very-secret" not in str(heddled.api.events(answer["session_id"]))
     assert heddled.api.ask("Again", session_id=answer["session_id"])["reply"] == "Back."
     assert texts(model.requests[1], "user") == ["Hello", "Again"]
