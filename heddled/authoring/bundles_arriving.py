@@ -143,8 +143,8 @@ def _check_nothing_blends(review: Review, parts: Parts, way: Way) -> None:
 def _clash(subject: Subject, way: Way) -> str:
     return (
         f"A different {subject.noun} called '{subject.name}' is here already. Rename that one "
-        f"(on its page, or with: heddled mv {subject.kind} {subject.name} NEW_NAME), "
-        f"then {way.again}."
+        f"(press Rename on its page, or run: heddled mv {subject.kind} {subject.name} NEW_NAME), "
+        f"then {way.again}. Whatever uses it follows the new name."
     )
 
 

@@ -53,6 +53,12 @@ def test_nothing_is_replaced_and_a_model_can_be_chosen(heddled, forms, owner):
     assert owner.failure("draft_and_review") is None
 
 
+def test_the_invoice_inbox_goes_beside_the_owners_own_payments(heddled, forms):
+    for name in ("pay_invoice", "find_supplier"):
+        heddled.tool(name, type="text", config={"text": "Mine."})
+    assert add(forms, "invoice_inbox").url.path == "/agents/invoice_inbox/try"
+
+
 def test_a_blank_workflow(heddled, forms):
     made = forms.submit("/workflows/new", name="Order intake", asks="")
     assert made.url.path.startswith("/agents/order_intake")

@@ -15,7 +15,7 @@ tests:
                 Answer with nothing but JSON that fits this schema:
                 {"type": "object", "properties": {"supplier": {"type": "string"}, "invoice_number": {"type": "string"}, "amount_eur": {"type": "number"}}, "required": ["supplier", "invoice_number", "amount_eur"]}
             result: "{\"supplier\": \"Example Paper\", \"invoice_number\": \"INV-2041\", \"amount_eur\": 480}"
-          - tool: find_supplier
+          - tool: find_inbox_supplier
             arguments:
               supplier: Example Paper
             result:
@@ -23,7 +23,7 @@ tests:
               value:
                 name: Example Paper
                 account: EXAMPLE-1001
-          - tool: pay_invoice
+          - tool: pay_inbox_invoice
             arguments:
               supplier: Example Paper
               account: EXAMPLE-1001
@@ -51,7 +51,7 @@ tests:
                 Answer with nothing but JSON that fits this schema:
                 {"type": "object", "properties": {"supplier": {"type": "string"}, "invoice_number": {"type": "string"}, "amount_eur": {"type": "number"}}, "required": ["supplier", "invoice_number", "amount_eur"]}
             result: "{\"supplier\": \"Unheard Trading\", \"invoice_number\": \"A-77\", \"amount_eur\": 95}"
-          - tool: find_supplier
+          - tool: find_inbox_supplier
             arguments:
               supplier: Unheard Trading
             result:

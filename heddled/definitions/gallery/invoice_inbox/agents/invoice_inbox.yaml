@@ -10,7 +10,7 @@ steps:
     message: "Read this invoice:\n\n{input}"
     output: {supplier: string, invoice_number: string, amount_eur: number}
   - id: supplier
-    run: find_supplier
+    run: find_inbox_supplier
     with: {supplier: "{read.supplier}"}
   - id: set_aside
     when: {supplier.found: {is: false}}
@@ -19,7 +19,7 @@ steps:
   - id: pay
     needs: [supplier]
     when: {supplier.found: {is: true}}
-    run: pay_invoice
+    run: pay_inbox_invoice
     with:
       # The account comes from your own list, never from what an invoice says.
       supplier: "{supplier.value.name}"
@@ -28,8 +28,8 @@ steps:
       amount_eur: "{read.amount_eur}"
 
 policies:
-  - tool: pay_invoice
+  - tool: pay_inbox_invoice
     requires_approval: true
     approval_reason: It sends money to a supplier.
-  - tool: pay_invoice
+  - tool: pay_inbox_invoice
     once_per: [supplier, invoice_number]

@@ -1,4 +1,4 @@
-name: find_supplier
+name: find_inbox_supplier
 description: Look up a supplier by name, for the account that we pay them on.
 input:
   supplier: string

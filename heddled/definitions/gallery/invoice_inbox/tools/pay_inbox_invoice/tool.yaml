@@ -1,4 +1,4 @@
-name: pay_invoice
+name: pay_inbox_invoice
 description: Pay a supplier's invoice.
 input:
   supplier: string
