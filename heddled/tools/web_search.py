@@ -122,7 +122,7 @@ def _refusal(service: str, answer: Answer) -> str:
     title, status = TITLES[service], answer.status
     if service == "searxng" and status == 403:
         return (
-            "SearXNG refuses to answer in JSON, which is off until you turn it on. In its "
+            "SearXNG refuses to answer in JSON, as it does by default. In its "
             "settings.yml, add json to the formats under search, and restart it."
         )
     if service == "searxng" and status == 429:
