@@ -32,8 +32,8 @@ class Parting:
 def parting(rules: Sequence[Policy], tool: str) -> Parting:
     named = [rule for rule in rules if rule.tool == tool]
     return Parting(
-        [sentence for rule in named for sentence in sentences(_going(rule))],
-        [sentence for rule in named for sentence in sentences(_staying(rule))],
+        [sentence for rule in named for sentence in sentences(_going(rule), rules)],
+        [sentence for rule in named for sentence in sentences(_staying(rule), rules)],
     )
 
 

@@ -70,7 +70,7 @@ def rules(agent: str, as_json: bool) -> None:
     from heddled.policies.words import sentences
 
     policies = Catalogue(find_home()).version(agent).agent.policies
-    said = [sentence for policy in policies for sentence in sentences(policy)]
+    said = [sentence for policy in policies for sentence in sentences(policy, policies)]
     if as_json:
         print_json(said)
     else:

@@ -43,9 +43,9 @@ def applies(policy: Policy, arguments: Arguments, situation: Situation) -> bool:
     return all(holds(condition, arguments) for condition in policy.when)
 
 
-def refusal(rules: Iterable[Policy], situation: Situation) -> str | None:
+def refusal(rules: Sequence[Policy], situation: Situation) -> str | None:
     """`rules` are those that apply to the call."""
-    reasons = (_refusal(rule, situation) for rule in rules)
+    reasons = (_refusal(words.as_worded(rule, rules), situation) for rule in rules)
     return min(filter(None, reasons), default=None)  # the same one, whatever their order
 
 
@@ -59,7 +59,9 @@ def gate(rules: Sequence[Policy], situation: Situation) -> Gate | None:
     if not asking:
         return None
     asks = [ask for _, ask in asking]
-    reasons = {ask.reason or words.approval(rule, ask) for rule, ask in asking}
+    reasons = {
+        ask.reason or words.approval(words.as_worded(rule, rules), ask) for rule, ask in asking
+    }
     demands = {(tuple(sorted({name.lower() for name in a.approvers})), a.needed) for a in asks}
     adapters = {name for ask in asks for name in ask.adapters or ("*",)}
     return Gate(

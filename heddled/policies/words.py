@@ -1,7 +1,9 @@
 """Each rule as sentences that someone who does not code can check."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
+
+from msgspec import structs
 
 from heddled.definitions.rules import EVERY_TOOL, Approval, Budget, Condition, Policy
 from heddled.record.calls import Json
@@ -43,7 +45,26 @@ _KINDS = {
 _UNITS = (("day", 86_400), ("hour", 3600), ("minute", 60), ("second", 1))
 
 
-def sentences(rule: Policy) -> list[str]:
+def capped_inputs(rules: Iterable[Policy], tool: str) -> frozenset[str]:
+    """The tool's inputs that a cap counts. They hold euros, whatever they are called."""
+    budgets = (
+        rule.budget for rule in rules if EVERY_TOOL in (tool, rule.tool) or rule.tool == tool
+    )
+    return frozenset(budget.amount for budget in budgets if budget and budget.amount)
+
+
+def as_worded(rule: Policy, among: Iterable[Policy]) -> Policy:
+    """For words alone: each capped input under a name that says that it holds euros."""
+    plain = {name for name in capped_inputs((rule, *among), rule.tool) if not is_in_euros(name)}
+    when = (
+        structs.replace(c, input=f"{c.input}_eur") if c.input in plain else c for c in rule.when
+    )
+    return structs.replace(rule, when=tuple(when))
+
+
+def sentences(rule: Policy, among: Iterable[Policy] = ()) -> list[str]:
+    """`among` are the agent's other rules, whose caps show which inputs are money."""
+    rule = as_worded(rule, among)
     said = [denial(rule)] if rule.deny else []
     if rule.approval:
         said.append(approval(rule, rule.approval))

@@ -1,5 +1,7 @@
 """The plain-words account of a conversation: each event as someone who does not code reads it."""
 
+from collections.abc import Collection
+from functools import partial
 from typing import Literal
 
 from msgspec import Struct
@@ -50,8 +52,11 @@ class Line(Struct, frozen=True):
     details: tuple[Detail, ...] = ()
 
 
-def tell(event: Event) -> Line | None:
-    """None for the machinery: events that explain nothing to someone who does not code."""
+def tell(event: Event, capped: Collection[str] = ()) -> Line | None:
+    """None for the machinery: events that explain nothing to someone who does not code.
+
+    `capped` are the inputs of the event's tool that a cap counts, which are shown as money.
+    """
     if _is_with_the_person(event.payload):
         return _with_the_person(event.payload)
     match event.payload:
@@ -64,7 +69,8 @@ def tell(event: Event) -> Line | None:
             return Line("action", f"The assistant asked {other}.", details(arguments))
         case events.ToolCalled(tool=tool, arguments=arguments, simulated=simulated):
             verb = "practised" if simulated else "used"
-            return Line("action", f"The assistant {verb} “{in_words(tool)}”.", details(arguments))
+            given = details(arguments, in_euros=capped)
+            return Line("action", f"The assistant {verb} “{in_words(tool)}”.", given)
         case events.ToolResult(tool=tool, outcome=outcome) as result:
             cost = result.cost + result.child_cost
             line = _outcome(f"“{in_words(tool)}”", outcome)
@@ -80,16 +86,16 @@ def tell(event: Event) -> Line | None:
             tellers = (
                 _about_a_step,
                 _about_the_model,
-                _about_an_approval,
+                partial(_about_an_approval, capped=capped),
                 _by_an_operator,
                 _unattended,
             )
             return next(filter(None, (teller(other) for teller in tellers)), None)
 
 
-def tell_in_full(event: Event, asker: str | None) -> list[Line]:
+def tell_in_full(event: Event, asker: str | None, capped: Collection[str] = ()) -> list[Line]:
     """As `tell`, but with who asked, every word that was said, and what was said beside a call."""
-    line = tell(event)
+    line = tell(event, capped)
     match event.payload:
         case events.ModelResponded(purpose="reply", reply=reply) if reply.calls and reply.text:
             said = Line("reply", "The assistant said:", (Detail("Words", reply.text),))
@@ -240,17 +246,18 @@ def _about_the_model(payload: events.Payload) -> Line | None:
             return None
 
 
-def _about_an_approval(payload: events.Payload) -> Line | None:
+def _about_an_approval(payload: events.Payload, capped: Collection[str]) -> Line | None:
     match payload:
         case events.ApprovalRequested(tool=tool, arguments=arguments, reason=reason):
             sentence = f"“{in_words(tool)}” was held for approval."
-            return Line("waiting", sentence, details(arguments) + detail("Why", reason))
+            given = details(arguments, in_euros=capped)
+            return Line("waiting", sentence, given + detail("Why", reason))
         case events.ApprovalResolved(decision="expired", tool=tool):
             return Line("refused", f"Nobody decided on “{in_words(tool)}” in time.")
         case events.ApprovalResolved(decision="cancelled", tool=tool):
             return Line("note", f"The request for “{in_words(tool)}” was withdrawn.")
         case events.ApprovalSigned() | events.ApprovalResolved():
-            return _decision(payload)
+            return _decision(payload, capped)
         case events.ApprovalReminded():
             return Line("note", "The approvers were reminded.")
         case events.ApprovalUndelivered(recipient=recipient, error=error):
@@ -261,7 +268,9 @@ def _about_an_approval(payload: events.Payload) -> Line | None:
             return None
 
 
-def _decision(decided: events.ApprovalSigned | events.ApprovalResolved) -> Line:
+def _decision(
+    decided: events.ApprovalSigned | events.ApprovalResolved, capped: Collection[str]
+) -> Line:
     final = isinstance(decided, events.ApprovalResolved)
     denied = isinstance(decided, events.ApprovalResolved) and decided.decision == "denied"
     who = f"Someone using {decided.by}" if decided.anonymous else decided.by
@@ -274,9 +283,8 @@ def _decision(decided: events.ApprovalSigned | events.ApprovalResolved) -> Line:
     if not final:
         sentence += " It needs another approval."
     note = detail("Note", decided.note) if decided.note else ()
-    return Line(
-        "refused" if denied else "approved", sentence, details(decided.arguments or {}) + note
-    )
+    corrected = details(decided.arguments or {}, in_euros=capped)
+    return Line("refused" if denied else "approved", sentence, corrected + note)
 
 
 def _outcome(action: str, outcome: Outcome) -> Line:

@@ -1,5 +1,7 @@
 """The plain-words account where a workflow is at work. It tells a call by the step that made it."""
 
+from collections.abc import Collection
+
 import msgspec
 
 from heddled.record import events
@@ -26,8 +28,10 @@ class Narrator:
     def tell(self, event: Event) -> Line | None:
         return self._retold(event, tell(event))
 
-    def tell_in_full(self, event: Event, asker: str | None) -> list[Line]:
-        lines: list[Line | None] = [*tell_in_full(event, asker)]
+    def tell_in_full(
+        self, event: Event, asker: str | None, capped: Collection[str] = ()
+    ) -> list[Line]:
+        lines: list[Line | None] = [*tell_in_full(event, asker, capped)]
         return [told for line in lines or [None] if (told := self._retold(event, line))]
 
     def _retold(self, event: Event, line: Line | None) -> Line | None:

@@ -172,7 +172,7 @@ def _triggers(agent: Agent) -> Iterator[Item]:
 
 
 def _rules(agent: Agent) -> Iterator[Item]:
-    said = [sentence for rule in agent.policies for sentence in sentences(rule)]
+    said = [sentence for rule in agent.policies for sentence in sentences(rule, agent.policies)]
     yield Item(in_words(agent.name), "\n".join(said) or "It has none, so it never asks first.")
 
 

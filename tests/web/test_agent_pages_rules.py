@@ -6,7 +6,8 @@ import yaml
 from heddled.definitions.policy_entries import CHANNELS, KEYS
 from tests.support.browser import Forms, words
 from tests.support.filled_form import FilledForm, changed_lines
-from tests.support.kit import order, pay, payments, ruled
+from tests.support.kit import MODEL, order, pay, payments, ruled
+from tests.support.model_server import Use
 
 RULES = "/agents/helper/rules"
 # What is filled in, and the entry that it must write.
@@ -314,3 +315,15 @@ def test_rules_for_the_whole_assistant_outlive_their_action(
         {"tool": "*", "budget": {"max_eur_per_day": 5, "amount": "none"}},
         {"tool": "*", "budget": {"max_tokens_per_session": 9}},
     ]
+
+
+def test_an_input_that_a_cap_counts_is_money_whatever_its_name(heddled, model, forms):
+    heddled.tool("pay", type="text", input={"amount": "number"}, config={"text": "Paid."})
+    asks = {"tool": "pay", "requires_approval": True, "when": {"amount": {"above": 100}}}
+    cap = {"tool": "pay", "budget": {"max_eur_per_day": 500, "amount": "amount"}}
+    heddled.agent(model=MODEL, tools=["pay"], policies=[asks, cap])
+    assert "when the amount is above €100." in words(forms.get(RULES))
+
+    model.script(Use(("pay", {"amount": 85})), Use(("pay", {"amount": 240})))
+    told = words(forms.get(f"/activity/{heddled.api.ask('Pay both.')['session_id']}"))
+    assert all(text in told for text in ("Amount €85.00", "Amount €240.00", "is above €100."))

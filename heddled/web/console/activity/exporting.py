@@ -22,6 +22,7 @@ from heddled.store.sessions import Session
 from heddled.store.views import event_view, session_view
 from heddled.turns.context import recall
 from heddled.web.access import PEOPLE
+from heddled.web.console.activity.caps import capped_in
 from heddled.web.console.activity.inside import step_at
 from heddled.web.console.activity.reading import CONVERSATION, STEP
 from heddled.web.console.activity.story import Told
@@ -82,7 +83,14 @@ async def _account(view: View, session: Session) -> AsyncIterator[str]:
     )
     narrator = Narrator()
     async for batch in _batches(view.request.services.store, session):
-        lines = ((e, line) for e in batch for line in narrator.tell_in_full(e, session.caller))
+        capped = await view.request.services.store.read(
+            capped_in, view.request.services.engine, batch
+        )
+        lines = (
+            (event, line)
+            for event in batch
+            for line in narrator.tell_in_full(event, session.caller, capped.get(event.seq, ()))
+        )
         yield "".join(_paragraph(view.moment(event.ts), line) for event, line in lines)
 
 

@@ -19,6 +19,7 @@ from heddled.record.step_account import Narrator
 from heddled.store import excerpts, sessions, turns
 from heddled.store.sessions import Session
 from heddled.store.turns import Turn
+from heddled.web.console.activity.caps import capped_in
 from heddled.web.console.workflows.diagram import Diagram, diagrams_of
 from heddled.web.visit import Visit
 
@@ -88,9 +89,11 @@ def _chapters(
 ) -> list[Chapter]:
     told: dict[str, list[Told]] = {turn.id: [] for turn in numbered.values()}
     asker = in_words(sessions.get(conn, session.parent).agent) if session.parent else session.caller
-    narrator = Narrator()
-    for event in excerpts.of_turns(conn, numbered.values()):
-        told[event.turn_id] += [Told(event, line) for line in narrator.tell_in_full(event, asker)]
+    narrator, record = Narrator(), excerpts.of_turns(conn, numbered.values())
+    capped = capped_in(conn, request.services.engine, record)
+    for event in record:
+        lines = narrator.tell_in_full(event, asker, capped.get(event.seq, ()))
+        told[event.turn_id] += [Told(event, line) for line in lines]
     runs = [turn for turn in numbered.values() if turn.id in narrator.workflows]
     diagrams = diagrams_of(conn, request, runs)
     total = sum(min(len(each.words), _LONGEST_WORDS) for lines in told.values() for each in lines)

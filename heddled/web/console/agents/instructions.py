@@ -86,7 +86,8 @@ def _words(opened: Opened) -> Words:
 
 
 async def _show(opened: Opened, draft: Words, error: HeddledError | None = None) -> Page:
-    rules = [(rule, sentences(rule)) for rule in opened.version.agent.policies]
+    policies = opened.version.agent.policies
+    rules = [(rule, sentences(rule, policies)) for rule in policies]
     return await opened.show(
         "instructions", error, draft=draft, shown=shown(_words(opened)), rules=rules
     )

@@ -169,7 +169,7 @@ async def _preview(bench: Bench, draft: RuleDraft) -> Preview:
         rule = bench.builder.policy(draft)
     except BadInput as error:
         return Preview([], problem=str(error), unfinished=isinstance(error, Unfinished))
-    said, running = words.sentences(rule), bool(claims.running_caps([rule]))
+    said, running = words.sentences(rule, bench.others), bool(claims.running_caps([rule]))
     if not _judges_calls(rule):
         return Preview(said, None, running, gap=_gap(rule))
     engine, version = bench.opened.request.services.engine, bench.opened.version

@@ -89,7 +89,7 @@ def _rows(opened: Opened, accounts: Sequence[Account]) -> list[Row]:
         Row(
             rule,
             key_of(rule),
-            sentences(rule),
+            sentences(rule, rules),
             builder.can_show(rule),
             too_few_approvers(rule.approval, accounts),
         )

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field, replace
 
 from heddled.authoring.preview import Forecast, RealBooks, Trial, forecast
 from heddled.definitions.policy_entries import CHANNELS
+from heddled.definitions.rules import Policy
 from heddled.definitions.values import Tool
 from heddled.policies.claims import Claim
 from heddled.policies.verdicts import Situation
-from heddled.policies.words import sentences
+from heddled.policies.words import capped_inputs, sentences
 from heddled.record.calls import Arguments
 from heddled.record.errors import BadInput
 from heddled.record.labels import is_in_euros
@@ -29,6 +30,7 @@ class WhatIf:
     caller: str
     untrusted: bool
     callers: list[str]
+    rules: tuple[Policy, ...]
     channels: tuple[str, ...] = CHANNELS
     problems: dict[str, str] = field(default_factory=dict)  # by field; "" for the whole call
     answer: Forecast | None = None
@@ -37,7 +39,10 @@ class WhatIf:
     def reasons(self) -> list[tuple[str, list[str]]]:
         """Each finding's reason, with those sentences of its rule that it does not hold itself."""
         findings = self.answer.findings if self.answer else []
-        return [(f.reason, [s for s in sentences(f.rule) if s not in f.reason]) for f in findings]
+        return [
+            (f.reason, [s for s in sentences(f.rule, self.rules) if s not in f.reason])
+            for f in findings
+        ]
 
     @property
     def meters(self) -> list[Meter]:
@@ -51,8 +56,9 @@ async def what_if(opened: Opened) -> WhatIf | None:
         return None
     first = min(tools.values(), key=lambda tool: tool.read_only)
     tool = tools.get(await request.field("tool"), first)
-    names = tool.input_schema.get("properties", {})
-    inputs = inputs_of(tool.input_schema, {}, [name for name in names if is_in_euros(name)])
+    names, rules = tool.input_schema.get("properties", {}), opened.version.agent.policies
+    in_euros = {*filter(is_in_euros, names), *capped_inputs(rules, tool.name)}
+    inputs = inputs_of(tool.input_schema, {}, in_euros)
     form = WhatIf(
         tool,
         inputs,
@@ -61,6 +67,7 @@ async def what_if(opened: Opened) -> WhatIf | None:
         caller=await request.field("caller", request.who.name),
         untrusted=bool(await request.field("untrusted")),
         callers=[account.name for account in await request.services.accounts.every()],
+        rules=rules,
     )
     # The fields that were sent are another action's until the page has been drawn for this one.
     return await _answered(opened, form) if await request.field("for") == tool.name else form

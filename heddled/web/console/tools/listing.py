@@ -70,7 +70,7 @@ def _use(agent: AgentEntry, tool: str) -> Use:
     if agent.version is None:
         return Use(agent.name, None)
     rules = [rule for rule in agent.version.agent.policies if rule.tool in (tool, EVERY_TOOL)]
-    return Use(agent.name, [sentence for rule in rules for sentence in sentences(rule)])
+    return Use(agent.name, [sentence for rule in rules for sentence in sentences(rule, rules)])
 
 
 ROUTES = [list_actions, choose_a_kind, show_users, show_raw_action, save_raw_action]
