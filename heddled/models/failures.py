@@ -119,7 +119,7 @@ def broken_off(route: Route) -> Failure:
 def not_understood(route: Route) -> Failure:
     return Failure(
         f"Heddled could not understand what {route.host} answered for {route.model}. "
-        f"Check that the address of {route.service_name} {_WHERE} is that of a model service.",
+        f"Check that its address {_WHERE} is that of a model service.",
         retry=True,
     )
 
@@ -140,7 +140,7 @@ def _explain(route: Route, status: int, body: Json) -> Failure:
     if status == 401 or _BAD_KEY.search(said):
         # Not quoted: services repeat parts of the key.
         cause = "did not accept the key" if route.key else "needs a key"
-        return Failure(f"The service {name} {cause}. Its key goes {_WHERE}.")
+        return Failure(f"The service {name} {cause}. Check its key {_WHERE}.")
     if status == 402 or _NO_CREDIT.search(said):
         return Failure(
             f"The account at {name} is out of credit or has reached its spending limit. "
@@ -164,7 +164,7 @@ def _explain(route: Route, status: int, body: Json) -> Failure:
 def _refusal(route: Route, status: int, said: str) -> str:
     name, model = route.service_name, route.model
     if status == 403:
-        return f"The key of {name} {_WHERE} is not allowed to use {model}."
+        return f"At {name}, this key is not allowed to use {model}. Check its key {_WHERE}."
     if _NO_MODEL.search(said):
         return (
             f"The service {name} has no model called '{route.name}', or not for this key. "
@@ -173,7 +173,7 @@ def _refusal(route: Route, status: int, said: str) -> str:
     if status in (404, 405) or status < 400:
         return (
             f"Nothing at {route.host} answers for {model} (status {status}). "
-            f"Check the model's name, and the address of {name} {_WHERE}."
+            f"Check the model's name, and its address {_WHERE}."
         )
     if _LIMIT.search(said):
         return f"{model} refused the request. Try a lower setting for {name}_max_output_tokens."

@@ -191,7 +191,7 @@ def _key(name: str, service: Service, settings: Settings) -> str:
         )
     if not (key.isascii() and key.isprintable()):
         raise ModelError(
-            f"The key of {name} holds characters that no key has. "
-            "Paste it again under Settings → Models."
+            f"The service {name} was given characters that no key has. "
+            "Check its key under Settings → Models."
         )
     return key

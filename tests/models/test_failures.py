@@ -40,7 +40,7 @@ def events_of(rig, answer):
         ("azure/m", {}, "azure_base_url"),
         ("antropic/m", {}, "Did you mean 'anthropic'?"),
         ("gpt-4o", {}, "service/model"),
-        ("local/m", {"local_api_key": "“k”"}, "key of local holds characters"),
+        ("local/m", {"local_api_key": "“k”"}, "local was given characters"),
         ("local/m", {"price.local/m": "cheap"}, "input=2 output=8"),
     ],
 )

@@ -86,11 +86,12 @@ async def save(request: Visit, form: str, specs: Sequence[Field]) -> Attempt:
 
 
 def in_labels(finding: Finding, specs: Iterable[Field]) -> Finding:
-    """The engine names settings as the command line does; a page names them by their boxes."""
+    """The engine names settings by name or by place; their own page names them by their boxes."""
     summary = _TERMINAL_ADVICE.sub("", finding.summary)
     for spec in specs:
         named = rf"(?<![\w.])(?:[Tt]he settings? )?{re.escape(spec.name)}\b"
-        summary = re.sub(named, f"“{spec.label}”", summary)
+        placed = rf"its {re.escape(spec.label.lower())} under Settings → \w+"
+        summary = re.sub(f"{named}|{placed}", f"“{spec.label}”", summary)
     return Finding(finding.ok, summary, finding.details)
 
 
