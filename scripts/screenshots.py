@@ -78,7 +78,6 @@ def first_steps(page, folder):
     done = page.locator(".exchange[data-state=done]")
     say(page, "What is the status of order A-1002?", done)
     say(page, "Refund €40 on order A-1002", page.get_by_role("button", name="Approve"))
-    page.reload()  # without the greeting that floats over a new assistant
     snap(page, folder / "try-it", 1180)
     press(page, "button", "Approve")
     expect(done).to_have_count(2)

@@ -88,6 +88,7 @@ async function send(words = text.value, choice = "") {
   const files = attached.chosen();
   if (sending || !(choice || words.trim() || files.length)) return;
   sending = true;
+  document.querySelector(".said")?.remove(); // it would float over the answer
   composer.ariaBusy = files.length ? "true" : null;
   try {
     const fields = new FormData(composer);
