@@ -5,6 +5,7 @@ from contextlib import ExitStack
 import pytest
 
 from tests.support.clock import FakeClock
+from tests.support.compiled_sql import compiled_once
 from tests.support.far_end import FarEnd
 from tests.support.heddled import Command, Heddled
 from tests.support.model_server import ModelServer
@@ -27,6 +28,7 @@ def pytest_configure(config):
     running = ExitStack()
     config.add_cleanup(running.close)
     running.enter_context(trusting_nobody())
+    running.enter_context(compiled_once())
     if config.getoption("database") == "postgresql" and SHARED not in os.environ:
         os.environ[SHARED] = running.enter_context(postgres()).url
 

@@ -8,7 +8,7 @@ from tests.support.model_server import ModelServer
 
 
 # Playwright keeps an event loop running on this thread, so it must be gone before async tests run.
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def browser():
     with chromium() as browser:
         yield browser

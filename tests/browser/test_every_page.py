@@ -40,22 +40,30 @@ def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, sha
 
     with window(browser, timed) as page:
         sign_in(page, "/")
-        passed = set()
         for path in paths[share::SHARES]:
             page.goto(path)
-            assert_fit_for_everyone(page, passed)
+            assert_fit_for_everyone(page)
 
 
 def test_faint_text_is_caught_among_looks_that_have_passed(page):
     page.goto("/login")
-    passed = set()
-    assert_fit_for_everyone(page, passed)
-    assert passed
+    assert_fit_for_everyone(page)
 
     for faint in ("color: light-dark(black, #222)", "background: var(--ink-soft)", "opacity: 0.1"):
         page.locator("label").first.evaluate("(e, css) => e.style.cssText = css", faint)
         with pytest.raises(AssertionError, match="color-contrast"):
-            assert_fit_for_everyone(page, passed)
+            assert_fit_for_everyone(page)
+
+
+def test_a_link_that_looks_like_the_words_around_it_is_caught(page):
+    page.goto("/login")
+    markup = "<p>Some words that go before <a href='/'>a link</a> and after it.</p>"
+    page.locator("form").evaluate("(e, html) => e.insertAdjacentHTML('beforeend', html)", markup)
+    assert_fit_for_everyone(page)
+
+    page.get_by_text("a link", exact=True).evaluate("(e) => e.style.textDecoration = 'none'")
+    with pytest.raises(AssertionError, match="link-in-text-block"):
+        assert_fit_for_everyone(page)
 
 
 def test_light_and_dark_differ_in_colours_alone():

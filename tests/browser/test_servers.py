@@ -5,7 +5,6 @@ from tests.support.crm_server import CrmServer
 
 
 def test_adding_a_server_and_ticking_its_actions(page, heddled):
-    passed = set()
     sign_in(page, "/agents/helper/actions")
     page.get_by_role("link", name="Add an MCP server").click()
     with CrmServer() as crm:
@@ -19,6 +18,6 @@ def test_adding_a_server_and_ticking_its_actions(page, heddled):
     page.get_by_role("button", name="Save").click()
     page.get_by_role("button", name="Check it now").click()
     expect(page.get_by_text("Could not connect")).to_be_visible()
-    assert_fit_for_everyone(page, passed)
+    assert_fit_for_everyone(page)
     (server,) = heddled.services.catalogue.version("helper").agent.mcp_servers
     assert (server.only, server.read_only) == (("find", "refund"), ("find",))

@@ -8,7 +8,7 @@ from tests.support.model_server import Gate, Say
 
 
 def test_a_workflow_is_built_in_the_form_and_watched_as_it_runs(page, heddled, model, far):
-    crew, gate, passed = Crew(heddled, model, far), Gate(), set()
+    crew, gate = Crew(heddled, model, far), Gate()
     hire = partial(crew.hire, model="vllm/scripted")
     hire("researcher", '{"topics": ["tea", "rice"]}')
     hire("writer", lambda said: Say("Rice is up.", gate=gate) if "rice" in said[0] else "Tea.")
@@ -41,14 +41,14 @@ def test_a_workflow_is_built_in_the_form_and_watched_as_it_runs(page, heddled, m
     page.get_by_label("Have another assistant check it").check()
     page.get_by_label("Who checks").select_option("Reviewer")
     expect(page.locator("[data-step=writer]")).to_contain_text("Checked by Reviewer")
-    assert_fit_for_everyone(page, passed)
+    assert_fit_for_everyone(page)
     save()
 
     page.get_by_role("link", name="Run an action").click()
     page.get_by_label("Which action").select_option("Send update")
     page.get_by_role("button", name="{writer}").click()
     save()
-    assert_fit_for_everyone(page, passed)
+    assert_fit_for_everyone(page)
     page.goto("/agents/helper/rules/new?tool=send_update")
     page.get_by_role("button", name="Save the rule").click()
 
@@ -62,14 +62,14 @@ def test_a_workflow_is_built_in_the_form_and_watched_as_it_runs(page, heddled, m
     other.goto(page.get_by_role("link", name="Open in Activity").get_attribute("href"))
     gate.open()
     expect(other.locator("[data-step=send_update]")).to_contain_text("Waiting for approval")
-    assert_fit_for_everyone(other, passed)
+    assert_fit_for_everyone(other)
     page.get_by_role("button", name="Approve").click()
     expect(sending).to_have_attribute("data-state", "done")
     assert crew.sent() == ["Tea.\n\nRice is up."]
-    assert_fit_for_everyone(page, passed)
+    assert_fit_for_everyone(page)
 
     writing.get_by_role("link", name="Item 2: Done").click()
     expect(page.get_by_text("Rice is up.")).to_be_visible()
     other.locator("[data-step=writer]").get_by_role("link", name="Writer").click()
     expect(other.get_by_text("Reviewer accepted it.")).to_have_count(2)
-    assert_fit_for_everyone(other, passed)
+    assert_fit_for_everyone(other)

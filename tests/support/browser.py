@@ -4,6 +4,7 @@ import html
 import re
 import shutil
 from contextlib import contextmanager
+from functools import cache
 from pathlib import Path
 
 import pytest
@@ -25,6 +26,9 @@ _STAY_OFFLINE = [
     "--disable-quic",
 ]
 
+# No page lives long enough to repay optimising its scripts, or collecting their garbage.
+_SHORT_LIVED_SCRIPTS = "--js-flags=--no-turbofan --no-maglev --min-semi-space-size=64"
+
 # The page itself, and each pane that scrolls inside it. Tables may scroll: nothing else can help.
 _TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("body *")]
     .filter((e) => e === document.documentElement || getComputedStyle(e).overflowX === "auto")
@@ -41,7 +45,8 @@ def chromium():
         pytest.skip("chromium is not installed")
     expect.set_options(timeout=PATIENCE_S * 1000)
     with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=program, args=_STAY_OFFLINE)
+        options = [*_STAY_OFFLINE, _SHORT_LIVED_SCRIPTS]
+        browser = playwright.chromium.launch(executable_path=program, args=options)
         yield browser
         browser.close()
 
@@ -74,27 +79,30 @@ def sign_in(page, path="/agents", name=ADMIN):
     page.wait_for_url(path)
 
 
-def assert_fit_for_everyone(page, passed=None):
-    """No axe violation and no sideways scroll, at both sizes, in light and in dark.
-
-    `passed` gathers the looks of text with enough contrast. Share one set between many pages.
-    """
-    passed = set() if passed is None else passed
+def assert_fit_for_everyone(page):
+    """No axe violation and no sideways scroll, at both sizes, in light and in dark."""
     for size in (PHONE, DESK):
         page.set_viewport_size(size)
         too_wide = page.evaluate(_TOO_WIDE)
         assert too_wide == [], f"{page.url} at {size}: {too_wide}"
         for scheme in ("dark", "light"):
             page.emulate_media(color_scheme=scheme, reduced_motion="reduce")
-            passed |= assert_accessible(page, passed, everything=scheme == "light")
+            assert_accessible(page, everything=scheme == "light")
 
 
-def assert_accessible(page, passed=(), everything=True):
+def assert_accessible(page, everything=True):
     if not page.evaluate("() => 'axe' in window"):
         page.evaluate(AXE_SCRIPT)
-    audit = page.evaluate(_AUDIT, {"everything": everything, "passed": list(passed)})
+    passed = _looks_passed(page.context.browser)
+    audit = page.evaluate(_AUDIT, {"everything": everything, "passed": "\n".join(passed)})
     assert audit["found"] == [], f"{page.url}: {audit['found']}"
-    return set(audit["passed"])
+    passed.update(audit["passed"])
+
+
+@cache
+def _looks_passed(_browser):
+    """The looks of text whose contrast this browser has measured, and found enough."""
+    return set()
 
 
 class Forms:
@@ -115,7 +123,8 @@ class Forms:
         return self.http.post(to or path, data=data, follow_redirects=follow)
 
     def sign_in(self, name=ADMIN):
-        self.submit("/login", username=name, password=PASSWORD).raise_for_status()
+        signed_in = self.submit("/login", follow=False, username=name, password=PASSWORD)
+        assert signed_in.is_redirect, words(signed_in)
         return self
 
 
