@@ -6,11 +6,14 @@ import shutil
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 VENV = ROOT / ".venv"
 PYTHON = VENV / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+# A lock file names every package, so there is nothing to resolve.
+PIP_INSTALL = [str(PYTHON), "-m", "pip", "install", "--quiet", "--no-deps", "--no-compile"]
 
 
 def main(lock: str) -> None:
@@ -21,9 +24,10 @@ def main(lock: str) -> None:
     print("Installing what Heddled needs into .venv. This happens once.", file=sys.stderr)
     if not succeeds(PYTHON, "-m", "pip", "--version"):
         make_venv()
+        fill_quickly(lock)
     install("-r", lock)
-    install("--no-deps", "--editable", ".")
-    succeeds(PYTHON, "-m", "compileall", "-q", ROOT / "heddled")  # a quicker first start
+    install("--editable", ".")
+    succeeds(PYTHON, "-m", "compileall", "-q", "-j0", VENV, ROOT / "heddled")  # on every core
     stamp.write_text(digest)
 
 
@@ -37,10 +41,17 @@ def make_venv() -> None:
         sys.exit("This Python cannot make a virtual environment. Install python3-venv first.")
 
 
+def fill_quickly(lock: str) -> None:
+    """pip uses one core, so several each take a share. `install` sees to whatever they miss."""
+    pins, count = (ROOT / lock).read_text().splitlines(), min(os.cpu_count() or 1, 4)
+    with ThreadPoolExecutor(count) as pips:
+        for share in range(count):
+            pips.submit(succeeds, *PIP_INSTALL, *pins[share::count])
+
+
 def install(*what: str) -> None:
     with tempfile.TemporaryFile("w+") as output:
-        command = [str(PYTHON), "-m", "pip", "install", "--quiet", *what]
-        if subprocess.call(command, cwd=ROOT, stdout=output, stderr=output):
+        if subprocess.call([*PIP_INSTALL, *what], cwd=ROOT, stdout=output, stderr=output):
             output.seek(0)
             sys.exit(output.read() + "\nThe installation failed. Check the network and try again.")
 
