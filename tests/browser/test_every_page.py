@@ -10,9 +10,6 @@ from tests.support.jarvis_work import build_a_checker
 from tests.support.model_server import Say
 from tests.support.pages import every_page
 
-# Each share pays for a company and a crawl, and there are two cores to run them on.
-SHARES = 2
-
 _BROKEN_FIGURES = """() => [...document.querySelectorAll(".stat__figure")].filter((figure) => {
     figure.textContent = "€12,345,678.90";
     const text = document.createRange();
@@ -29,8 +26,7 @@ def one_of_each(paths):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("share", range(SHARES))
-def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, share):
+def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far):
     run_a_month(timed, model, far, days=3)
     timed.write("jarvis/workbench/data/invoices.csv", "Invoice,Net\nF-2231,249")
     build_a_checker(timed, model)
@@ -40,7 +36,7 @@ def test_no_axe_violation_and_no_sideways_scroll(browser, timed, model, far, sha
 
     with window(browser, timed) as page:
         sign_in(page, "/")
-        for path in paths[share::SHARES]:
+        for path in paths:
             page.goto(path)
             assert_fit_for_everyone(page)
 

@@ -23,7 +23,10 @@ class Newcomer:
 
 
 def test_an_action_an_assistant_a_try_an_approval_and_the_record(browser, tmp_path, far):
-    with Heddled(tmp_path, claimed=False) as heddled, window(browser, heddled) as page:
+    with (
+        Heddled(tmp_path, claimed=False) as heddled,
+        window(browser, heddled, reduced_motion="no-preference") as page,
+    ):
         me = Newcomer(page)
         page.goto("/")
         me.type("Username", "alex")

@@ -1,29 +1,20 @@
 """A data folder that is missing or someone else's, and a disk that is full."""
 
 import shutil
-import subprocess
 import sys
 import tempfile
 from pathlib import Path
 
 import pytest
 
-from tests.support.heddled import PATIENCE_S, Command
+from tests.support.heddled import Command
 from tests.support.kit import order, pay, payments, ruled
+from tests.support.processes import run_module
 
 pytestmark = [
     pytest.mark.sqlite_only,
     pytest.mark.skipif(sys.platform != "linux", reason="it needs Linux's users and limits"),
 ]
-
-# Python itself may be where only root can read, so all is loaded before the user changes.
-AS_SOMEONE_ELSE = """
-import os, encodings.utf_8_sig, heddled.app, heddled.cli.log, heddled.web.checkup, heddled.web.site
-import heddled.web.server, heddled.cli
-if os.getuid() == 0:
-    os.setgroups([]), os.setgid(65534), os.setuid(65534)
-heddled.cli.main()
-"""
 
 
 @pytest.fixture
@@ -36,10 +27,7 @@ def home():
 
 
 def refused(home, *arguments):
-    line = [sys.executable, "-c", AS_SOMEONE_ELSE, *arguments]
-    done = subprocess.run(
-        line, env=home.environ, capture_output=True, text=True, timeout=PATIENCE_S
-    )
+    done = run_module("tests.support.as_nobody", arguments, home.environ)
     assert done.returncode == 1
     return (done.stdout + done.stderr).strip()
 

@@ -54,7 +54,8 @@ def chromium():
 @contextmanager
 def window(browser, heddled, also=(), **options):
     """A page that fails the test on a script error, a CSP report or a request to another site."""
-    context = browser.new_context(base_url=heddled.url, **{"viewport": DESK, **options})
+    options = {"viewport": DESK, "reduced_motion": "reduce", **options}
+    context = browser.new_context(base_url=heddled.url, **options)
     page, faults = context.new_page(), []
 
     def note_error(message):

@@ -7,7 +7,6 @@ import os
 import re
 import ssl
 import subprocess
-import sys
 import tempfile
 import textwrap
 import threading
@@ -74,8 +73,7 @@ class Files:
 
 def _raw(path):
     # By another process: closing a file drops every lock that this one's SQLite holds on it.
-    read = "import sys; sys.stdout.buffer.write(open(sys.argv[1], 'rb').read())"
-    return subprocess.check_output([sys.executable, "-I", "-S", "-c", read, path])
+    return subprocess.check_output(["cat", path])
 
 
 class Client(httpx2.Client):
@@ -212,7 +210,8 @@ class Heddled(Files):
 
     def skip(self, seconds):
         """Moves the clock, and has the worker look for what is due without waiting for its poll."""
-        self.clock.advance(seconds)
+        if seconds:
+            self.clock.advance(seconds)
         self._loop.call_soon_threadsafe(self.services.store.jobs_added.set)
 
     def skip_until(self, condition, step, otherwise=lambda: "It never came about."):

@@ -1,12 +1,9 @@
 """Saving and running tests, and publishing, on a running Heddled."""
 
-import time
-
 from heddled.authoring import publishing
 from heddled.replay import library, running
 from heddled.replay.verdict import stored_verdict
 from heddled.store import changes, replays, saved_tests
-from tests.support.heddled import PATIENCE_S
 
 
 class Owner:
@@ -33,10 +30,7 @@ class Owner:
     def run(self, agent="helper", **wanted):
         """Returns the run's results, once it has ended."""
         replay = self.do(running.start, running.Wanted(agent, **wanted), "owner")
-        deadline = time.monotonic() + PATIENCE_S
-        while self.read(replays.get, replay.id).ended_at is None:
-            assert time.monotonic() < deadline, "The run never ended."
-            self.heddled.api.get("/api/health")
+        self.heddled.skip_until(lambda: self.read(replays.get, replay.id).ended_at, 0)
         return self.read(replays.results_of, replay.id)
 
     def verdict(self, result):

@@ -1,13 +1,12 @@
 """Driving triggers on a clock that stands still."""
 
-import time
 from datetime import datetime
 
 from sqlalchemy import text as sql
 
 from heddled.store import triggers
 from heddled.triggers.roster import bring_up_to_date
-from tests.support.heddled import ENDED, PATIENCE_S
+from tests.support.heddled import ENDED
 
 
 def moment(text):
@@ -30,11 +29,7 @@ class Unattended:
     def later(self, seconds):
         """Moves the clock, and returns once no trigger is due."""
         self.heddled.clock.advance(seconds)
-        deadline = time.monotonic() + PATIENCE_S
-        while self._read(_any_due, self.heddled.clock.now()):
-            assert time.monotonic() < deadline, "A trigger stayed due."
-            self.heddled.skip(0)
-            self.heddled.api.get("/api/health")
+        self.heddled.skip_until(lambda: not self._read(_any_due, self.heddled.clock.now()), 0)
 
     def go_to(self, text):
         self.later((moment(text) - self.heddled.clock.now()) / 1000)
