@@ -26,8 +26,9 @@ def main(lock: str) -> None:
         make_venv()
         fill_quickly(lock)
     install("-r", lock)
-    install("--editable", ".")
-    succeeds(PYTHON, "-m", "compileall", "-q", "-j0", VENV, ROOT / "heddled")  # on every core
+    with ThreadPoolExecutor() as meanwhile:
+        meanwhile.submit(succeeds, PYTHON, "-m", "compileall", "-q", "-j0", VENV, ROOT / "heddled")
+        install("--editable", ".")
     stamp.write_text(digest)
 
 
