@@ -5,7 +5,7 @@ from types import SimpleNamespace
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_fit_for_everyone, sign_in, window
+from tests.support.browser import assert_fit_for_everyone, sign_in_by_hand, window
 from tests.support.kit import pay
 from tests.support.model_server import Gate, Say, Use
 from tests.support.nginx import nginx, set_public_url
@@ -35,7 +35,7 @@ def page(browser, public, provider):
 
 
 def set_up_sign_on(page, public, provider):
-    sign_in(page, f"{public}/settings/sign-on")
+    sign_in_by_hand(page, f"{public}/settings/sign-on")
     expect(page.get_by_text(f"{public}/login/sign-on/return")).to_be_visible()
     page.get_by_label("Groups of members").fill("staff")
     page.get_by_role("button", name="Save the roles").click()

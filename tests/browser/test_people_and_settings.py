@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from tests.support.browser import assert_fit_for_everyone, sign_in, window
+from tests.support.browser import assert_fit_for_everyone, sign_in, sign_in_by_hand, window
 from tests.support.heddled import PASSWORD
 from tests.support.model_server import Say
 
@@ -10,7 +10,7 @@ def press(within, name):
 
 
 def test_a_colleague_is_invited_joins_and_is_suspended(browser, heddled, page):
-    sign_in(page, "/people")
+    sign_in_by_hand(page, "/people")
     page.get_by_label("Username").fill("sam")
     press(page, "Make an invitation link")
     link = page.locator(".copyable .code").inner_text()

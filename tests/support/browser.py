@@ -73,6 +73,13 @@ def window(browser, heddled, also=(), **options):
 
 
 def sign_in(page, path="/agents", name=ADMIN):
+    """Sends the form without drawing it. The page shares the cookies."""
+    form = {**_hidden(page.request.get("/login").text()), "username": name, "password": PASSWORD}
+    assert page.request.post("/login", form=form, max_redirects=0).status == 303
+    page.goto(path)
+
+
+def sign_in_by_hand(page, path, name=ADMIN):
     page.goto(path)
     page.get_by_label("Username").fill(name)
     page.get_by_label("Password", exact=True).fill(PASSWORD)
@@ -116,8 +123,7 @@ class Forms:
         return self.http.get(path, follow_redirects=True, **options)
 
     def hidden(self, path):
-        fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', self.get(path).text)
-        return {name: html.unescape(value) for name, value in fields}
+        return _hidden(self.get(path).text)
 
     def submit(self, path, to=None, follow=True, **fields):
         data = {**self.hidden(path), **fields}
@@ -127,6 +133,11 @@ class Forms:
         signed_in = self.submit("/login", follow=False, username=name, password=PASSWORD)
         assert signed_in.is_redirect, words(signed_in)
         return self
+
+
+def _hidden(markup):
+    fields = re.findall(r'type="hidden" name="(\w+)" value="([^"]*)"', markup)
+    return {name: html.unescape(value) for name, value in fields}
 
 
 def words(response):
