@@ -34,7 +34,7 @@ async def tidy(engine: Engine) -> tuple[int, int]:
     events = await prune(engine)
     for table, condition in leftovers.kinds(engine.clock.now()).items():
         while keys := await store.read(leftovers.find, table, condition):
-            await store.write(leftovers.remove, table, keys)
+            await store.write(leftovers.remove, table, condition, keys)
             removed += len(keys)
     await wiping.finish(store)
     return events, removed

@@ -43,9 +43,10 @@ def find(conn: Connection, table: Table, condition: ColumnElement[bool]) -> Keys
     return [dict(row) for row in conn.execute(some).mappings()]
 
 
-def remove(conn: Connection, table: Table, keys: Keys) -> None:
+def remove(conn: Connection, table: Table, condition: ColumnElement[bool], keys: Keys) -> None:
+    """A fresh row may have taken a key since it was found, so the condition is judged again."""
     this = [column == bindparam(column.name) for column in table.primary_key]
-    conn.execute(delete(table).where(*this), keys)
+    conn.execute(delete(table).where(*this, condition), keys)
 
 
 def _of_a_day_before(day: str) -> ColumnElement[bool]:
