@@ -35,6 +35,14 @@ _TOO_WIDE = """() => [document.documentElement, ...document.querySelectorAll("bo
     .filter((e) => e.tagName !== "TABLE" && e.scrollWidth > e.clientWidth)
     .map((e) => `${e.tagName}.${e.className}`)"""
 
+# Playwright can click sooner than any person: on a busy machine, before a page's scripts have run.
+_NO_CLICKS_BEFORE_SCRIPTS = """{
+    const sheet = new CSSStyleSheet();
+    sheet.replaceSync("html { pointer-events: none }");
+    document.adoptedStyleSheets = [sheet];
+    addEventListener("DOMContentLoaded", () => (document.adoptedStyleSheets = []));
+}"""
+
 _AUDIT = (Path(__file__).parent / "accessibility.js").read_text("utf-8")
 
 
@@ -56,6 +64,8 @@ def window(browser, heddled, also=(), **options):
     """A page that fails the test on a script error, a CSP report or a request to another site."""
     options = {"viewport": DESK, "reduced_motion": "reduce", **options}
     context = browser.new_context(base_url=heddled.url, **options)
+    if options.get("java_script_enabled", True):
+        context.add_init_script(_NO_CLICKS_BEFORE_SCRIPTS)
     page, faults = context.new_page(), []
 
     def note_error(message):
